@@ -1,0 +1,152 @@
+//! One type for every problem: code, place, message, remedy.
+
+mod place;
+mod render;
+
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+
+pub use place::{Place, SourceText};
+
+/// A result whose error can be shown to the user as it is.
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+/// Whether a problem stops the work.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Severity {
+    /// The work goes on.
+    Warning,
+    /// The work cannot be done.
+    Error,
+}
+
+impl Severity {
+    /// The word that opens a message.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// A problem, told so that the user can mend it. It is boxed to keep results small.
+#[derive(Debug, Clone)]
+pub struct Diagnostic(Box<Details>);
+
+/// The parts of a [`Diagnostic`].
+#[derive(Debug, Clone)]
+pub struct Details {
+    /// Whether it stops the work.
+    pub severity: Severity,
+    /// A stable name in kebab case, for scripts to match.
+    pub code: &'static str,
+    /// What is wrong, with the value at fault.
+    pub message: String,
+    /// Where, in the data or in the package.
+    pub place: Option<Place>,
+    /// The tasks and the component that it happened in, outermost first.
+    pub within: Vec<String>,
+    /// The file name of the package that those belong to.
+    pub package: Option<String>,
+    /// What to do about it.
+    pub help: Option<String>,
+}
+
+impl Diagnostic {
+    /// A problem that stops the work.
+    pub fn error(code: &'static str, message: impl Into<String>) -> Self {
+        let (severity, message) = (Severity::Error, message.into());
+        Self(Box::new(Details { severity, code, message, place: None, within: Vec::new(), package: None, help: None }))
+    }
+
+    /// A problem that lets the work go on.
+    pub fn warning(code: &'static str, message: impl Into<String>) -> Self {
+        let mut warning = Self::error(code, message);
+        warning.severity = Severity::Warning;
+        warning
+    }
+
+    /// A broken invariant: a fault in Rowmill, not in the package or its data.
+    pub fn internal(message: impl Into<String>) -> Self {
+        Self::error("internal", message).help("this is a fault in Rowmill; please report it, with the package")
+    }
+
+    /// A failed file operation. `action` completes "cannot …", as in "read".
+    pub fn io(action: &str, path: &std::path::Path, error: &std::io::Error) -> Self {
+        let code = if error.kind() == std::io::ErrorKind::NotFound { "not-found" } else { "io" };
+        let cause = error.to_string();
+        let cause = cause.split(" (os error").next().unwrap_or_default();
+        Self::error(code, format!("cannot {action} {}: {cause}", path.display()))
+    }
+
+    /// Sets the place, unless a more exact one is set already.
+    #[must_use]
+    pub fn at(mut self, place: impl Into<Option<Place>>) -> Self {
+        self.place = self.place.take().or(place.into());
+        self
+    }
+
+    /// Names the task or component around those named so far.
+    #[must_use]
+    pub fn within(mut self, name: &str) -> Self {
+        self.within.insert(0, name.to_owned());
+        self
+    }
+
+    /// Names the package, unless a child package is named already.
+    #[must_use]
+    pub fn in_package(mut self, file_name: &str) -> Self {
+        self.package.get_or_insert_with(|| file_name.to_owned());
+        self
+    }
+
+    /// Sets the remedy.
+    #[must_use]
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Sets the remedy for an unknown name: the nearest known one, or else a list of them.
+    #[must_use]
+    pub fn suggest<S: AsRef<str>>(self, unknown: &str, known: impl IntoIterator<Item = S>) -> Self {
+        const LISTED: usize = 24;
+        let known: Vec<S> = known.into_iter().collect();
+        let names: Vec<&str> = known.iter().map(AsRef::as_ref).collect();
+        let unknown = unknown.to_lowercase();
+        let distance = |name: &str| strsim::osa_distance(&unknown, &name.to_lowercase());
+        match names.iter().min_by_key(|name| distance(name)) {
+            Some(name) if distance(name) <= (name.len() / 3).max(1) => self.help(format!("did you mean `{name}`?")),
+            Some(_) if names.len() <= LISTED => self.help(format!("choose from: {}", names.join(", "))),
+            _ => self,
+        }
+    }
+
+    /// Whether it stops the work.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+impl fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(false))
+    }
+}
+
+impl std::error::Error for Diagnostic {}

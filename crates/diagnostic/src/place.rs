@@ -1,0 +1,106 @@
+//! Where a problem is: in the data, or in the text of a package or an expression.
+
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
+
+/// The text of a package or an expression, kept so that messages can point into it.
+pub struct SourceText {
+    pub(crate) name: String,
+    pub(crate) text: String,
+    pub(crate) quotable: bool,
+}
+
+impl SourceText {
+    /// Text that people write. Messages quote its lines and underline the place.
+    pub fn written(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), quotable: true })
+    }
+
+    /// Text that a program wrote. Messages give only its line numbers, since its lines may hold passwords.
+    pub fn generated(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
+        Arc::new(Self { name: name.into(), text: text.into(), quotable: false })
+    }
+
+    /// The whole text.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The place of these bytes of the text.
+    pub fn place(self: &Arc<Self>, range: Range<usize>) -> Place {
+        let start = self.text.floor_char_boundary(range.start);
+        Place::Source { source: self.clone(), range: start..self.text.ceil_char_boundary(range.end).max(start) }
+    }
+}
+
+impl fmt::Debug for SourceText {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name)
+    }
+}
+
+/// Where a problem is.
+#[derive(Debug, Clone)]
+pub enum Place {
+    /// In a file or a table.
+    Data {
+        /// Its name.
+        file: String,
+        /// The line, from 1.
+        line: Option<u64>,
+        /// The column's name.
+        column: Option<String>,
+    },
+    /// In a package or an expression. Made by [`SourceText::place`].
+    Source {
+        /// The text.
+        source: Arc<SourceText>,
+        /// The bytes at fault.
+        range: Range<usize>,
+    },
+}
+
+impl Place {
+    /// A whole file.
+    pub fn file(file: impl fmt::Display) -> Self {
+        Self::Data { file: file.to_string(), line: None, column: None }
+    }
+
+    /// A line of a file.
+    pub fn line(file: impl fmt::Display, line: u64) -> Self {
+        Self::Data { file: file.to_string(), line: Some(line), column: None }
+    }
+
+    /// The same place in the data, narrowed to a column.
+    #[must_use]
+    pub fn column(mut self, name: &str) -> Self {
+        if let Self::Data { column, .. } = &mut self {
+            *column = Some(name.to_owned());
+        }
+        self
+    }
+
+    /// The place of `part` of `text`, if `text` stands here letter for letter and may be quoted.
+    pub fn narrow(&self, text: &str, part: Range<usize>) -> Option<Self> {
+        let Self::Source { source, range } = self else { return None };
+        let start = range.start + source.text.get(range.clone()).filter(|_| source.quotable)?.find(text)?;
+        Some(source.place(start + part.start..start + part.end))
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Data { file, line, column } => {
+                f.write_str(file)?;
+                line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
+                column.iter().try_for_each(|column| write!(f, ", column {column}"))
+            }
+            Self::Source { source, range } => {
+                let line = 1 + source.text.bytes().take(range.start).filter(|&byte| byte == b'\n').count();
+                write!(f, "{}, line {line}", source.name)
+            }
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! Reads Microsoft's package formats into the model.

@@ -1,0 +1,1 @@
+//! The SSIS expression language, evaluated a column at a time.

@@ -1,0 +1,1 @@
+//! The data-flow engine: buffers, execution trees and the scheduler.

@@ -1,0 +1,1 @@
+//! The traits through which a component reaches outside itself.

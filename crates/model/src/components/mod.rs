@@ -1,0 +1,43 @@
+//! The settings of each kind of component.
+
+mod flat_file;
+mod lookup;
+mod row;
+
+pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
+pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
+pub use row::{
+    Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
+    Multicast, RowCount, UnionAll, UnionColumn,
+};
+
+use crate::{Properties, PropertyError, PropertyValue, Unsupported};
+
+macro_rules! kinds {
+    (with_properties: $($settable:ident),*; without: $($fixed:ident),*) => {
+        /// What a component does, with its settings.
+        #[derive(Debug, Clone)]
+        #[allow(missing_docs, reason = "each variant is described by its settings")]
+        pub enum ComponentKind {
+            $($settable($settable),)*
+            $($fixed($fixed),)*
+            Unsupported(Unsupported),
+        }
+
+        impl Properties for ComponentKind {
+            fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+                match self {
+                    $(Self::$settable(settings) => settings.set(name, value),)*
+                    // The component itself is reported.
+                    Self::Unsupported(_) => Ok(()),
+                    _ => Err(PropertyError::Unknown),
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    with_properties: FlatFileSource, FlatFileDestination, DerivedColumn, ConditionalSplit, RowCount, CacheTransform, Lookup;
+    without: DataConversion, Multicast, CopyColumn, Audit, UnionAll
+}

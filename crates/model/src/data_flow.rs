@@ -1,0 +1,98 @@
+//! A Data Flow Task: components, and the paths between them.
+
+use rowmill_diagnostic::Place;
+use rowmill_types::Locale;
+
+use crate::{ComponentKind, ErrorField, NewColumn, Properties, PropertyError, PropertyValue};
+
+/// A Data Flow Task.
+#[derive(Debug, Clone, Default)]
+pub struct DataFlow {
+    /// The components, in any order.
+    pub components: Vec<Component>,
+    /// The paths.
+    pub paths: Vec<Path>,
+    /// DefaultBufferMaxRows, if the package sets it: a ceiling on the rows of a buffer.
+    pub buffer_max_rows: Option<u32>,
+    /// DefaultBufferSize, if the package sets it: a ceiling on the real bytes of a buffer.
+    pub buffer_size: Option<u32>,
+    /// AutoAdjustBufferSize, which lifts the ceiling on bytes.
+    pub auto_adjust_buffer_size: bool,
+    /// EngineThreads, if the package sets it. It never limits a run.
+    pub engine_threads: Option<u32>,
+    /// BufferTempStoragePath: folders for spooled rows, joined by `;`.
+    pub buffer_temp_path: Option<String>,
+    /// BLOBTempStoragePath: folders for large values, joined by `;`.
+    pub blob_temp_path: Option<String>,
+}
+
+/// A source, a transformation or a destination.
+#[derive(Debug, Clone)]
+pub struct Component {
+    /// Its name, which is unique in its flow.
+    pub name: String,
+    /// Where it is written.
+    pub place: Option<Place>,
+    /// Its locale, unless it inherits one.
+    pub locale: Option<Locale>,
+    /// The names of its outputs other than the error output, in the order that its kind defines.
+    pub outputs: Vec<String>,
+    /// The columns that its error output adds. A source's error output has no others.
+    pub error_columns: Vec<(ErrorField, NewColumn)>,
+    /// What it does.
+    pub kind: ComponentKind,
+}
+
+/// One of a component's outputs.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Port {
+    /// A position in [`Component::outputs`].
+    Output(usize),
+    /// The error output.
+    Error,
+}
+
+/// A path from an output to an input. An input has one path; an output may have several, which all get its rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Path {
+    /// The position of the upstream component.
+    pub from: usize,
+    /// Its output.
+    pub port: Port,
+    /// The position of the downstream component.
+    pub to: usize,
+    /// Its input. A component's inputs are numbered from 0 with no gaps.
+    pub input: usize,
+}
+
+impl Properties for DataFlow {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        match name.to_ascii_lowercase().as_str() {
+            "defaultbuffermaxrows" => self.buffer_max_rows = Some(value.number()?),
+            "defaultbuffersize" => self.buffer_size = Some(value.number()?),
+            "autoadjustbuffersize" => self.auto_adjust_buffer_size = value.boolean()?,
+            "enginethreads" => self.engine_threads = Some(value.number()?),
+            "buffertempstoragepath" => self.buffer_temp_path = value.optional(),
+            "blobtempstoragepath" => self.blob_temp_path = value.optional(),
+            // Columns that nothing reads are always dropped.
+            "runinoptimizedmode" => {}
+            _ => {
+                let inner = name.strip_prefix('[').and_then(|name| name.strip_suffix(']')).unwrap_or_default();
+                let (owner, property) = inner.split_once("].[").ok_or(PropertyError::Unknown)?;
+                let component = self.components.iter_mut().find(|component| component.name == owner);
+                component.ok_or(PropertyError::Unknown)?.set(property, value)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Properties for Component {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        match name.to_ascii_lowercase().as_str() {
+            "localeid" => self.locale = value.locale()?,
+            _ => self.kind.set(name, value)?,
+        }
+        Ok(())
+    }
+}

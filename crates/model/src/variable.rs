@@ -1,0 +1,73 @@
+//! Variables and parameters.
+
+use rowmill_diagnostic::Place;
+use rowmill_types::{Column, DataType};
+
+use crate::Formula;
+
+/// What a variable holds.
+#[derive(Debug, Clone)]
+pub enum Value {
+    /// One row of a type that the variable keeps for the whole run.
+    Scalar(Column),
+    /// Nothing yet, in a variable of type Object.
+    Object,
+    /// A parameter of this type that has no value until one is given: it is required, or its value is protected.
+    Missing(DataType),
+}
+
+/// A variable, or a parameter, which is a read-only variable in [`Variable::PACKAGE`] or [`Variable::PROJECT`].
+#[derive(Debug, Clone)]
+pub struct Variable {
+    /// Its namespace.
+    pub namespace: String,
+    /// Its name, in which case matters.
+    pub name: String,
+    /// Its GUID in braces, by which some components name it.
+    pub id: Option<String>,
+    /// Where it is written.
+    pub place: Option<Place>,
+    /// Its first value, which also gives its type.
+    pub value: Value,
+    /// What gives its value on every read, if anything does.
+    pub expression: Option<Formula>,
+    /// Whether tasks may not change it.
+    pub read_only: bool,
+    /// Whether its value is a secret.
+    pub sensitive: bool,
+}
+
+impl Variable {
+    /// The namespace of ordinary variables.
+    pub const USER: &str = "User";
+    /// The namespace of the variables that the runtime keeps.
+    pub const SYSTEM: &str = "System";
+    /// The namespace of package parameters.
+    pub const PACKAGE: &str = "$Package";
+    /// The namespace of project parameters.
+    pub const PROJECT: &str = "$Project";
+
+    /// A variable with nothing else set. Only system variables and parameters start out read-only.
+    pub fn new(namespace: &str, name: impl Into<String>, value: Value) -> Self {
+        Self {
+            namespace: namespace.to_owned(),
+            name: name.into(),
+            id: None,
+            place: None,
+            value,
+            expression: None,
+            read_only: [Self::SYSTEM, Self::PACKAGE, Self::PROJECT].contains(&namespace),
+            sensitive: false,
+        }
+    }
+
+    /// Whether it is a parameter.
+    pub fn is_parameter(&self) -> bool {
+        [Self::PACKAGE, Self::PROJECT].contains(&self.namespace.as_str())
+    }
+
+    /// Its name with its namespace, as in `User::Count`.
+    pub fn qualified_name(&self) -> String {
+        format!("{}::{}", self.namespace, self.name)
+    }
+}

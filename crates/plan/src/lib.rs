@@ -1,0 +1,1 @@
+//! Binds, checks and builds a data flow's graph.

@@ -1,0 +1,1 @@
+//! Runs packages: containers, tasks, variables and validation.

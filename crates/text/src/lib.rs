@@ -1,0 +1,1 @@
+//! Reads the YAML text format into the model.

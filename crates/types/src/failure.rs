@@ -1,0 +1,256 @@
+//! Rows that a kernel could not compute, and why.
+
+use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
+
+use crate::{CodePage, Column, DataType, Locale, Native};
+
+/// Why a row failed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Fault {
+    /// The value cannot be read as this type.
+    Invalid(DataType),
+    /// The value is outside this type's range.
+    Overflow(DataType),
+    /// The value is negative, and this type is unsigned.
+    SignMismatch(DataType),
+    /// The text is a date only if day and month are taken in an order that is not this locale's.
+    AmbiguousDate(Locale),
+    /// The text is a number only if a separator is taken otherwise than in this locale.
+    AmbiguousNumber(Locale),
+    /// The value has this length, which is more than this type holds.
+    TooLong(u32, DataType),
+    /// The code page has no such character.
+    Unmappable(char, CodePage),
+    /// The seconds have more digits than this type holds.
+    FractionCut(DataType),
+    /// A divisor is zero.
+    DivideByZero,
+    /// An operator's result does not fit this type.
+    ArithmeticOverflow(DataType),
+    /// A function refuses an argument. The text is the rule, as in "SQRT needs a number that is not negative".
+    Argument(&'static str),
+    /// A condition is NULL.
+    NullCondition,
+    /// A lookup found no row.
+    NoMatch,
+    /// A row has the first number of fields, and should have the second.
+    FieldCount(u32, u32),
+}
+
+impl Fault {
+    /// Whether the truncation disposition applies rather than the error disposition. The cut value is kept.
+    pub fn is_truncation(self) -> bool {
+        matches!(self, Self::TooLong(..) | Self::Unmappable(..) | Self::FractionCut(_))
+    }
+
+    /// Whether SSIS would have guessed a value. Turning such a row into a NULL would lose data in silence.
+    pub fn is_ambiguity(self) -> bool {
+        matches!(self, Self::AmbiguousDate(_) | Self::AmbiguousNumber(_))
+    }
+
+    /// The code of its diagnostic.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::Invalid(_) => "conversion",
+            Self::Overflow(_) | Self::SignMismatch(_) | Self::ArithmeticOverflow(_) => "overflow",
+            Self::AmbiguousDate(_) => "ambiguous-date",
+            Self::AmbiguousNumber(_) => "ambiguous-number",
+            Self::TooLong(..) | Self::Unmappable(..) | Self::FractionCut(_) => "truncation",
+            Self::DivideByZero => "division-by-zero",
+            Self::Argument(_) => "bad-argument",
+            Self::NullCondition => "null-condition",
+            Self::NoMatch => "no-match",
+            Self::FieldCount(..) => "field-count",
+        }
+    }
+}
+
+/// One failed row.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Failure {
+    /// The row's position in its column.
+    pub row: u32,
+    /// Why it failed.
+    pub fault: Fault,
+    /// The value at fault as [`Column::quote`] shows it, or nothing.
+    pub value: Box<str>,
+}
+
+impl Failure {
+    /// The failure of a row.
+    pub fn new(row: usize, fault: Fault, value: impl Into<Box<str>>) -> Self {
+        Self { row: row as u32, fault, value: value.into() }
+    }
+
+    /// What went wrong, for a value on its way into `subject`, a column or a variable.
+    pub fn message(&self, subject: &str) -> String {
+        let value = if self.value.is_empty() { "the value" } else { &self.value };
+        let given = if self.value.is_empty() { String::new() } else { format!(": {value}") };
+        match self.fault {
+            Fault::Invalid(to) => format!("{value} is not {} ({to})", noun(to)),
+            Fault::Overflow(to) => format!("{value} is outside the range of {to}"),
+            Fault::SignMismatch(to) => format!("{value} is negative, and {to} has no sign"),
+            Fault::AmbiguousDate(locale) => format!("{value} is not a date {}", locale.date_rule()),
+            Fault::AmbiguousNumber(locale) => format!("{value} is not a number {}", locale.number_rule()),
+            Fault::TooLong(length, to) => {
+                let wide = to.code_page().map_or(to.is_binary(), |code_page| !code_page.is_single_byte());
+                let (unit, most) = (if wide { "bytes" } else { "characters" }, to.length().unwrap_or_default());
+                format!("{value} has {length} {unit}, and {subject} holds {most}")
+            }
+            Fault::Unmappable(c, code_page) => format!("{value} has the character {c:?}, which {code_page} lacks"),
+            Fault::FractionCut(to) => format!("{value} has more digits in its seconds than {to} holds"),
+            Fault::DivideByZero => format!("division by zero in {subject}"),
+            Fault::ArithmeticOverflow(to) => format!("a result in {subject} does not fit {to}{given}"),
+            Fault::Argument(rule) => format!("{rule}{given}"),
+            Fault::NullCondition => format!("the condition of {subject} is NULL"),
+            Fault::NoMatch => format!("no reference row matches{}", given.trim_start_matches(':')),
+            Fault::FieldCount(found, expected) => {
+                format!("the row has {found} field{}, not {expected}{given}", if found == 1 { "" } else { "s" })
+            }
+        }
+    }
+
+    /// What to change so that the row would pass.
+    pub fn remedy(&self, subject: &str) -> String {
+        match self.fault {
+            Fault::Invalid(_) => format!("correct the value or the type of {subject}"),
+            Fault::Overflow(_) | Fault::SignMismatch(_) => format!("give {subject} a wider type"),
+            Fault::AmbiguousDate(_) | Fault::AmbiguousNumber(_) => "set the locale that the data was written in".into(),
+            Fault::TooLong(..) | Fault::FractionCut(_) => format!("widen {subject}"),
+            Fault::Unmappable(..) => "use Unicode, or a code page that has the character".into(),
+            Fault::DivideByZero => "test the divisor first, as in `b == 0 ? 0 : a / b`".into(),
+            Fault::ArithmeticOverflow(_) => "cast an operand to a wider type".into(),
+            Fault::Argument(_) => "test the argument first, with `? :`".into(),
+            Fault::NullCondition => "test for NULL first, with ISNULL or REPLACENULL".into(),
+            Fault::NoMatch => "add the key to the reference data".into(),
+            Fault::FieldCount(..) => {
+                "check the delimiter and the columns, and quote fields that hold the delimiter".into()
+            }
+        }
+    }
+}
+
+fn noun(data_type: DataType) -> &'static str {
+    match data_type {
+        DataType::Bool => "true or false",
+        DataType::DbDate => "a date",
+        DataType::Guid => "a GUID",
+        _ if data_type.is_integer() => "a whole number",
+        _ if data_type.is_number() => "a number",
+        _ if data_type.has_date() => "a date and time",
+        _ if data_type.is_temporal() => "a time",
+        _ if data_type.is_binary() => "hexadecimal bytes",
+        _ => "text",
+    }
+}
+
+/// Why a row has no clean value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Miss<T> {
+    /// The result is NULL, which is no failure.
+    Null,
+    /// The row fails, and is NULL if that is ignored.
+    Fault(Fault),
+    /// The row is truncated, and has this value if that is ignored.
+    Cut(T, Fault),
+}
+
+impl<T> Miss<T> {
+    /// The same miss for another type of value.
+    pub fn map<U>(self, convert: impl FnOnce(T) -> U) -> Miss<U> {
+        match self {
+            Self::Null => Miss::Null,
+            Self::Fault(fault) => Miss::Fault(fault),
+            Self::Cut(value, fault) => Miss::Cut(convert(value), fault),
+        }
+    }
+}
+
+impl<T> From<Fault> for Miss<T> {
+    fn from(fault: Fault) -> Self {
+        Self::Fault(fault)
+    }
+}
+
+/// A kernel's result: a value for every row, and the rows that failed.
+///
+/// A failed row is NULL, and a truncated one holds the cut value. That is just what ignoring the failure should give.
+#[derive(Debug, Clone)]
+pub struct Computed {
+    /// The values.
+    pub column: Column,
+    /// The failures. Those of one row stand in the order that they arose.
+    pub failures: Vec<Failure>,
+}
+
+impl From<Column> for Computed {
+    fn from(column: Column) -> Self {
+        Self { column, failures: Vec::new() }
+    }
+}
+
+impl Computed {
+    /// Runs `kernel` on each input. Rows that are NULL in `nulls` stay NULL and never fail.
+    /// `quote` gives the value at fault in a failed row.
+    #[inline(always)]
+    pub fn map<I, T: Native>(
+        data_type: DataType,
+        inputs: impl ExactSizeIterator<Item = I>,
+        nulls: Option<NullBuffer>,
+        mut kernel: impl FnMut(I) -> Result<T, Miss<T>>,
+        quote: impl Fn(usize) -> String,
+    ) -> Self {
+        let mut misses = Misses { len: inputs.len(), before: nulls, validity: None, failures: Vec::new() };
+        let values: Vec<T> = inputs
+            .enumerate()
+            .map(|(row, input)| kernel(input).unwrap_or_else(|miss| misses.note(row, miss, &quote)))
+            .collect();
+        let nulls = misses.validity.map(|mut validity| NullBuffer::new(validity.finish()));
+        let column =
+            Column::new(data_type, values).with_nulls(NullBuffer::union(misses.before.as_ref(), nulls.as_ref()));
+        Self { column, failures: misses.failures }
+    }
+
+    /// Runs a further kernel on the values, and keeps the failures of both.
+    #[must_use]
+    pub fn then(mut self, kernel: impl FnOnce(&Column) -> Self) -> Self {
+        let next = kernel(&self.column);
+        self.failures.extend(next.failures);
+        Self { column: next.column, failures: self.failures }
+    }
+
+    /// The values if no row failed, else the first failure.
+    pub fn clean(self) -> Result<Column, Failure> {
+        self.failures.into_iter().next().map_or(Ok(self.column), Err)
+    }
+}
+
+struct Misses {
+    len: usize,
+    before: Option<NullBuffer>,
+    validity: Option<BooleanBufferBuilder>,
+    failures: Vec<Failure>,
+}
+
+impl Misses {
+    #[cold]
+    #[inline(never)]
+    fn note<T: Native>(&mut self, row: usize, miss: Miss<T>, quote: &dyn Fn(usize) -> String) -> T {
+        if self.before.as_ref().is_some_and(|nulls| nulls.is_null(row)) {
+            return T::default();
+        }
+        if let Miss::Fault(fault) | Miss::Cut(_, fault) = miss {
+            self.failures.push(Failure::new(row, fault, quote(row)));
+        }
+        if let Miss::Cut(value, _) = miss {
+            return value;
+        }
+        let all_valid = || {
+            let mut validity = BooleanBufferBuilder::new(self.len);
+            validity.append_n(self.len, true);
+            validity
+        };
+        self.validity.get_or_insert_with(all_valid).set_bit(row, false);
+        T::default()
+    }
+}

@@ -1,0 +1,39 @@
+//! SSIS data types, columns, and the kernels that parse, print, cast, compare and hash them.
+//!
+//! Every kernel works on a whole [`Column`]. One that can fail a row returns [`Computed`]: the values, and a sparse
+//! list of the failed rows, so that a clean column pays nothing. A scalar is a column of one row.
+
+pub mod calendar;
+mod cast;
+mod code_page;
+mod collate;
+mod column;
+mod conventions;
+mod data_type;
+pub mod decimal;
+mod digits;
+mod failure;
+mod gather;
+mod key_index;
+mod lanes;
+mod locale;
+mod parse;
+mod print;
+mod schema;
+mod texts;
+
+pub use arrow_buffer::{BooleanBuffer, NullBuffer};
+pub use cast::{Blank, Cast};
+pub use code_page::CodePage;
+pub use collate::{Collator, ComparisonFlags};
+pub use column::{Column, Native, Values};
+pub use conventions::{Conventions, Notation, Rounding, TextOrder};
+pub use data_type::{DataType, Layout, Sizes};
+pub use failure::{Computed, Failure, Fault, Miss};
+pub use fearless_simd as simd;
+pub use key_index::{KeyIndex, NO_ROW};
+pub use lanes::{Lanes, Suffix};
+pub use locale::Locale;
+pub use print::Printer;
+pub use schema::{ColumnId, Field, Schema};
+pub use texts::{Span, Texts, TextsBuilder};

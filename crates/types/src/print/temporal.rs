@@ -1,0 +1,102 @@
+//! Prints dates and times.
+
+use super::{Printer, Target, put};
+use crate::calendar::{self, DAY, MINUTE, SECOND};
+use crate::digits::{ZEROS, spell, spell_pairs};
+use crate::locale::DateOrder;
+use crate::{DataType, Notation, Values};
+
+impl Printer {
+    pub(super) fn temporal(&self, target: &mut Target) {
+        let (column, data_type) = (target.column, target.column.data_type());
+        match column.values() {
+            Values::Wide(values) => target.each(values, |value, room| {
+                let (utc, offset) = calendar::unzoned(value);
+                let mut len = self.timestamp(utc + i64::from(offset) * MINUTE, data_type, room);
+                len += put(if self.notation == Notation::Conventional { b"" } else { b" " }, &mut room[len..]);
+                let size = u64::from(offset.unsigned_abs());
+                let [h1, h2, m1, m2, ..] = (spell_pairs((size / 60) | (size % 60) << 16) | ZEROS).to_le_bytes();
+                len + put(&[if offset < 0 { b'-' } else { b'+' }, h1, h2, b':', m1, m2], &mut room[len..])
+            }),
+            Values::Int(values) => match data_type {
+                DataType::DbDate => target.each(values, date),
+                DataType::Date if self.notation == Notation::Ssis => {
+                    target.each(values, |ticks, room| self.local(ticks, room))
+                }
+                _ if data_type.has_date() => target.each(values, |ticks, room| self.timestamp(ticks, data_type, room)),
+                _ => target.each(values, |ticks, room| self.time(ticks, data_type, room)),
+            },
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn timestamp(&self, ticks: i64, data_type: DataType, room: &mut [u8]) -> usize {
+        date(ticks.div_euclid(DAY), room);
+        room[10] = if self.notation == Notation::Conventional { b'T' } else { b' ' };
+        11 + self.time(ticks.rem_euclid(DAY), data_type, &mut room[11..])
+    }
+
+    #[inline(always)]
+    fn time(&self, ticks: i64, data_type: DataType, room: &mut [u8]) -> usize {
+        let (seconds, fraction) = ((ticks / SECOND) as u64, (ticks % SECOND) as u32);
+        let twos = spell_pairs((seconds / 3600) | (seconds / 60 % 60) << 16 | (seconds % 60) << 32) | ZEROS;
+        let [h1, h2, m1, m2, s1, s2, ..] = twos.to_le_bytes();
+        put(&[h1, h2, b':', m1, m2, b':', s1, s2], room);
+        let (digits, ssis) = (spell(fraction * 10), self.notation == Notation::Ssis);
+        let shown = match data_type {
+            _ if !ssis => 8 - digits.leading_zeros() as usize / 8,
+            DataType::DbTimestamp => 9 * usize::from(fraction != 0),
+            _ => data_type.scale().into(),
+        };
+        room[8] = if ssis && data_type == DataType::FileTime { b':' } else { b'.' };
+        put(&(digits | ZEROS).to_le_bytes(), &mut room[9..]);
+        room[17] = b'0';
+        8 + usize::from(shown > 0) + shown
+    }
+
+    /// The locale's short date and time. Midnight is left out, and so is the date of a time on day zero.
+    fn local(&self, ticks: i64, room: &mut [u8]) -> usize {
+        let spelling = self.locale.0;
+        let (days, seconds) = (ticks.div_euclid(DAY), ticks.rem_euclid(DAY) / SECOND);
+        let ((year, month, day), hour) = (calendar::civil(days), (seconds / 3600) as u32);
+        let mut len = 0;
+        let mut number = |before: Option<u8>, number: u32, least: usize| {
+            len += put(before.as_slice(), &mut room[len..]);
+            let digits = spell(number);
+            let zeros = (digits.trailing_zeros() as usize / 8).min(8 - least);
+            len += put(&(digits | ZEROS).to_le_bytes()[zeros..], &mut room[len..]);
+        };
+        let (least, dated) = (1 + usize::from(spelling.padded), days != calendar::OLE_EPOCH);
+        if dated {
+            let [first, second, third] = match spelling.order {
+                DateOrder::MonthDayYear => [(month, least), (day, least), (year, 4)],
+                DateOrder::DayMonthYear => [(day, least), (month, least), (year, 4)],
+                DateOrder::YearMonthDay => [(year, 4), (month, least), (day, least)],
+            };
+            number(None, first.0, first.1);
+            number(Some(spelling.date_separator), second.0, second.1);
+            number(Some(spelling.date_separator), third.0, third.1);
+        }
+        if seconds != 0 || !dated {
+            number(dated.then_some(b' '), if spelling.twelve_hours { (hour + 11) % 12 + 1 } else { hour }, least);
+            number(Some(b':'), (seconds / 60 % 60) as u32, 2);
+            number(Some(b':'), (seconds % 60) as u32, 2);
+            if spelling.twelve_hours {
+                len += put(if hour < 12 { b" AM" } else { b" PM" }, &mut room[len..]);
+            }
+        }
+        len
+    }
+}
+
+#[inline(always)]
+fn date(days: i64, room: &mut [u8]) -> usize {
+    let (year, month, day) = calendar::civil(days);
+    let twos = u64::from(year / 100) | u64::from(year % 100) << 16 | u64::from(month) << 32 | u64::from(day) << 48;
+    let text = spell_pairs(twos) | ZEROS;
+    let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
+    let head = (text & 0xffff_ffff) | (text & 0xffff_0000_0000) << 8 | dashes;
+    put(&(u128::from(head) | u128::from(text >> 48) << 64).to_le_bytes(), room);
+    10
+}
