@@ -1,0 +1,66 @@
+//! Reads a flat-file connection.
+
+use rowmill_model::connections::{FileColumn, FlatFile, Format};
+use rowmill_model::{ConnectionKind, Properties, PropertyValue};
+
+use crate::obstacle::{Obstacle, Read};
+use crate::xml::Element;
+
+pub fn read(settings: Element) -> Read<ConnectionKind> {
+    let mut file = FlatFile::new("");
+    let is_unicode = settings.flag("Unicode")?;
+    for (name, saved) in settings.attributes() {
+        let value = match name {
+            "HeaderRowDelimiter" | "RowDelimiter" | "TextQualifier" => &unescape(saved),
+            // A UTF-16 file has no use for the code page, and 0 stands for the machine's own.
+            "CodePage" if is_unicode || saved == "0" => continue,
+            _ => saved,
+        };
+        file.set(name, PropertyValue(value)).map_err(|error| settings.rejected(name, error))?;
+    }
+    file.columns = settings.list("FlatFileColumns", "FlatFileColumn").map(column).collect::<Read<_>>()?;
+    if mixes_layouts(&file) {
+        return Err(Obstacle::Use("that mixes delimited and fixed-width columns"));
+    }
+    Ok(ConnectionKind::FlatFile(file))
+}
+
+fn column(element: Element) -> Read<FileColumn> {
+    Ok(FileColumn {
+        name: element.name().to_owned(),
+        delimiter: element.attribute("ColumnDelimiter").map(unescape),
+        width: element.number("ColumnWidth")?.unwrap_or_default(),
+        qualified: element.flag("TextQualified")?,
+    })
+}
+
+/// Whether a column before the last is laid out otherwise than the file's format says.
+fn mixes_layouts(file: &FlatFile) -> bool {
+    file.columns.iter().rev().skip(1).any(|column| match file.format {
+        Format::Delimited => column.delimiter.is_none() && column.width > 0,
+        Format::FixedWidth | Format::RaggedRight => column.delimiter.is_some() && column.width == 0,
+    })
+}
+
+/// Undoes the escapes `_xHHHH_`, each of which is one UTF-16 unit.
+fn unescape(mut text: &str) -> String {
+    let escaped = |text: &str| {
+        let digits = text.get(..7)?.strip_prefix("_x")?.strip_suffix('_')?;
+        u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
+    };
+    let mut units = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let length = match escaped(text) {
+            Some(unit) => {
+                units.push(unit);
+                7
+            }
+            None => {
+                units.extend_from_slice(first.encode_utf16(&mut [0; 2]));
+                first.len_utf8()
+            }
+        };
+        text = &text[length..];
+    }
+    String::from_utf16_lossy(&units)
+}

@@ -1,0 +1,44 @@
+//! Every kind of task and container that is known by name.
+
+use super::{Reader, sequence};
+use crate::class::Class;
+use crate::flow;
+
+pub const CLASSES: &[Class<Reader>] = &[
+    Class::read("Data Flow Task", &["Pipeline", "PipelineTask", "{5918251B-2970-45A4-AB5F-01C3C588FE5A}"], flow::read),
+    Class::read("Sequence Container", &["SEQUENCE"], sequence),
+    Class::named("For Loop Container", &["FORLOOP"]),
+    Class::named("Foreach Loop Container", &["FOREACHLOOP"]),
+    Class::named("Analysis Services Execute DDL Task", &["ASExecuteDDLTask"]),
+    Class::named("Analysis Services Processing Task", &["DTSProcessingTask"]),
+    Class::named("Back Up Database Task", &["DbMaintenanceBackupTask"]),
+    Class::named("Bulk Insert Task", &["BulkInsertTask"]),
+    Class::named("CDC Control Task", &["CdcControlTask"]),
+    Class::named("Check Database Integrity Task", &["DbMaintenanceCheckIntegrityTask"]),
+    Class::named("Data Profiling Task", &["DataProfilingTask"]),
+    Class::named("Execute Package Task", &["ExecutePackageTask"]),
+    Class::named("Execute Process Task", &["ExecuteProcess"]),
+    Class::named("Execute SQL Server Agent Job Task", &["DbMaintenanceExecuteAgentJobTask"]),
+    Class::named("Execute SQL Task", &["ExecuteSQLTask"]),
+    Class::named("Execute T-SQL Statement Task", &["DbMaintenanceTSQLExecuteTask"]),
+    Class::named("Expression Task", &["ExpressionTask"]),
+    Class::named("File System Task", &["FileSystemTask"]),
+    Class::named("FTP Task", &["FtpTask"]),
+    Class::named("Hadoop File System Task", &["HadoopFileSystemTask"]),
+    Class::named("Hadoop Hive Task", &["HadoopHiveTask"]),
+    Class::named("Hadoop Pig Task", &["HadoopPigTask"]),
+    Class::named("History Cleanup Task", &["DbMaintenanceHistoryCleanupTask"]),
+    Class::named("Maintenance Cleanup Task", &["DbMaintenanceFileCleanupTask"]),
+    Class::named("Message Queue Task", &["MessageQueueTask"]),
+    Class::named("Rebuild Index Task", &["DbMaintenanceReindexTask"]),
+    Class::named("Reorganize Index Task", &["DbMaintenanceDefragmentIndexTask"]),
+    Class::named("Script Task", &["ScriptTask"]),
+    Class::named("Send Mail Task", &["SendMailTask"]),
+    Class::named("Shrink Database Task", &["DbMaintenanceShrinkTask"]),
+    Class::named("Task that an upgrade left behind", &["ReplacementTask"]),
+    Class::named("Update Statistics Task", &["DbMaintenanceUpdateStatisticsTask"]),
+    Class::named("Web Service Task", &["WebServiceTask"]),
+    Class::named("WMI Data Reader Task", &["WmiDataReaderTask"]),
+    Class::named("WMI Event Watcher Task", &["WmiEventWatcherTask"]),
+    Class::named("XML Task", &["XMLTask"]),
+];

@@ -1,0 +1,21 @@
+//! Reads the type of a column, which connections save by number and data flows by name.
+
+use rowmill_types::{DataType, Sizes};
+
+use crate::obstacle::Read;
+use crate::xml::Element;
+
+/// The type that `column` declares, with its sizes.
+pub fn declared(column: Element) -> Read<Option<DataType>> {
+    let Some(saved) = column.attribute("dataType") else { return Ok(None) };
+    let flaw = |reason: String| column.flaw(format!("column {}: {reason}", column.label()));
+    let kind = saved.parse().map_or_else(|_| DataType::named(&format!("DT_{saved}")), DataType::coded);
+    let kind = kind.ok_or_else(|| flaw(format!("the data type {saved} is not known")))?;
+    let sizes = Sizes {
+        length: column.number("length")?.unwrap_or(DataType::UNLIMITED),
+        precision: column.number("precision")?.or(kind.precision().map(u32::from)).unwrap_or_default(),
+        scale: column.number("scale")?.unwrap_or_default(),
+        code_page: column.number("codePage")?.unwrap_or_default(),
+    };
+    kind.sized(sizes).map(Some).map_err(flaw)
+}

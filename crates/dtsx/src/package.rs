@@ -1,0 +1,56 @@
+//! Tells a readable package from other XML, and puts its parts together.
+
+use std::path::Path;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::Package;
+use rowmill_types::Conventions;
+
+use crate::connections::Connections;
+use crate::project::Project;
+use crate::xml::Element;
+use crate::{control, variable};
+
+/// Reads the package whose root element is `root`. Problems with its project's files go to `diagnostics`.
+pub fn read(file: &Path, root: Element, diagnostics: &mut Vec<Diagnostic>) -> Result<Package> {
+    check_format(root).map_err(|problem| problem.at(root.place()))?;
+    let project = Project::beside(file, root, diagnostics);
+    let connections = Connections::new(root, project.connections);
+    let mut executable = control::package(root, &connections);
+    executable.variables.extend(project.parameters);
+    if executable.name.is_empty() {
+        executable.name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+    }
+    Ok(Package {
+        file: file.to_owned(),
+        conventions: Conventions::SSIS.in_locale(executable.locale),
+        connections: connections.into_model(),
+        root: executable,
+        facts: variable::facts(root),
+    })
+}
+
+fn check_format(root: Element) -> Result<()> {
+    let encrypted = |key: &str| {
+        Diagnostic::error("unsupported", format!("a package that is wholly encrypted with {key} is not supported"))
+            .help("open it in its designer, and save it with the protection level DontSaveSensitive")
+    };
+    let old = |format: &str, year: &str| {
+        Diagnostic::error("unsupported", format!("package format {format} (SQL Server {year}) is not supported"))
+            .help("upgrade the package with the tools of SQL Server 2012 or later")
+    };
+    match (root.tag(), root.setting("PackageFormatVersion").map(str::trim)) {
+        ("EncryptedData", _) => Err(encrypted("a password")),
+        ("Executable", _) if root.child("EncryptedData").is_some() => Err(encrypted("a password")),
+        ("Executable", _) if root.attribute("Encrypted").is_some() => Err(encrypted("a Windows user's key")),
+        ("Executable", None | Some("6" | "8")) => Ok(()),
+        ("Executable", Some("2")) => Err(old("2", "2005")),
+        ("Executable", Some("3")) => Err(old("3", "2008")),
+        ("Executable", Some(format)) => {
+            Err(Diagnostic::error("unsupported", format!("package format {format} is not supported"))
+                .help("formats 6 and 8 are supported, which SQL Server 2012 and later save"))
+        }
+        (other, _) => Err(Diagnostic::error("not-a-package", format!("this is not a package: its root is <{other}>"))
+            .help("give the path of a .dtsx file, whose root is <DTS:Executable>")),
+    }
+}

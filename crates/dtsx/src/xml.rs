@@ -1,0 +1,236 @@
+//! Turns a file's bytes into XML elements that know their place, within stated limits.
+//!
+//! No message quotes the XML, since it may hold passwords.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Place, Result, SourceText};
+use rowmill_model::{Formula, Name, Properties, PropertyError, PropertyValue};
+use rowmill_types::CodePage;
+use roxmltree::{Document, Error, Node, ParsingOptions};
+
+use crate::obstacle::{Obstacle, Read};
+
+const MAX_MEGABYTES: usize = 256;
+const MAX_NODES: u32 = 4_000_000;
+/// The parser does not recurse, but whatever walks a package's containers does. Each takes two levels.
+const MAX_DEPTH: usize = 200;
+
+const RESTORE: &str = "restore the file from source control, or save it again in its designer";
+
+/// Parses `bytes`, the contents of `file`, and hands the root element to `reader`.
+pub fn read<T>(file: &Path, bytes: Vec<u8>, reader: impl FnOnce(Element) -> Result<T>) -> Result<T> {
+    let source = SourceText::generated(file.display().to_string(), decode(file, bytes)?);
+    let options = ParsingOptions { allow_dtd: false, nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+    let document =
+        Document::parse_with_options(source.text(), options).map_err(|error| malformed(file, &source, &error))?;
+    let root = Element { node: document.root_element(), source: &source };
+    check_depth(root)?;
+    reader(root)
+}
+
+fn decode(file: &Path, mut bytes: Vec<u8>) -> Result<String> {
+    if bytes.len() > MAX_MEGABYTES << 20 {
+        return Err(over_limit(format!("the file is larger than {MAX_MEGABYTES} MB")).at(Place::file(file.display())));
+    }
+    let unmarked = if bytes.starts_with(b"<\0") { CodePage::UTF_16 } else { CodePage::UTF_8 };
+    let (encoding, mark) = CodePage::from_mark(&bytes).unwrap_or((unmarked, 0));
+    bytes.drain(..mark);
+    let (decoded, is_whole) = encoding.decode(bytes);
+    if !is_whole {
+        let line = 1 + decoded.iter().filter(|&&byte| byte == b'\n').count();
+        let problem = Diagnostic::error("malformed-xml", format!("the file is not valid {encoding} text"));
+        return Err(problem.at(Place::line(file.display(), line as u64)).help(RESTORE));
+    }
+    String::from_utf8(decoded).map_err(|_| Diagnostic::internal("decoding gave text that is not UTF-8"))
+}
+
+fn malformed(file: &Path, source: &Arc<SourceText>, error: &Error) -> Diagnostic {
+    let text = source.text();
+    let at = |offset: usize| source.place(offset..offset);
+    let reported = Place::line(file.display(), error.pos().row.into());
+    let (cause, place) = match error {
+        Error::NodesLimitReached => {
+            return over_limit(format!("the XML has more than {MAX_NODES} nodes")).at(Place::file(file.display()));
+        }
+        Error::NoRootNode => ("it holds no element".to_owned(), reported),
+        Error::UnexpectedEndOfStream | Error::UnclosedRootNode => {
+            ("it ends in the middle of an element, as if cut short".to_owned(), at(text.trim_end().len()))
+        }
+        Error::DtdDetected => {
+            ("it has a DTD, which no package has".to_owned(), at(text.find("<!DOCTYPE").unwrap_or_default()))
+        }
+        // The parser would quote what follows the ampersand, which may be half of a password.
+        Error::UnknownEntityReference(..) => ("an `&` is not written as `&amp;`".to_owned(), reported),
+        _ => (error.to_string().replace(&format!(" at {}", error.pos()), ""), reported),
+    };
+    Diagnostic::error("malformed-xml", format!("the file cannot be read as XML: {cause}")).at(place).help(RESTORE)
+}
+
+fn check_depth(root: Element) -> Result<()> {
+    let mut open_ends = Vec::new();
+    for element in root.descendants() {
+        let range = element.node.range();
+        while open_ends.pop_if(|end| *end <= range.start).is_some() {}
+        open_ends.push(range.end);
+        if open_ends.len() > MAX_DEPTH {
+            return Err(over_limit(format!("the XML is nested more than {MAX_DEPTH} levels deep")).at(element.place()));
+        }
+    }
+    Ok(())
+}
+
+fn over_limit(message: String) -> Diagnostic {
+    Diagnostic::error("limit", message).help("check that this is a package; if it is, split it into smaller ones")
+}
+
+/// An XML element. Names are matched without their namespace.
+#[derive(Clone, Copy)]
+pub struct Element<'a> {
+    node: Node<'a, 'a>,
+    source: &'a Arc<SourceText>,
+}
+
+impl<'a> Element<'a> {
+    /// Its own name.
+    pub fn tag(self) -> &'a str {
+        self.node.tag_name().name()
+    }
+
+    /// Where it is written.
+    pub fn place(self) -> Place {
+        self.source.place(self.node.range())
+    }
+
+    /// Whether `needle` is written anywhere in its file.
+    pub fn file_mentions(self, needle: &str) -> bool {
+        self.source.text().contains(needle)
+    }
+
+    /// The text that it holds.
+    pub fn text(self) -> &'a str {
+        self.node.text().unwrap_or_default()
+    }
+
+    fn elements(self, nodes: impl Iterator<Item = Node<'a, 'a>>) -> impl Iterator<Item = Self> {
+        nodes.filter(Node::is_element).map(move |node| Self { node, ..self })
+    }
+
+    /// Itself and the elements around it, innermost first.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> {
+        self.elements(self.node.ancestors())
+    }
+
+    /// Itself and every element inside it, in document order.
+    pub fn descendants(self) -> impl Iterator<Item = Self> {
+        self.elements(self.node.descendants())
+    }
+
+    /// Its children called `tag`.
+    pub fn children(self, tag: &'static str) -> impl Iterator<Item = Self> {
+        self.elements(self.node.children()).filter(move |child| child.tag() == tag)
+    }
+
+    /// Its first child called `tag`.
+    pub fn child(self, tag: &'static str) -> Option<Self> {
+        self.children(tag).next()
+    }
+
+    /// The members of one of its collections, as in `list("inputs", "input")`.
+    pub fn list(self, collection: &'static str, member: &'static str) -> impl Iterator<Item = Self> {
+        self.children(collection).flat_map(move |collection| collection.children(member))
+    }
+
+    /// Each attribute's name and value.
+    pub fn attributes(self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        self.node.attributes().map(|attribute| (attribute.name(), attribute.value()))
+    }
+
+    /// The attribute with this name in any case, unless it is empty.
+    pub fn attribute(self, name: &str) -> Option<&'a str> {
+        self.attributes().find(|(key, _)| key.eq_ignore_ascii_case(name)).map(|found| found.1).filter(|v| !v.is_empty())
+    }
+
+    /// The name that the user gave it.
+    pub fn name(self) -> &'a str {
+        self.attribute("ObjectName").or_else(|| self.attribute("name")).unwrap_or_default()
+    }
+
+    /// Its GUID.
+    pub fn id(self) -> Option<String> {
+        self.attribute("DTSID").map(str::to_owned)
+    }
+
+    /// The element of the property with this name in any case, wherever its kind of owner keeps properties.
+    pub fn property(self, name: &str) -> Option<Self> {
+        let listed = self.list("properties", "property").chain(self.list("Properties", "Property"));
+        listed.chain(self.children("Property")).find(|property| property.name().eq_ignore_ascii_case(name))
+    }
+
+    /// A saved setting that is not empty: an attribute, or else a property.
+    pub fn setting(self, name: &str) -> Option<&'a str> {
+        self.attribute(name).or_else(|| self.property(name).map(Self::text).filter(|text| !text.is_empty()))
+    }
+
+    /// A setting that must be there.
+    pub fn required(self, name: &str) -> Read<&'a str> {
+        self.setting(name).ok_or_else(|| self.flaw(format!("{} has no {name}", self.label())))
+    }
+
+    /// A setting as `parse` reads it, if it is saved.
+    pub fn parsed<T>(
+        self,
+        name: &str,
+        parse: impl FnOnce(PropertyValue<'a>) -> Result<T, PropertyError>,
+    ) -> Read<Option<T>> {
+        let parsed = self.setting(name).map(|text| parse(PropertyValue(text)));
+        parsed.transpose().map_err(|error| self.rejected(name, error))
+    }
+
+    /// A Boolean setting, which is false unless it is saved.
+    pub fn flag(self, name: &str) -> Read<bool> {
+        Ok(self.parsed(name, PropertyValue::boolean)?.unwrap_or_default())
+    }
+
+    /// A numeric setting, if it is saved.
+    pub fn number<T: std::str::FromStr>(self, name: &str) -> Read<Option<T>> {
+        self.parsed(name, PropertyValue::number)
+    }
+
+    /// Gives `target` those of the named settings that are saved.
+    pub fn apply(self, names: &[&str], target: &mut impl Properties) -> Read<()> {
+        names.iter().try_for_each(|name| self.parsed(name, |value| target.set(name, value)).map(drop))
+    }
+
+    /// A name that is written here.
+    pub fn reference(self, text: &str) -> Name {
+        Name { text: text.to_owned(), place: Some(self.place()) }
+    }
+
+    /// An expression that is written here.
+    pub fn formula(self, text: impl Into<String>) -> Formula {
+        Formula::new(text, Some(self.place()))
+    }
+
+    /// What to call it in a message.
+    pub fn label(self) -> String {
+        match self.name() {
+            "" => format!("an unnamed {}", self.tag()),
+            name => format!("`{name}`"),
+        }
+    }
+
+    /// Something that is wrong here.
+    pub fn flaw(self, reason: impl Into<String>) -> Obstacle {
+        Obstacle::Flaw(reason.into(), self.place())
+    }
+
+    /// The flaw of a setting that the model would not take.
+    pub fn rejected(self, name: &str, error: PropertyError) -> Obstacle {
+        self.flaw(match error {
+            PropertyError::Unknown => format!("the setting {name} is not known"),
+            PropertyError::Invalid(reason) => format!("{name}: {reason}"),
+        })
+    }
+}
