@@ -108,9 +108,11 @@ impl<'a> Element<'a> {
         self.source.text().contains(needle)
     }
 
-    /// The text that it holds.
+    /// The text that it holds, unless that is only the indentation of its closing tag.
     pub fn text(self) -> &'a str {
-        self.node.text().unwrap_or_default()
+        let text = self.node.text().unwrap_or_default();
+        let is_layout = text.starts_with('\n') && text.trim().is_empty() && self.attribute("space") != Some("preserve");
+        if is_layout { "" } else { text }
     }
 
     fn elements(self, nodes: impl Iterator<Item = Node<'a, 'a>>) -> impl Iterator<Item = Self> {
