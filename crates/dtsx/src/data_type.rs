@@ -9,7 +9,12 @@ use crate::xml::Element;
 pub fn declared(column: Element) -> Read<Option<DataType>> {
     let Some(saved) = column.attribute("dataType") else { return Ok(None) };
     let flaw = |reason: String| column.flaw(format!("column {}: {reason}", column.label()));
-    let kind = saved.parse().map_or_else(|_| DataType::named(&format!("DT_{saved}")), DataType::coded);
+    let kind = match saved.parse() {
+        Ok(code) => DataType::coded(code),
+        // The one type that is not saved under its own name.
+        Err(_) if saved == "dateTime" => Some(DataType::FileTime),
+        Err(_) => DataType::named(&format!("DT_{saved}")),
+    };
     let kind = kind.ok_or_else(|| flaw(format!("the data type {saved} is not known")))?;
     let sizes = Sizes {
         length: column.number("length")?.unwrap_or(DataType::UNLIMITED),

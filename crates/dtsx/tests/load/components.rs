@@ -270,3 +270,18 @@ fn unsupported_components_are_named_and_keep_their_paths() {
         assert_eq!(paths(&flow), [(0, Port::Error, 1, 0)]);
     }
 }
+
+#[test]
+fn types_are_known_by_their_saved_names() {
+    let cases = [
+        ("ui8", DataType::UI8),
+        ("nText", DataType::NText),
+        ("dateTime", DataType::FileTime),
+        ("dbTimeStampOffset", DataType::DbTimestampOffset { scale: 3 }),
+    ];
+    for (name, expected) in cases {
+        let column = part("outputColumn", &format!(r#"dataType="{name}" scale="3""#), &[("copyColumnId", "#{a}")]);
+        let ComponentKind::CopyColumn(copy) = component("Microsoft.CopyMap", &output(&column)).kind else { panic!() };
+        assert_eq!(copy.copies[0].1.data_type, Some(expected));
+    }
+}
