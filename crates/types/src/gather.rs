@@ -33,8 +33,8 @@ impl Column {
     #[must_use]
     pub fn take_or_null(&self, rows: &[u32]) -> Self {
         let Some(last) = self.len().checked_sub(1) else { return Self::null(self.data_type(), rows.len()) };
-        let values =
-            rearranged!(self, |values| { rows.iter().map(|&row| values[last.min(row as usize)]).collect::<Vec<_>>() });
+        let present = || rows.iter().map(|&row| last.min(row as usize));
+        let values = rearranged!(self, |values| present().map(|row| values[row]).collect::<Vec<_>>());
         let valid = match self.nulls() {
             Some(nulls) => {
                 BooleanBuffer::collect_bool(rows.len(), |at| rows[at] != NO_ROW && nulls.is_valid(rows[at] as usize))

@@ -32,7 +32,7 @@ impl Moment {
     pub fn store(self, to: DataType) -> Result<i128, Miss<i128>> {
         let first = if to == DataType::FileTime { calendar::days(1601, 1, 1) } else { FIRST_DAY };
         let utc = self.utc();
-        if !(first * DAY..(LAST_DAY + 1) * DAY).contains(&utc) {
+        if !(first * DAY..(LAST_DAY + 1) * DAY).contains(&utc) || self.days > Some(LAST_DAY) {
             return Err(Fault::Overflow(to).into());
         }
         if to == DataType::DbDate {

@@ -32,8 +32,12 @@ pub fn moment(text: &[u8], to: DataType) -> Option<Moment> {
     let mut moment = Moment::default();
     if to.has_date() {
         let year = cursor.fixed(4)?;
-        let mut next = || if cursor.take(b"-").is_some() { cursor.fixed(2) } else { cursor.fixed(2).or(Some(1)) };
-        moment.days = Some(calendar::checked_days(year, next()?, next()?)?);
+        // Six digits are refused, since they are as likely to be `YYMMDD` as `YYYYMM`.
+        let (month, day) = match cursor.take(b"-") {
+            Some(_) => (cursor.fixed(2)?, if cursor.take(b"-").is_some() { cursor.fixed(2)? } else { 1 }),
+            None => cursor.fixed(4).map_or((1, 1), |digits| (digits / 100, digits % 100)),
+        };
+        moment.days = Some(calendar::checked_days(year, month, day)?);
     }
     if !to.has_date() || cursor.take(b"T").is_some() {
         time(&mut cursor, &mut moment)?;

@@ -80,8 +80,10 @@ impl Reader<'_> {
         let fits = |value: &i64| (*value >= least) & (*value <= most);
         let (bytes, scale, point) = (self.texts.bytes(), u32::from(to.scale()), conventions.locale.0.point);
         let any = |span| quick::decimal(bytes, span, scale, point).filter(fits);
+        let long = |span| quick::integer(bytes, span).filter(fits);
         if to.layout() == Layout::Wide {
-            return self.run(0, |span| any(span).map(i128::from), |text| Ok(full(text)?));
+            let quick = |span| if scale == 0 { long(span) } else { any(span) };
+            return self.run(0, |span| quick(span).map(i128::from), |text| Ok(full(text)?));
         }
         let full = |text: &[u8]| Ok(full(text)? as i64);
         // The narrowest kernel that suits a sample has no branch that the values would make hard to predict.
@@ -90,7 +92,6 @@ impl Reader<'_> {
             |kernel: &dyn Fn(Span) -> Option<i64>| sample().filter(|&&span| kernel(span).is_none()).count() <= 1;
         let short = |span| quick::short_integer(bytes, span).filter(fits);
         let fixed = |span| quick::short_decimal(bytes, span, scale, point).filter(fits);
-        let long = |span| quick::integer(bytes, span).filter(fits);
         match scale {
             0 if suits(&short) => self.run(0, |span| short(span).or_else(|| rarely(&long, span)), full),
             0 => self.run(0, long, full),
@@ -133,12 +134,14 @@ impl Reader<'_> {
         let kernel = |text: &[u8]| {
             let text = text.trim_ascii();
             let (pairs, odd) = text.strip_prefix(b"0x").unwrap_or(text).as_chunks();
-            let bytes: Option<Vec<u8>> =
-                pairs.iter().map(|&[high, low]| Some(digit(high)? << 4 | digit(low)?)).collect();
-            values.push(bytes.as_deref().unwrap_or_default());
-            match bytes {
+            let read = pairs.iter().try_for_each(|&[high, low]| {
+                values.append(&[digit(high)? << 4 | digit(low)?]);
+                Some(())
+            });
+            values.end_value();
+            match read {
                 _ if text.is_empty() && self.cast.blank == Blank::Null => Err(Miss::Null),
-                Some(_) if odd.is_empty() => Ok(0_i64),
+                Some(()) if odd.is_empty() => Ok(0_i64),
                 _ => Err(Fault::Invalid(self.cast.to).into()),
             }
         };
@@ -165,6 +168,16 @@ impl<'a> Cursor<'a> {
         let (&first, rest) = self.0.split_first().filter(|(first, _)| any_of.contains(first))?;
         self.0 = rest;
         Some(first)
+    }
+
+    /// Takes this text if it is next, and not empty.
+    fn take_text(&mut self, text: &str) -> bool {
+        self.0.strip_prefix(text.as_bytes()).filter(|_| !text.is_empty()).map(|rest| self.0 = rest).is_some()
+    }
+
+    /// Takes a space, which may be a no-break one.
+    fn take_space(&mut self) -> bool {
+        self.take_text(" ") || self.take_text("\u{a0}") || self.take_text("\u{202f}")
     }
 
     fn take_while(&mut self, test: impl Fn(&u8) -> bool) -> &'a [u8] {

@@ -20,39 +20,50 @@ impl Written<'_> {
     }
 }
 
-/// Takes what may stand around the digits, and returns the signs and parentheses among it.
-fn affixes(cursor: &mut Cursor, locale: Locale) -> Option<Vec<u8>> {
-    let mut signs = Vec::new();
-    let mut currency = Some(locale.0.currency.as_bytes()).filter(|symbol| !symbol.is_empty());
+/// The marks that a number is read with.
+#[derive(Clone, Copy)]
+struct Marks {
+    point: u8,
+    group: Option<char>,
+    currency: &'static str,
+}
+
+impl From<Locale> for Marks {
+    fn from(Locale(spelling): Locale) -> Self {
+        Self { point: spelling.point, group: spelling.group, currency: spelling.currency }
+    }
+}
+
+/// Takes what may stand on one side of the digits, and returns the sign or parenthesis among it.
+fn affixes(cursor: &mut Cursor, currency: &mut &str) -> Option<u8> {
+    let mut sign = None;
     loop {
-        if let Some(sign) = cursor.take(b"+-()") {
-            signs.push(sign);
-        } else if let Some(rest) = currency.and_then(|symbol| cursor.0.strip_prefix(symbol)) {
-            (cursor.0, currency) = (rest, None);
-        } else if !take_group(cursor, ' ') {
-            return (signs.len() <= 1).then_some(signs);
+        if let Some(taken) = cursor.take(if sign.is_none() { b"+-()" } else { b"" }) {
+            sign = Some(taken);
+        } else if cursor.take_text(currency) {
+            *currency = "";
+        } else if !cursor.take_space() {
+            return sign;
         }
     }
 }
 
 fn take_group(cursor: &mut Cursor, group: char) -> bool {
-    let spellings: &[&str] = match group {
-        ' ' => &[" ", "\u{a0}", "\u{202f}"],
-        '\'' | '’' => &["'", "’"],
-        '.' => &["."],
-        _ => &[","],
-    };
-    spellings.iter().find_map(|mark| cursor.0.strip_prefix(mark.as_bytes())).map(|rest| cursor.0 = rest).is_some()
+    match group {
+        ' ' => cursor.take_space(),
+        '\'' => cursor.take_text("'") || cursor.take_text("’"),
+        _ => cursor.take(&[group as u8]).is_some(),
+    }
 }
 
-fn scan(text: &[u8], locale: Locale) -> Option<Written<'_>> {
+fn scan(text: &[u8], mut marks: Marks) -> Option<Written<'_>> {
     let mut cursor = Cursor(text);
-    let before = affixes(&mut cursor, locale)?;
+    let before = affixes(&mut cursor, &mut marks.currency);
     let start = cursor.0;
     let first = cursor.digits();
     // Groups have three digits, or two before the last as in India. SSIS ignores the marks, and reads 1,5 as 15.
     let (mut last, may_group) = (3, (1..=3).contains(&first.len()) && first[0] != b'0');
-    while let Some(group) = locale.0.group.filter(|_| may_group) {
+    while let Some(group) = marks.group.filter(|_| may_group) {
         let mut ahead = Cursor(cursor.0);
         match take_group(&mut ahead, group).then(|| ahead.digits().len()) {
             Some(len @ (2 | 3)) => (cursor, last) = (ahead, len),
@@ -60,15 +71,17 @@ fn scan(text: &[u8], locale: Locale) -> Option<Written<'_>> {
         }
     }
     let whole = &start[..start.len() - cursor.0.len()];
-    let fraction = if cursor.take(&[locale.0.point]).is_some() { cursor.digits() } else { &[] };
+    let fraction = if cursor.take(&[marks.point]).is_some() { cursor.digits() } else { &[] };
     let mut exponent = 0;
     if cursor.take(b"eE").is_some() {
         let sign = if cursor.take(b"+-") == Some(b'-') { -1 } else { 1 };
-        exponent = sign * small_number(Some(cursor.digits()).filter(|digits| (1..=6).contains(&digits.len()))?) as i32;
+        let digits = Some(cursor.digits()).filter(|digits| !digits.is_empty())?;
+        // Nine digits are already far past the range of every type.
+        exponent = sign * small_number(&digits[digits.iter().take_while(|&&digit| digit == b'0').count()..]) as i32;
     }
-    let negative = match (&before[..], &affixes(&mut cursor, locale)?[..]) {
-        (b"" | b"+", b"") | (b"", b"+") => false,
-        (b"-", b"") | (b"", b"-") | (b"(", b")") => true,
+    let negative = match (before, affixes(&mut cursor, &mut marks.currency)) {
+        (None | Some(b'+'), None) | (None, Some(b'+')) => false,
+        (Some(b'-'), None) | (None, Some(b'-')) | (Some(b'('), Some(b')')) => true,
         _ => return None,
     };
     let sound = cursor.0.is_empty() && last == 3 && whole.len() + fraction.len() > 0;
@@ -76,15 +89,10 @@ fn scan(text: &[u8], locale: Locale) -> Option<Written<'_>> {
 }
 
 fn read(text: &[u8], to: DataType, locale: Locale) -> Result<Written<'_>, Fault> {
-    scan(text, locale).ok_or_else(|| {
-        // Only text that is a number somewhere else points to the locale: at most one of each mark is a point.
-        let count = |mark: u8| text.iter().filter(|&&byte| byte == mark).count();
-        let numeric = text.iter().all(|byte| b"0123456789+-.,".contains(byte)) && text.iter().any(u8::is_ascii_digit);
-        let (point, other) = if locale.0.point == b'.' { (b'.', b',') } else { (b',', b'.') };
-        let grouped = count(point) > 1 && text.split(|&byte| byte == point).skip(1).all(|group| group.len() == 3);
-        let signed_once = text.iter().skip(1).all(|byte| !b"+-".contains(byte));
-        let elsewhere = numeric && signed_once && (count(other) > 0 || grouped);
-        if elsewhere { Fault::AmbiguousNumber(locale) } else { Fault::Invalid(to) }
+    scan(text, locale.into()).ok_or_else(|| {
+        // Only text that is a number somewhere else points to the locale.
+        let fits = |point, group| scan(text, Marks { point, group: Some(group), ..locale.into() }).is_some();
+        if fits(b'.', ',') || fits(b',', '.') { Fault::AmbiguousNumber(locale) } else { Fault::Invalid(to) }
     })
 }
 
@@ -121,13 +129,21 @@ pub fn plain_float(text: &[u8], to: DataType) -> Option<f64> {
 /// A float. SSIS has no infinity and no NaN.
 pub fn float(text: &[u8], to: DataType, locale: Locale) -> Result<f64, Fault> {
     let written = read(text, to, locale)?;
-    let mut plain = Vec::with_capacity(text.len() + 16);
-    plain.extend(written.digits());
-    plain.insert(plain.len() - written.fraction.len(), b'.');
-    if written.exponent != 0 {
-        plain.extend(format!("e{}", written.exponent).bytes());
-    }
-    let value = plain_float(&plain, to).ok_or(Fault::Overflow(to))?;
+    // The digits without their marks, and an exponent that puts the point back.
+    let exponent = i64::from(written.exponent) - written.fraction.len() as i64;
+    let places = (0..=exponent.unsigned_abs().checked_ilog10().unwrap_or(0)).rev();
+    let power = places.map(|place| b'0' + (exponent.unsigned_abs() / 10_u64.pow(place) % 10) as u8);
+    let spelled = written.digits().chain([b'e', if exponent < 0 { b'-' } else { b'+' }]).chain(power);
+    let (mut short, mut long) = ([0; 64], Vec::new());
+    let room = if text.len() + 12 <= short.len() {
+        &mut short[..]
+    } else {
+        long.resize(text.len() + 12, 0);
+        &mut long[..]
+    };
+    let mut len = 0;
+    spelled.for_each(|byte| (room[len], len) = (byte, len + 1));
+    let value = plain_float(&room[..len], to).ok_or(Fault::Overflow(to))?;
     Ok(if written.negative { -value } else { value })
 }
 
@@ -143,6 +159,6 @@ pub fn truth(text: &[u8]) -> Option<i64> {
 
 /// `true`, `false`, or a number, which is true unless it is zero.
 pub fn boolean(text: &[u8], locale: Locale) -> Result<i64, Fault> {
-    let number = || scan(text, locale).map(|written| written.digits().any(|digit| digit != b'0').into());
+    let number = || scan(text, locale.into()).map(|written| written.digits().any(|digit| digit != b'0').into());
     truth(text).or_else(number).ok_or(Fault::Invalid(DataType::Bool))
 }

@@ -41,6 +41,9 @@ pub fn moment(text: &[u8], to: DataType, locale: Locale) -> Result<Moment, Fault
     }
     if parts.count > 0 || parts.month.is_some() {
         moment.days = Some(days(&parts, to, locale)?);
+    } else if timed && to == DataType::Date {
+        // OLE Automation reads and prints a time alone as one on its day zero.
+        moment.days = Some(calendar::OLE_EPOCH);
     }
     // Text with no date would otherwise turn into today, and text with no time into midnight.
     if if to.has_date() { moment.days.is_none() } else { !timed } {
@@ -60,10 +63,10 @@ fn date_parts<'a>(cursor: &mut Cursor<'a>, locale: Locale) -> Option<Parts<'a>> 
             if word == b"T" && parts.count > 0 && !cursor.0.is_empty() {
                 break;
             }
-            let word = std::str::from_utf8(word).ok().filter(|word| word.len() >= 3)?.to_lowercase();
-            match month_named(&word, locale) {
+            let word = std::str::from_utf8(word).ok().filter(|word| word.len() >= 3)?;
+            match month_named(word, locale) {
                 Some(month) if parts.month.is_none() => parts.month = Some(month),
-                None if WEEKDAYS.iter().any(|weekday| weekday.starts_with(&word)) => {}
+                None if WEEKDAYS.iter().any(|weekday| begins(weekday, word)) => {}
                 _ => return None,
             }
         } else if cursor.0.first() == Some(&b':') || parts.count + usize::from(parts.month.is_some()) == 3 {
@@ -80,12 +83,20 @@ fn date_parts<'a>(cursor: &mut Cursor<'a>, locale: Locale) -> Option<Parts<'a>> 
     Some(parts)
 }
 
+/// Whether `name` starts with `word`, in any case.
+fn begins(name: &str, word: &str) -> bool {
+    let mut name = name.chars().flat_map(char::to_lowercase);
+    word.chars().flat_map(char::to_lowercase).all(|letter| name.next() == Some(letter))
+}
+
+/// The month with this name, or the only one that starts so. English is first, or `Mar` would be Finnish `marraskuu`.
 fn month_named(word: &str, locale: Locale) -> Option<u32> {
     let only = |names: &[&str]| {
-        let mut found = (1..).zip(names).filter(|(_, name)| name.to_lowercase().starts_with(word));
-        found.next().filter(|_| found.next().is_none()).map(|(number, _)| number)
+        let found = || (1..).zip(names).filter(|(_, name)| begins(name, word));
+        let whole = found().find(|(_, name)| begins(word, name));
+        whole.or_else(|| found().next().filter(|_| found().count() == 1)).map(|(number, _)| number)
     };
-    only(locale.0.months).or_else(|| only(&MONTHS))
+    only(&MONTHS).or_else(|| locale.0.months.into_iter().find_map(only))
 }
 
 fn days(parts: &Parts, to: DataType, locale: Locale) -> Result<i64, Fault> {
@@ -137,12 +148,16 @@ fn time(cursor: &mut Cursor, moment: &mut Moment, to: DataType) -> Option<()> {
             }
         }
     }
-    cursor.take_while(|&byte| byte == b' ');
+    while cursor.take_space() {}
     if let Some(half) = cursor.take(b"AaPp") {
+        // Spanish has `p. m.`, and some English `p.m.`.
+        cursor.take(b".");
+        cursor.take_space();
         cursor.take(b"Mm").filter(|_| hour <= 12)?;
+        cursor.take(b".");
         hour = hour % 12 + if half.eq_ignore_ascii_case(&b'p') { 12 } else { 0 };
         minute = minute.or(Some(0));
-        cursor.take_while(|&byte| byte == b' ');
+        while cursor.take_space() {}
     }
     let minute = minute.filter(|&minute| hour < 24 && minute < 60 && second < 60)?;
     moment.ticks += hour * HOUR + minute * MINUTE + second * SECOND;

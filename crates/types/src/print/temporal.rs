@@ -3,7 +3,6 @@
 use super::{Printer, Target, put};
 use crate::calendar::{self, DAY, MINUTE, SECOND};
 use crate::digits::{ZEROS, spell, spell_pairs};
-use crate::locale::DateOrder;
 use crate::{DataType, Notation, Values};
 
 impl Printer {
@@ -60,28 +59,30 @@ impl Printer {
         let spelling = self.locale.0;
         let (days, seconds) = (ticks.div_euclid(DAY), ticks.rem_euclid(DAY) / SECOND);
         let ((year, month, day), hour) = (calendar::civil(days), (seconds / 3600) as u32);
-        let mut len = 0;
-        let mut number = |before: Option<u8>, number: u32, least: usize| {
-            len += put(before.as_slice(), &mut room[len..]);
+        let number = |number: u32, least: usize, room: &mut [u8]| {
             let digits = spell(number);
             let zeros = (digits.trailing_zeros() as usize / 8).min(8 - least);
-            len += put(&(digits | ZEROS).to_le_bytes()[zeros..], &mut room[len..]);
+            put(&(digits | ZEROS).to_le_bytes()[zeros..], room)
         };
-        let (least, dated) = (1 + usize::from(spelling.padded), days != calendar::OLE_EPOCH);
+        let (mut len, dated) = (0, days != calendar::OLE_EPOCH);
         if dated {
-            let [first, second, third] = match spelling.order {
-                DateOrder::MonthDayYear => [(month, least), (day, least), (year, 4)],
-                DateOrder::DayMonthYear => [(day, least), (month, least), (year, 4)],
-                DateOrder::YearMonthDay => [(year, 4), (month, least), (day, least)],
-            };
-            number(None, first.0, first.1);
-            number(Some(spelling.date_separator), second.0, second.1);
-            number(Some(spelling.date_separator), third.0, third.1);
+            for part in spelling.date.as_bytes().chunk_by(u8::eq) {
+                len += match part[0] {
+                    b'y' => number(year, 4, &mut room[len..]),
+                    b'M' => number(month, part.len(), &mut room[len..]),
+                    b'd' => number(day, part.len(), &mut room[len..]),
+                    _ => put(part, &mut room[len..]),
+                };
+            }
         }
         if seconds != 0 || !dated {
-            number(dated.then_some(b' '), if spelling.twelve_hours { (hour + 11) % 12 + 1 } else { hour }, least);
-            number(Some(b':'), (seconds / 60 % 60) as u32, 2);
-            number(Some(b':'), (seconds % 60) as u32, 2);
+            len += put(if dated { b" " } else { b"" }, &mut room[len..]);
+            let shown = if spelling.twelve_hours { (hour + 11) % 12 + 1 } else { hour };
+            len += number(shown, 1 + usize::from(spelling.padded_hours), &mut room[len..]);
+            for part in [seconds / 60 % 60, seconds % 60] {
+                len += put(b":", &mut room[len..]);
+                len += number(part as u32, 2, &mut room[len..]);
+            }
             if spelling.twelve_hours {
                 len += put(if hour < 12 { b" AM" } else { b" PM" }, &mut room[len..]);
             }

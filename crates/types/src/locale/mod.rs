@@ -1,10 +1,12 @@
 //! How each locale spells numbers and dates. Nothing depends on the locale of the machine.
 
+mod windows;
+
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::fmt;
 
 use parking_lot::Mutex;
-use pure_rust_locales::locale_match;
 
 /// The order of a date written in numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,11 +25,12 @@ pub(crate) struct Spelling {
     pub group: Option<char>,
     pub currency: &'static str,
     pub order: DateOrder,
-    pub date_separator: u8,
-    /// Whether a short date has leading zeros.
-    pub padded: bool,
+    /// The short date: `y` is the year in four digits, and `dd` and `MM` have the leading zero that `d` and `M` lack.
+    pub date: &'static str,
     pub twelve_hours: bool,
-    pub months: &'static [&'static str],
+    pub padded_hours: bool,
+    /// The months as they are named in a date and, where that differs, alone.
+    pub months: [&'static [&'static str]; 2],
 }
 
 const NEUTRAL: Spelling = Spelling {
@@ -37,10 +40,10 @@ const NEUTRAL: Spelling = Spelling {
     group: None,
     currency: "",
     order: DateOrder::YearMonthDay,
-    date_separator: b'-',
-    padded: true,
+    date: "y-MM-dd",
     twelve_hours: false,
-    months: &[],
+    padded_hours: true,
+    months: [&[], &[]],
 };
 
 const EN_US: Spelling = Spelling {
@@ -49,8 +52,8 @@ const EN_US: Spelling = Spelling {
     group: Some(','),
     currency: "$",
     order: DateOrder::MonthDayYear,
-    date_separator: b'/',
-    padded: false,
+    date: "M/d/y",
+    padded_hours: false,
     twelve_hours: true,
     ..NEUTRAL
 };
@@ -71,34 +74,35 @@ impl Locale {
         // The bits above the language pick a sort order.
         match id & 0xffff {
             // Windows's invariant locale is American. The others stand for the machine's own, which no file records.
-            1033 | 127 | 0x400 | 0x800 | 0xc00 | 0x1000 | 0x2000 => Ok(Self::EN_US),
-            language => <&lcid::LanguageId>::try_from(language)
-                .ok()
-                .and_then(Self::load)
-                .ok_or_else(|| format!("the locale id {id} is not known")),
+            1033 | 127 | 0 | 0x400 | 0x800 | 0xc00 | 0x1000 | 0x1400 | 0x2000 => Ok(Self::EN_US),
+            language => Self::load(language).ok_or_else(|| format!("the locale id {id} is not known")),
         }
     }
 
     /// The locale with this name, such as `de-DE`, or with this Windows id.
     pub fn from_name(name: &str) -> Result<Self, String> {
-        let (language, region) = name.split_once(['-', '_']).unwrap_or((name, ""));
-        let tag = format!("{}-{}", language.to_lowercase(), region.to_uppercase());
-        match (name, name.parse()) {
-            ("neutral", _) => Ok(Self::NEUTRAL),
-            (_, Ok(id)) => Self::from_id(id),
-            _ if tag == EN_US.name => Ok(Self::EN_US),
-            _ => <&lcid::LanguageId>::try_from(name)
-                .or_else(|_| <&lcid::LanguageId>::try_from(tag.as_str()))
-                .ok()
-                .and_then(Self::load)
+        let subtag = |(position, subtag): (usize, &str)| match subtag.split_at_checked(1) {
+            _ if position > 0 && subtag.len() == 2 => subtag.to_uppercase(),
+            Some((first, rest)) if position > 0 && subtag.len() == 4 => first.to_uppercase() + &rest.to_lowercase(),
+            _ => subtag.to_lowercase(),
+        };
+        let tag = name.split(['-', '_']).enumerate().map(subtag).collect::<Vec<_>>().join("-");
+        match name.parse() {
+            Ok(id) => Self::from_id(id),
+            _ if tag == NEUTRAL.name => Ok(Self::NEUTRAL),
+            _ => windows::id_of(&tag)
+                .filter(|_| !tag.is_empty())
+                .and_then(|id| Self::from_id(id).ok())
                 .ok_or_else(|| format!("the locale `{name}` is not known; write a language and a region, as in de-DE")),
         }
     }
 
-    fn load(language: &'static lcid::LanguageId) -> Option<Self> {
-        static LOADED: Mutex<BTreeMap<&str, &Spelling>> = Mutex::new(BTreeMap::new());
-        let spelling = spelling(language)?;
-        Some(Self(LOADED.lock().entry(language.name).or_insert_with(|| Box::leak(Box::new(spelling)))))
+    fn load(id: u32) -> Option<Self> {
+        static LOADED: Mutex<BTreeMap<u32, &Spelling>> = Mutex::new(BTreeMap::new());
+        Some(Self(match LOADED.lock().entry(id) {
+            Entry::Occupied(loaded) => loaded.get(),
+            Entry::Vacant(new) => new.insert(Box::leak(Box::new(windows::spelling(windows::name_of(id)?, id)?))),
+        }))
     }
 
     /// Its name, such as `de-DE`.
@@ -128,48 +132,6 @@ impl Locale {
             }
         }
     }
-}
-
-/// Takes a Windows locale's spelling from the GNU C library's data.
-fn spelling(language: &'static lcid::LanguageId) -> Option<Spelling> {
-    let tag = language.name.split('_').next()?;
-    let (first, region) = (tag.split('-').next()?, tag.rsplit('-').next()?);
-    let find = |region: &str| pure_rust_locales::Locale::try_from(format!("{first}_{region}").as_str()).ok();
-    let data = find(region).or_else(|| match (first, region) {
-        ("en", "en") => find("US"),
-        ("en", _) => find("GB"),
-        _ if first == region => find(&first.to_uppercase()),
-        _ => None,
-    })?;
-    let pattern = locale_match!(data => LC_TIME::D_FMT);
-    let position = |letters: &[char]| pattern.find(letters).unwrap_or(usize::MAX);
-    let (day, month, year) = (position(&['d', 'e']), position(&['m', 'b', 'B']), position(&['y', 'Y', 'F']));
-    let order = match () {
-        _ if year < month => DateOrder::YearMonthDay,
-        _ if month < day => DateOrder::MonthDayYear,
-        _ => DateOrder::DayMonthYear,
-    };
-    let point = if locale_match!(data => LC_NUMERIC::DECIMAL_POINT) == "," { b',' } else { b'.' };
-    let group = match locale_match!(data => LC_NUMERIC::THOUSANDS_SEP).chars().next() {
-        Some(space) if space.is_whitespace() => ' ',
-        Some(mark) if mark != point as char => mark,
-        _ if point == b',' => '.',
-        _ => ',',
-    };
-    let separator = pattern.replace("%-", "%").bytes().find(|byte| b"/.-".contains(byte));
-    Some(Spelling {
-        name: language.name,
-        id: language.lcid,
-        point,
-        group: Some(group),
-        currency: locale_match!(data => LC_MONETARY::CURRENCY_SYMBOL),
-        order,
-        // Windows and the C library differ on India.
-        date_separator: if tag == "en-IN" || pattern.contains("%F") { b'-' } else { separator.unwrap_or(b'/') },
-        padded: true,
-        twelve_hours: false,
-        months: locale_match!(data => LC_TIME::MON),
-    })
 }
 
 impl PartialEq for Locale {
