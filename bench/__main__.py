@@ -1,0 +1,92 @@
+"""Times Rowmill beside DuckDB and Polars, checks that they agree, and prints a Markdown table."""
+
+import argparse
+import json
+import math
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from bench import ROOT, BenchError
+from bench.data import Data
+from bench.jobs import JOBS
+from bench.measure import Meter
+from bench.race import FORMATS, Race
+from bench.report import Report
+
+WORK = ROOT / "target" / "bench"
+SHARED_MEMORY = Path("/dev/shm")
+
+
+def parse_arguments() -> argparse.Namespace:
+    def path(text: str) -> Path:
+        return Path(text).resolve()
+
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    add = parser.add_argument
+    add("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(JOBS)}")
+    add("--binary", type=path, help="the rowmill to time; default: a release build, made now")
+    add("--format", choices=FORMATS, help="time only this package format")
+    add("--runs", type=int, default=3, help="runs of each engine; default: 3")
+    add("--scale", type=float, default=1, help="TPC-H scale of the data; default: 1")
+    add("--seed", type=int, default=1, help="seed of the data; default: 1")
+    add("--data", type=path, default=WORK / "data", help="where inputs are kept between runs")
+    add("--scratch", type=path, help="where outputs go; default: memory-backed, if possible")
+    arguments = parser.parse_intermixed_args()
+
+    if unknown := [job for job in arguments.jobs if job not in JOBS]:
+        parser.error(f"no job is called {unknown[0]}; there are {', '.join(JOBS)}")
+    if arguments.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not 0.01 <= arguments.scale < math.inf:
+        parser.error("--scale must be at least 0.01")
+    if arguments.binary and not arguments.binary.is_file():
+        parser.error(f"--binary {arguments.binary} is not a file")
+    if arguments.scratch and not arguments.scratch.is_dir():
+        parser.error(f"--scratch {arguments.scratch} is not a folder")
+    return arguments
+
+
+def build_release() -> Path:
+    command = ["cargo", "build", "--release", "--locked", "--bin=rowmill"]
+    command += ["--message-format=json-render-diagnostics"]
+    build = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE)
+    if build.returncode:
+        sys.exit(build.returncode)
+    messages = map(json.loads, build.stdout.splitlines())
+    return next(Path(message["executable"]) for message in messages if message.get("executable"))
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    binary = arguments.binary or build_release()
+    formats = [arguments.format] if arguments.format else FORMATS
+    data = Data(arguments.data, arguments.scale, arguments.seed)
+    jobs = [JOBS[name] for name in arguments.jobs or JOBS]
+    for job in jobs:
+        for table in job.inputs:
+            data.path(table)
+    packages = WORK / "packages"
+    packages.mkdir(parents=True, exist_ok=True)
+
+    failed = False
+    report = Report(formats)
+    report.begin()
+    place = arguments.scratch or (SHARED_MEMORY if SHARED_MEMORY.is_dir() else None)
+    with TemporaryDirectory(prefix="rowmill-bench-", dir=place) as scratch:
+        race = Race(binary, formats, arguments.runs, data, Meter(WORK), packages, Path(scratch))
+        for job in jobs:
+            try:
+                report.add(job.name, race.run(job))
+            except BenchError as error:
+                print(f"error: {job.name}: {error}", file=sys.stderr)
+                failed = True
+    # A mean that leaves out the jobs that failed would flatter.
+    if not failed:
+        report.end()
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

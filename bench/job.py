@@ -1,0 +1,24 @@
+"""What a job is: the same work, written for each engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from bench.dtsx import Package
+from bench.lazy import pl
+from bench.peers import Polars
+from bench.tables import Input, Output
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job. Packages take their folders as parameters; peers write to the current folder."""
+
+    name: str
+    inputs: Sequence[Input]
+    outputs: Sequence[Output]
+    dtsx: Callable[[Package], None]
+    yaml: str
+    duckdb: str
+    polars: Callable[[Polars], list[pl.LazyFrame]]

@@ -1,0 +1,64 @@
+"""Runs a job in every engine, checks the results, and gives what each engine spent."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from bench import agree
+from bench.data import Data
+from bench.dtsx import Package
+from bench.job import Job
+from bench.measure import Cost, Meter
+
+FORMATS = ("dtsx", "yaml")
+PEERS = ("duckdb", "polars")
+
+
+@dataclass(frozen=True)
+class Race:
+    """What all jobs in one run of the benchmark share."""
+
+    binary: Path
+    formats: Sequence[str]
+    runs: int
+    data: Data
+    meter: Meter
+    packages: Path
+    scratch: Path
+
+    def run(self, job: Job) -> dict[str, Cost]:
+        """The median time and the highest peak, by package format and by peer."""
+        self._write_packages(job)
+        # The reference goes first, which also brings the inputs into the page cache.
+        self._measure(job, "reference")
+        expected = [agree.digest(self.scratch / "reference", table) for table in job.outputs]
+
+        costs: dict[str, list[Cost]] = {engine: [] for engine in (*self.formats, *PEERS)}
+        # Engines take turns, so that a slow spell of the machine falls on all of them.
+        for _ in range(self.runs):
+            for engine, runs in costs.items():
+                runs.append(self._measure(job, engine))
+        for engine in costs:
+            for table, digest in zip(job.outputs, expected, strict=True):
+                agree.check(self.scratch / engine, table, digest, ordered=engine in FORMATS)
+        return {
+            engine: Cost(median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
+            for engine, runs in costs.items()
+        }
+
+    def _write_packages(self, job: Job) -> None:
+        package = Package(job.name)
+        job.dtsx(package)
+        (self.packages / f"{job.name}.dtsx").write_bytes(package.xml())
+        (self.packages / f"{job.name}.yaml").write_text(job.yaml, encoding="utf-8")
+
+    def _measure(self, job: Job, engine: str) -> Cost:
+        inputs, out = self.data.folder, self.scratch / engine
+        if engine in FORMATS:
+            command = [str(self.binary), "run", str(self.packages / f"{job.name}.{engine}")]
+            command += ["--param", f"In={inputs}", "--param", f"Out={out}"]
+        else:
+            command = [sys.executable, "-m", "bench.run_peer", engine, job.name, str(inputs)]
+        return self.meter.run(command, out, times_itself=engine not in FORMATS)

@@ -1,0 +1,46 @@
+"""Prints results as a Markdown table, a row at a time."""
+
+from collections.abc import Mapping, Sequence
+from statistics import geometric_mean
+
+from bench.measure import Cost
+from bench.race import PEERS
+
+_TITLES = {"dtsx": ".dtsx", "yaml": "YAML", "duckdb": "DuckDB", "polars": "Polars"}
+
+
+class Report:
+    """A ratio is the faster peer's time over Rowmill's."""
+
+    def __init__(self, formats: Sequence[str]) -> None:
+        self._engines = (*formats, *PEERS)
+        self._ratios: dict[str, list[float]] = {format_: [] for format_ in formats}
+
+    def begin(self) -> None:
+        titles = [f"Rowmill, {_TITLES[format_]}" for format_ in self._ratios]
+        titles += [_TITLES[peer] for peer in PEERS]
+        titles += [f"Ratio, {_TITLES[format_]}" for format_ in self._ratios]
+        _row("Job", *titles)
+        _row("---", *("---:" for _ in titles))
+
+    def add(self, job: str, costs: Mapping[str, Cost]) -> None:
+        best = min(costs[peer].seconds for peer in PEERS)
+        for format_, ratios in self._ratios.items():
+            ratios.append(best / costs[format_].seconds)
+        _row(
+            f"`{job}`",
+            *(_cost(costs[engine]) for engine in self._engines),
+            *(f"{ratios[-1]:.2f}x" for ratios in self._ratios.values()),
+        )
+
+    def end(self) -> None:
+        means = (f"**{geometric_mean(ratios):.2f}x**" for ratios in self._ratios.values())
+        _row("Geometric mean", *("" for _ in self._engines), *means)
+
+
+def _cost(cost: Cost) -> str:
+    return f"{cost.seconds:.2f} s, {cost.peak_bytes / 2**20:,.0f} MB"
+
+
+def _row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)

@@ -1,0 +1,40 @@
+"""Runs one job in one peer, writing to the current folder, and prints the seconds that it took.
+
+usage: python -m bench.run_peer duckdb|polars|reference JOB INPUT_FOLDER
+
+The reference is Polars made to keep rows in order. The other two are free to reorder them.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+
+from bench.job import Job
+from bench.jobs import JOBS
+from bench.lazy import duckdb, pl
+from bench.peers import Polars
+
+
+def start(peer: str, job: Job, inputs: Path) -> Callable[[], object]:
+    """Loads the peer, which is not timed, and returns the work that is."""
+    if peer == "duckdb":
+        db = duckdb.connect(config={"preserve_insertion_order": False})
+        db.execute("set enable_progress_bar = false")
+        db.execute("set file_search_path = ?", [str(inputs)])
+        return lambda: db.execute(job.duckdb)
+    collect_all = pl.collect_all
+    polars = Polars(inputs, keep_order=peer == "reference")
+    return lambda: collect_all(job.polars(polars), engine="streaming")
+
+
+def main() -> None:
+    peer, job, inputs = sys.argv[1:]
+    work = start(peer, JOBS[job], Path(inputs))
+    began = perf_counter()
+    work()
+    print(perf_counter() - began)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+"""Column types and delimited files, described once for every engine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from bench.lazy import pl
+
+if TYPE_CHECKING:
+    from bench.data import Data
+
+
+@dataclass(frozen=True)
+class Type:
+    """A column's type, as SSIS, the text format, DuckDB and Polars each name it."""
+
+    ssis: str
+    yaml: str
+    sql: str
+    polars: Callable[[], pl.DataType]
+    length: int = 0
+    precision: int = 0
+    scale: int = 0
+    code_page: int = 0
+    needs_quotes: bool = False
+
+
+INT32 = Type("i4", "int32", "integer", lambda: pl.Int32())
+INT64 = Type("i8", "int64", "bigint", lambda: pl.Int64())
+FLOAT = Type("r8", "float64", "double", lambda: pl.Float64())
+DATE = Type("dbDate", "date", "date", lambda: pl.Date())
+TIMESTAMP = Type("dbTimeStamp", "timestamp(3)", "timestamp", lambda: pl.Datetime("ms"))
+
+
+def decimal(precision: int, scale: int) -> Type:
+    name = f"decimal({precision},{scale})"
+    return Type(
+        "numeric",
+        name,
+        name,
+        lambda: pl.Decimal(precision, scale),
+        precision=precision,
+        scale=scale,
+    )
+
+
+def text(length: int, *, needs_quotes: bool = False) -> Type:
+    """Unicode text. It `needs_quotes` if it can hold a delimiter, a quote or a line break."""
+    return Type(
+        "wstr", f"text({length})", "text", lambda: pl.String(), length, needs_quotes=needs_quotes
+    )
+
+
+MONEY = decimal(15, 2)
+
+Columns = Mapping[str, Type]
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How a file spells its rows. Every file has a header, and `"` is the quote."""
+
+    delimiter: str = ","
+    newline: str = "\n"
+    encoding: Literal["utf-8", "utf-16", "windows-1252"] = "utf-8"
+    quote_all: bool = False
+
+
+CSV = Dialect()
+
+
+@dataclass(frozen=True)
+class Table:
+    """A delimited file."""
+
+    name: str
+    columns: Columns
+    dialect: Dialect = CSV
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.csv"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Input(Table):
+    """A file that jobs read, and the recipe that writes it at a given path."""
+
+    make: Callable[[Data, Input, Path], None]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Output(Table):
+    """A file that a job writes. Engines word `rejects` differently, so those are only counted."""
+
+    rejects: bool = False
