@@ -1,0 +1,198 @@
+//! Connections: those that a package declares, and those that its steps imply.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::connections::Cache;
+use rowmill_model::{Connection, ConnectionKind, Name, Unsupported};
+use rowmill_types::DataType;
+
+use crate::file::{File, Layout};
+use crate::names::Names;
+use crate::yaml::Node;
+
+/// The columns of a declared file, with their types.
+pub type SharedColumns = Rc<[(Name, DataType)]>;
+
+/// What steps may know of a declared connection.
+enum Declared {
+    File(Layout, SharedColumns),
+    Cache,
+    Database,
+    /// Its declaration has been reported, so its uses are not.
+    Faulty,
+}
+
+type Read = fn(String, Node) -> (Connection, Declared);
+
+const KINDS: &[(&str, Read)] = &[
+    ("csv", |name, node| file(Layout::Csv, name, node)),
+    ("fixed", |name, node| file(Layout::Fixed, name, node)),
+    ("cache", cache),
+];
+
+/// How the targets start that are not files.
+const DATABASE_SCHEMES: [&str; 6] = ["sqlite:", "postgresql://", "postgres://", "sqlserver://", "odbc:", "parquet:"];
+
+/// What a step does with a cache.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum CacheUse {
+    Fill,
+    Read,
+}
+
+/// A cache that steps name and nothing declares.
+struct ImpliedCache<'a> {
+    connection: String,
+    filled: bool,
+    first_use: Node<'a>,
+}
+
+/// The connections of a package.
+#[derive(Default)]
+pub struct Connections<'a> {
+    list: Vec<Connection>,
+    names: Names,
+    declared: BTreeMap<String, Declared>,
+    caches: BTreeMap<String, ImpliedCache<'a>>,
+}
+
+impl<'a> Connections<'a> {
+    /// Reads the package's `connections`.
+    pub fn declared(node: Option<Node>) -> Self {
+        let mut connections = Self::default();
+        for (Name { text: name, place }, node) in node.into_iter().flat_map(Node::entries) {
+            if !connections.names.claim(&name) {
+                let problem = Diagnostic::error("duplicate", format!("another connection is called `{name}`"));
+                node.report(problem.at(place.clone()).help("names must differ in more than their case"));
+            }
+            let declared = declare(name.clone(), node).map_or(Declared::Faulty, |(connection, declared)| {
+                // A database's line may hold a password, and a message would quote it.
+                let place = if matches!(declared, Declared::Database) { connection.place } else { place };
+                connections.list.push(Connection { place, ..connection });
+                declared
+            });
+            connections.declared.insert(name, declared);
+        }
+        connections
+    }
+
+    /// The columns of the declared file that `reference` names.
+    pub fn file(&self, reference: Node, layout: Layout) -> Option<SharedColumns> {
+        let name = reference.name()?.text;
+        match self.declared.get(&name) {
+            Some(Declared::File(declared, columns)) if *declared == layout => Some(columns.clone()),
+            Some(Declared::Faulty) => None,
+            Some(_) => {
+                let kind = if layout == Layout::Csv { "csv" } else { "fixed" };
+                reference.refuse(format!("`{name}` is not a `{kind}` connection"), "name one that is, or give a `path`")
+            }
+            None => {
+                let problem = Diagnostic::error("unknown-name", format!("no connection is called `{name}`"));
+                let problem = problem.help("declare it under `connections`, or give a `path`");
+                reference.report(problem.suggest(&name, self.declared.keys()));
+                None
+            }
+        }
+    }
+
+    /// Adds the file that a step describes, under the step's name if that is free.
+    pub fn add_file(&mut self, task: &str, step: &str, file: File) -> Name {
+        let connection = file.into_connection(self.name_or(step, format!("{task}.{step}")));
+        let name = Name { text: connection.name.clone(), place: connection.place.clone() };
+        self.list.push(connection);
+        name
+    }
+
+    /// The connection of the cache that `reference` names, which is made on its first use.
+    pub fn cache(&mut self, reference: Option<Node<'a>>, usage: CacheUse) -> Name {
+        let Some((node, name)) = reference.and_then(|node| Some((node, node.name()?))) else {
+            return Name { text: String::new(), place: None };
+        };
+        if matches!(self.declared.get(&name.text), Some(Declared::Cache | Declared::Faulty)) {
+            return name;
+        }
+        let mut cache = self.caches.remove(&name.text).unwrap_or_else(|| {
+            let connection = self.name_or(&name.text, format!("{}.cache", name.text));
+            self.list.push(plain(connection.clone(), node, ConnectionKind::Cache(Cache::default())));
+            ImpliedCache { connection, filled: false, first_use: node }
+        });
+        cache.filled |= usage == CacheUse::Fill;
+        let text = cache.connection.clone();
+        self.caches.insert(name.text, cache);
+        Name { text, place: name.place }
+    }
+
+    fn name_or(&mut self, name: &str, fallback: String) -> String {
+        if self.names.claim(name) { name.to_owned() } else { self.names.fresh(&fallback) }
+    }
+
+    /// All the connections, once every step has been read.
+    pub fn finish(self) -> Vec<Connection> {
+        let declared = self.declared.iter().filter(|entry| matches!(entry.1, Declared::Cache)).map(|entry| entry.0);
+        let known: Vec<_> =
+            self.caches.iter().filter(|entry| entry.1.filled).map(|entry| entry.0).chain(declared).collect();
+        for (name, cache) in self.caches.iter().filter(|entry| !entry.1.filled) {
+            let problem = Diagnostic::error("unknown-name", format!("no step fills the cache `{name}`"));
+            let problem = problem.help(format!("end an earlier flow with `write_cache: {name}`"));
+            cache.first_use.report(problem.suggest(name, &known));
+        }
+        self.list
+    }
+}
+
+fn plain(name: String, node: Node, kind: ConnectionKind) -> Connection {
+    Connection { name, id: None, place: Some(node.place()), expressions: Vec::new(), kind }
+}
+
+fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
+    match node.scalar() {
+        Some(target) if DATABASE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)) => {
+            let place = Some(node.line());
+            let database = Unsupported { what: "A database connection".into(), place: place.clone() };
+            Some((Connection { place, ..plain(name, node, ConnectionKind::Unsupported(database)) }, Declared::Database))
+        }
+        Some(_) => Some(file(Layout::Csv, name, node)),
+        None => {
+            let mut fields = node.fields("a connection");
+            fields.description();
+            let ((_, read), settings) = fields.kind("connection", &[], KINDS)?;
+            Some(read(name, settings))
+        }
+    }
+}
+
+fn file(layout: Layout, name: String, node: Node) -> (Connection, Declared) {
+    let mut fields = node.fields_or("a file", "path");
+    let mut file = File::read(layout, &mut fields);
+    let columns = fields.get("columns").into_iter().flat_map(Node::entries).map(|(name, node)| {
+        let mut column = node.fields_or("a column", "type");
+        let data_type = column.read("type", Node::data_type).unwrap_or(DataType::STRING);
+        file.add_column(&name, Some(data_type), &mut column);
+        (name, data_type)
+    });
+    let mut columns: Vec<_> = columns.collect();
+    if let Some((last, data_type)) = columns.last_mut() {
+        *data_type = file.limit(&last.text, *data_type);
+    }
+    (file.into_connection(name), Declared::File(layout, columns.into()))
+}
+
+fn cache(name: String, node: Node) -> (Connection, Declared) {
+    let mut fields = node.fields("a cache");
+    let column = |(name, node): (Name, Node)| {
+        (name.text, node.fields_or("a column", "type").read("type", Node::data_type).unwrap_or(DataType::STRING))
+    };
+    let columns: Vec<_> = fields.get("columns").into_iter().flat_map(Node::entries).map(column).collect();
+    let key = |node: Node| {
+        let key = node.name()?.text;
+        if !columns.is_empty() && !columns.iter().any(|column| column.0 == key) {
+            let problem = Diagnostic::error("unknown-name", format!("the cache has no column `{key}`"));
+            node.report(problem.suggest(&key, columns.iter().map(|column| &column.0)));
+        }
+        Some(key)
+    };
+    let keys = fields.get("keys").into_iter().flat_map(Node::items).filter_map(key).collect();
+    (plain(name, node, ConnectionKind::Cache(Cache { columns, keys })), Declared::Cache)
+}

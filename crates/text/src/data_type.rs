@@ -1,0 +1,92 @@
+//! The names of types: the format's own, and SSIS's.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_types::DataType::{self, *};
+use rowmill_types::Sizes;
+
+use crate::yaml::Node;
+
+/// Each name, and the type that it gives without sizes.
+const NAMES: [(&str, DataType); 22] = [
+    ("text", DataType::STRING),
+    ("int", I4),
+    ("int8", I1),
+    ("int16", I2),
+    ("int32", I4),
+    ("int64", I8),
+    ("uint8", UI1),
+    ("uint16", UI2),
+    ("uint32", UI4),
+    ("uint64", UI8),
+    ("float", R8),
+    ("float32", R4),
+    ("float64", R8),
+    ("decimal", Numeric { precision: 18, scale: 0 }),
+    ("money", Cy),
+    ("bool", Bool),
+    ("date", DbDate),
+    ("time", DbTime2 { scale: 7 }),
+    ("timestamp", DbTimestamp2 { scale: 7 }),
+    ("timestamptz", DbTimestampOffset { scale: 7 }),
+    ("uuid", Guid),
+    ("bytes", Bytes { length: DataType::UNLIMITED }),
+];
+
+impl Node<'_> {
+    /// A type, as in `text(12)` or `DT_STR(50,1252)`.
+    pub fn data_type(self) -> Option<DataType> {
+        parse(&self.text()?).map_err(|problem| self.report(problem)).ok()
+    }
+}
+
+fn parse(text: &str) -> Result<DataType, Diagnostic> {
+    let (name, sizes) = text.split_once('(').map_or((text, None), |(name, sizes)| (name, Some(sizes)));
+    let name = name.trim();
+    let own = NAMES.iter().find(|entry| entry.0.eq_ignore_ascii_case(name)).map(|entry| entry.1);
+    let Some(kind) = own.or_else(|| DataType::named(name)) else {
+        let problem = Diagnostic::error("unknown-type", format!("`{name}` is not a type"));
+        return Err(match name.to_ascii_uppercase().starts_with("DT_") {
+            true => problem.suggest(name, DataType::names()),
+            false => problem.suggest(name, NAMES.map(|entry| entry.0)),
+        });
+    };
+    let misspelled = || {
+        let problem = Diagnostic::error("bad-value", format!("`{text}` does not have the sizes that its type takes"));
+        problem.help(format!("write it as in `{name}{}`", example_sizes(kind)))
+    };
+    let numbers: Option<Vec<u32>> = match sizes {
+        Some(sizes) => {
+            sizes.strip_suffix(')').and_then(|list| list.split(',').map(|n| n.trim().parse().ok()).collect())
+        }
+        None => Some(Vec::new()),
+    };
+    let none = Sizes::default();
+    let sizes = match (kind, &numbers.ok_or_else(misspelled)?[..]) {
+        // A guessed scale would round values in silence.
+        (Numeric { .. } | Decimal { .. } | Str { .. }, []) => return Err(misspelled()),
+        (WStr { .. } | Bytes { .. }, []) => Sizes { length: DataType::UNLIMITED, ..none },
+        (DbTime2 { .. } | DbTimestamp2 { .. } | DbTimestampOffset { .. }, []) => Sizes { scale: 7, ..none },
+        (_, []) => none,
+        (WStr { .. } | Bytes { .. } | Str { .. }, &[length]) => Sizes { length, ..none },
+        (Str { .. }, &[length, code_page]) => Sizes { length, code_page, ..none },
+        (Text { .. }, &[code_page]) => Sizes { code_page, ..none },
+        (Numeric { .. }, &[precision]) => Sizes { precision, ..none },
+        (Numeric { .. }, &[precision, scale]) => Sizes { precision, scale, ..none },
+        (Decimal { .. } | DbTime2 { .. } | DbTimestamp2 { .. } | DbTimestampOffset { .. }, &[scale]) => {
+            Sizes { scale, ..none }
+        }
+        _ => return Err(misspelled()),
+    };
+    kind.sized(sizes).map_err(|reason| Diagnostic::error("bad-value", reason))
+}
+
+fn example_sizes(kind: DataType) -> &'static str {
+    match kind {
+        WStr { .. } | Bytes { .. } => "(50)",
+        Str { .. } => "(50,1252)",
+        Text { .. } => "(1252)",
+        Numeric { .. } => "(12,2)",
+        Decimal { .. } | DbTime2 { .. } | DbTimestamp2 { .. } | DbTimestampOffset { .. } => "(3)",
+        _ => "",
+    }
+}

@@ -1,0 +1,81 @@
+//! The steps that fill a cache and look rows up in it.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::components::{CacheTransform, Lookup, LookupColumn, NoMatch};
+use rowmill_model::{ColumnRef, ComponentKind, Disposition, Name, Port};
+
+use super::{Step, origin, target};
+use crate::connections::CacheUse;
+use crate::yaml::{Fields, Node};
+
+const MISSES: Port = Port::Output(1);
+
+/// Each way to handle a miss, and the output that some step must then read.
+const ON_MISS: [(&str, (NoMatch, Option<Port>)); 5] = [
+    ("fail", (NoMatch::Error(Disposition::Fail), None)),
+    ("ignore", (NoMatch::Error(Disposition::Ignore), None)),
+    ("redirect", (NoMatch::Error(Disposition::Redirect), Some(Port::Error))),
+    ("no_match", (NoMatch::Output, Some(MISSES))),
+    ("drop", (NoMatch::Output, None)),
+];
+
+pub fn write_cache<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let mut fields = step.settings(node, "cache");
+    let column = |(name, node): (Name, Node)| {
+        (ColumnRef::Name(origin(&name, &mut node.fields_or("a cached column", "from"))), name.text)
+    };
+    ComponentKind::CacheTransform(CacheTransform {
+        connection: step.connections.cache(fields.require("cache"), CacheUse::Fill),
+        columns: fields.get("columns").map(|columns| columns.some_entries("column").into_iter().map(column).collect()),
+        duplicates_are_errors: duplicates_are_errors(&mut fields),
+    })
+}
+
+pub fn lookup<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let usual = step.can_fail_rows(false);
+    let mut fields = step.settings(node, "cache");
+    let connection = step.connections.cache(fields.require("cache"), CacheUse::Read);
+    let keys = fields.require("match").into_iter().flat_map(|keys| keys.some_entries("column")).map(|(name, node)| {
+        let reference = if node.is_empty() { None } else { node.name() };
+        (ColumnRef::Name(name.clone()), reference.unwrap_or(name))
+    });
+    let columns = fields.get("add").into_iter().flat_map(Node::entries).map(|(name, node)| {
+        let mut column = node.fields_or("an added column", "from");
+        LookupColumn {
+            reference: origin(&name, &mut column),
+            target: target(name, &mut column),
+            otherwise: column.read("otherwise", Node::value),
+            truncation: column.read("on_truncation", |node| step.disposition(node)).unwrap_or(usual.truncation),
+        }
+    });
+    let columns: Vec<LookupColumn> = columns.collect();
+    ComponentKind::Lookup(Lookup {
+        connection,
+        keys: keys.collect(),
+        no_match: no_match(&mut fields, step, &columns).unwrap_or(NoMatch::Error(usual.error)),
+        columns,
+        duplicates_are_errors: duplicates_are_errors(&mut fields),
+    })
+}
+
+/// What `on_miss` or an `otherwise` says to do with a miss.
+fn no_match<'a>(fields: &mut Fields<'a>, step: &mut Step<'_, 'a>, columns: &[LookupColumn]) -> Option<NoMatch> {
+    const IGNORE: NoMatch = NoMatch::Error(Disposition::Ignore);
+    step.outputs.names = vec!["match".into(), "no_match".into()];
+    step.outputs.optional.push((MISSES, "on_miss: no_match"));
+    let otherwise = columns.iter().find_map(|column| column.otherwise.as_ref());
+    let Some(node) = fields.get("on_miss") else { return otherwise.map(|_| IGNORE) };
+    let (no_match, needed) = node.choice(&ON_MISS)?;
+    if let Some(port) = needed {
+        step.outputs.need(port, node);
+    }
+    if let Some(unused) = otherwise.filter(|_| no_match != IGNORE) {
+        let problem = Diagnostic::error("bad-value", "`otherwise` is never used, since `on_miss` takes the row away");
+        node.report(problem.at(unused.place.clone()).help("remove `otherwise` or `on_miss`"));
+    }
+    Some(no_match)
+}
+
+fn duplicates_are_errors(fields: &mut Fields) -> bool {
+    fields.choice("on_duplicate", &[("warn", false), ("fail", true)]).unwrap_or(false)
+}

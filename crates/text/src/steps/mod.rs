@@ -1,0 +1,198 @@
+//! The table of steps, and what their readers share.
+
+mod flat_file;
+mod lookup;
+mod row;
+
+use rowmill_model::{
+    ColumnRef, ComponentKind, Disposition, Dispositions, ErrorField, Name, NewColumn, Port, PropertyExpression, Target,
+};
+use rowmill_types::DataType;
+
+use crate::connections::Connections;
+use crate::file::Layout::{Csv, Fixed};
+use crate::yaml::{Fields, Node};
+
+/// How many inputs a step has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Inputs {
+    None,
+    One,
+    Many,
+}
+
+type Read = for<'a> fn(Node<'a>, &mut Step<'_, 'a>) -> ComponentKind;
+
+/// Each step's key, inputs and reader.
+pub const KINDS: &[(&str, (Inputs, Read))] = &[
+    ("read_csv", (Inputs::None, |node, step| flat_file::source(Csv, node, step))),
+    ("read_fixed", (Inputs::None, |node, step| flat_file::source(Fixed, node, step))),
+    ("write_csv", (Inputs::One, |node, step| flat_file::destination(Csv, node, step))),
+    ("write_fixed", (Inputs::One, |node, step| flat_file::destination(Fixed, node, step))),
+    ("derive", (Inputs::One, row::derive)),
+    ("convert", (Inputs::One, row::convert)),
+    ("split", (Inputs::One, row::split)),
+    ("copy", (Inputs::One, row::copy)),
+    ("count", (Inputs::One, row::count)),
+    ("audit", (Inputs::One, row::audit)),
+    ("union", (Inputs::Many, row::union)),
+    ("write_cache", (Inputs::One, lookup::write_cache)),
+    ("lookup", (Inputs::One, lookup::lookup)),
+];
+
+/// The keys that stand beside a step's kind.
+pub const SHARED_KEYS: &[&str] =
+    &["name", "description", "from", "on_error", "on_truncation", "error_columns", "locale"];
+
+/// The name of the error output.
+pub const ERRORS: &str = "errors";
+
+const DISPOSITIONS: [(&str, Disposition); 3] =
+    [("fail", Disposition::Fail), ("ignore", Disposition::Ignore), ("redirect", Disposition::Redirect)];
+
+const ERROR_FIELDS: [(&str, ErrorField); 6] = [
+    ("line", ErrorField::Line),
+    ("column", ErrorField::ColumnName),
+    ("message", ErrorField::Message),
+    ("code", ErrorField::Code),
+    ("row", ErrorField::Row),
+    ("column_id", ErrorField::Column),
+];
+
+/// Where a step sends rows.
+pub struct Outputs<'a> {
+    /// The names of its outputs other than the error output.
+    pub names: Vec<String>,
+    /// The columns that its error output adds, if it has one.
+    pub error_columns: Option<Vec<(ErrorField, NewColumn)>>,
+    /// The outputs whose rows must not be lost, each with the setting that sends them there.
+    pub needed: Vec<(Port, Node<'a>)>,
+    /// The outputs that get rows only when they are needed, each with a setting that would make them so.
+    optional: Vec<(Port, &'static str)>,
+}
+
+impl Default for Outputs<'_> {
+    fn default() -> Self {
+        Self { names: vec!["rows".into()], error_columns: None, needed: Vec::new(), optional: Vec::new() }
+    }
+}
+
+impl<'a> Outputs<'a> {
+    /// If `port` gets no rows, the setting that would send it some.
+    pub fn idle(&self, port: Port) -> Option<&'static str> {
+        self.optional.iter().find(|optional| optional.0 == port && !self.needs(port)).map(|optional| optional.1)
+    }
+
+    fn needs(&self, port: Port) -> bool {
+        self.needed.iter().any(|needed| needed.0 == port)
+    }
+
+    fn need(&mut self, port: Port, cause: Node<'a>) {
+        if !self.needs(port) {
+            self.needed.push((port, cause));
+        }
+    }
+}
+
+/// What the reader of one kind of step works with.
+pub struct Step<'s, 'a> {
+    key: &'static str,
+    name: &'s str,
+    task: &'s str,
+    /// Its inputs as `from` spells them.
+    inputs: Vec<&'a str>,
+    /// The step's own mapping, for the keys that stand beside its kind.
+    fields: &'s mut Fields<'a>,
+    connections: &'s mut Connections<'a>,
+    /// The component's properties that hold `${…}`.
+    computed: &'s mut Vec<PropertyExpression>,
+    /// Where it sends rows.
+    pub outputs: Outputs<'a>,
+}
+
+impl<'s, 'a> Step<'s, 'a> {
+    /// A step with one output, and no error output.
+    pub fn new(
+        key: &'static str,
+        name: &'s str,
+        task: &'s str,
+        inputs: Vec<&'a str>,
+        fields: &'s mut Fields<'a>,
+        connections: &'s mut Connections<'a>,
+        computed: &'s mut Vec<PropertyExpression>,
+    ) -> Self {
+        Self { key, name, task, inputs, fields, connections, computed, outputs: Outputs::default() }
+    }
+
+    /// The settings under the step's key, whose short form is the value of `short`.
+    fn settings(&self, node: Node<'a>, short: &'static str) -> Fields<'a> {
+        node.fields_or(format!("`{}`", self.key), short).inside(SHARED_KEYS)
+    }
+
+    /// Gives the step an error output, and reads what becomes of its failed rows.
+    fn can_fail_rows(&mut self, is_source: bool) -> Dispositions {
+        let columns = match self.fields.get("error_columns") {
+            Some(chosen) => chosen.entries().into_iter().filter_map(|entry| error_column(entry, is_source)).collect(),
+            None => usual_error_columns(is_source),
+        };
+        self.outputs.error_columns = Some(columns);
+        self.outputs.optional.push((Port::Error, "on_error: redirect"));
+        let (error, truncation) = (self.fields.get("on_error"), self.fields.get("on_truncation"));
+        self.dispose(error, truncation, Dispositions::default())
+    }
+
+    /// The dispositions of one column, which are the `usual` ones unless it has its own.
+    fn dispositions(&mut self, column: &mut Fields<'a>, usual: Dispositions) -> Dispositions {
+        self.dispose(column.get("on_error"), column.get("on_truncation"), usual)
+    }
+
+    fn dispose(&mut self, error: Option<Node<'a>>, truncation: Option<Node<'a>>, usual: Dispositions) -> Dispositions {
+        let error = error.and_then(|node| self.disposition(node));
+        // `on_error` speaks for truncation too, but not against an `on_truncation` of the step.
+        let implied = error.filter(|_| self.fields.node().peek("on_truncation").is_none());
+        let truncation = truncation.and_then(|node| self.disposition(node)).or(implied);
+        Dispositions { error: error.unwrap_or(usual.error), truncation: truncation.unwrap_or(usual.truncation) }
+    }
+
+    fn disposition(&mut self, node: Node<'a>) -> Option<Disposition> {
+        let disposition = node.choice(&DISPOSITIONS)?;
+        if disposition == Disposition::Redirect {
+            self.outputs.need(Port::Error, node);
+        }
+        Some(disposition)
+    }
+}
+
+fn usual_error_columns(is_source: bool) -> Vec<(ErrorField, NewColumn)> {
+    let usual = |field| field != ErrorField::Column && (is_source || field != ErrorField::Row);
+    let column = |name| new_column(Name { text: format!("error_{name}"), place: None }, None);
+    ERROR_FIELDS.into_iter().filter(|entry| usual(entry.1)).map(|(name, field)| (field, column(name))).collect()
+}
+
+fn error_column((name, node): (Name, Node), is_source: bool) -> Option<(ErrorField, NewColumn)> {
+    let own_name = name.text.strip_prefix("error_").unwrap_or(&name.text);
+    match if node.is_empty() { node.named(own_name, &ERROR_FIELDS) } else { node.choice(&ERROR_FIELDS) }? {
+        ErrorField::Row if !is_source => node.refuse("only a reader has the row as it stands in the file", "remove it"),
+        field => Some((field, new_column(name, None))),
+    }
+}
+
+fn new_column(name: Name, data_type: Option<DataType>) -> NewColumn {
+    NewColumn { id: None, name: name.text, data_type, place: name.place }
+}
+
+/// The name in a column's `from`, or else its own.
+fn origin(name: &Name, column: &mut Fields) -> Name {
+    column.read("from", Node::name).unwrap_or_else(|| name.clone())
+}
+
+/// Where a computed or looked-up value goes.
+fn target(name: Name, column: &mut Fields) -> Target {
+    match (column.get("type"), column.flag("keep_type", false)) {
+        (None, true) => Target::Replace(ColumnRef::Name(name)),
+        (Some(node), true) => {
+            Target::New(new_column(name, node.refuse("`type` and `keep_type` cannot stand together", "remove one")))
+        }
+        (data_type, false) => Target::New(new_column(name, data_type.and_then(Node::data_type))),
+    }
+}

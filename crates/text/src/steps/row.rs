@@ -1,0 +1,122 @@
+//! The steps that need nothing but the row in hand.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::components::{
+    Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
+    RowCount, UnionAll, UnionColumn,
+};
+use rowmill_model::{ColumnRef, ComponentKind, Formula, Name};
+
+use super::{ERRORS, Step, new_column, origin, target};
+use crate::yaml::Node;
+
+/// The output of a `split` for the rows that meet no case.
+const DEFAULT: &str = "default";
+
+const AUDIT_ITEMS: [(&str, AuditItem); 9] = [
+    ("execution_id", AuditItem::ExecutionInstanceGuid),
+    ("package_id", AuditItem::PackageId),
+    ("package_name", AuditItem::PackageName),
+    ("version_id", AuditItem::VersionGuid),
+    ("start_time", AuditItem::StartTime),
+    ("machine_name", AuditItem::MachineName),
+    ("user_name", AuditItem::UserName),
+    ("task_name", AuditItem::TaskName),
+    ("task_id", AuditItem::TaskId),
+];
+
+pub fn derive<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let usual = step.can_fail_rows(false);
+    let derivations = node.some_entries("column").into_iter().filter_map(|(name, node)| {
+        let mut column = node.fields_or("a derived column", "value");
+        let (target, dispositions) = (target(name, &mut column), step.dispositions(&mut column, usual));
+        Some(Derivation { target, dispositions, formula: column.require("value")?.formula()? })
+    });
+    ComponentKind::DerivedColumn(DerivedColumn { derivations: derivations.collect() })
+}
+
+pub fn convert<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let usual = step.can_fail_rows(false);
+    let conversions = node.some_entries("column").into_iter().map(|(name, node)| {
+        let mut column = node.fields_or("a converted column", "type");
+        Conversion {
+            source: ColumnRef::Name(origin(&name, &mut column)),
+            column: new_column(name, column.require("type").and_then(Node::data_type)),
+            fast_parse: column.flag("fast_parse", false),
+            blank_is_null: column.flag("blank_is_null", true),
+            dispositions: step.dispositions(&mut column, usual),
+        }
+    });
+    ComponentKind::DataConversion(DataConversion { conversions: conversions.collect() })
+}
+
+pub fn split<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let usual = step.can_fail_rows(false);
+    let cases = node.some_entries("case").into_iter().map(|(Name { text: name, place }, node)| {
+        if [DEFAULT, ERRORS].contains(&name.as_str()) {
+            let problem = Diagnostic::error("duplicate", format!("every split has an output called `{name}`"));
+            let help = format!("rename this case; rows that meet none go to `{}.{DEFAULT}`", step.name);
+            node.report(problem.at(place).help(help));
+        }
+        let mut case = node.fields_or("a case", "when");
+        // A faulty case keeps its output, so that the steps which read it are not reported too.
+        let formula = case.require("when").and_then(Node::formula).unwrap_or_else(|| Formula::new("FALSE", None));
+        Case { name, formula, dispositions: step.dispositions(&mut case, usual) }
+    });
+    let cases: Vec<Case> = cases.collect();
+    step.outputs.names = cases.iter().map(|case| case.name.clone()).chain([DEFAULT.into()]).collect();
+    ComponentKind::ConditionalSplit(ConditionalSplit { cases })
+}
+
+pub fn copy(node: Node, _: &mut Step) -> ComponentKind {
+    let copies = node.some_entries("column").into_iter().filter_map(|(name, node)| {
+        let original = node.fields_or("a copy", "from").require("from")?.name()?;
+        Some((ColumnRef::Name(original), new_column(name, None)))
+    });
+    ComponentKind::CopyColumn(CopyColumn { copies: copies.collect() })
+}
+
+pub fn count<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let name = step.settings(node, "variable").require("variable").and_then(Node::name);
+    let Name { text, place } = name.unwrap_or(Name { text: String::new(), place: None });
+    // As an expression spells it, `@loaded` or `@[User::loaded]`, will do too.
+    let text = text.strip_prefix('@').map_or(text.as_str(), |name| name.trim_matches(['[', ']'])).to_owned();
+    ComponentKind::RowCount(RowCount { variable: Name { text, place } })
+}
+
+pub fn audit(node: Node, _: &mut Step) -> ComponentKind {
+    let columns = node.some_entries("column").into_iter().filter_map(|(name, node)| {
+        let mut column = node.fields_or("an audit column", "item");
+        let data_type = column.read("type", Node::data_type);
+        let item = match column.get("item") {
+            Some(item) => item.choice(&AUDIT_ITEMS),
+            None => node.named(&name.text, &AUDIT_ITEMS),
+        };
+        Some((item?, new_column(name, data_type)))
+    });
+    ComponentKind::Audit(Audit { columns: columns.collect() })
+}
+
+pub fn union<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let columns = node.fields("`union`").inside(super::SHARED_KEYS).get("columns");
+    let column = |(name, node): (Name, Node)| {
+        let mut column = node.fields_or("a column of a union", "type");
+        let sources = match column.get("from") {
+            Some(by_input) if by_input.is_map() => union_sources(by_input, &step.inputs),
+            _ => vec![Some(ColumnRef::Name(origin(&name, &mut column))); step.inputs.len()],
+        };
+        UnionColumn { column: new_column(name, column.read("type", Node::data_type)), sources }
+    };
+    let columns = columns.map(|columns| columns.some_entries("column").into_iter().map(column).collect());
+    ComponentKind::UnionAll(UnionAll { columns })
+}
+
+fn union_sources(by_input: Node, inputs: &[&str]) -> Vec<Option<ColumnRef>> {
+    for (Name { text, place }, node) in by_input.entries() {
+        if !inputs.contains(&text.as_str()) {
+            let problem = Diagnostic::error("unknown-name", format!("`{text}` is not an input of this union"));
+            node.report(problem.at(place).suggest(&text, inputs));
+        }
+    }
+    inputs.iter().map(|input| by_input.peek(input)?.name().map(ColumnRef::Name)).collect()
+}

@@ -1,0 +1,148 @@
+//! Tasks, and the constraints that order them.
+
+use rowmill_model::{
+    Condition, Constraint, Container, DataFlow, Executable, ExecutableKind, Outcome, PropertyExpression, Unsupported,
+};
+
+use crate::connections::Connections;
+use crate::names::Siblings;
+use crate::yaml::{Fields, Node};
+use crate::{flow, variables};
+
+/// What the reader of one kind of task works with.
+struct Task<'t, 'a> {
+    name: &'t str,
+    /// The task's own mapping, for the keys that stand beside its kind.
+    fields: &'t mut Fields<'a>,
+    computed: &'t mut Vec<PropertyExpression>,
+    connections: &'t mut Connections<'a>,
+}
+
+type Read = for<'a> fn(Node<'a>, Task<'_, 'a>) -> ExecutableKind;
+
+/// The first key that a task has decides, so `tasks` is last: other containers have it too.
+const KINDS: &[(&str, Read)] = &[("flow", data_flow), ("tasks", sequence)];
+
+const SHARED_KEYS: &[&str] =
+    &["name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables"];
+
+const OUTCOMES: [(&str, Outcome); 3] =
+    [("success", Outcome::Success), ("failure", Outcome::Failure), ("completion", Outcome::Completion)];
+
+/// A list of tasks.
+pub fn container<'a>(list: Node<'a>, connections: &mut Connections<'a>) -> Container {
+    let items = list.list("tasks").unwrap_or_default();
+    let mut siblings = Siblings::new("task", &items);
+    let mut container = Container::default();
+    for item in items {
+        let mut fields = item.fields("a task");
+        let task = task(&mut fields, &mut siblings, connections);
+        let constraints = constraints(&mut fields, &siblings, &container);
+        container.constraints.extend(constraints);
+        siblings.push(&task.name);
+        container.children.push(task);
+    }
+    container
+}
+
+/// The task of a package that has a `flow` in place of `tasks`.
+pub fn only_flow<'a>(steps: Node<'a>, fields: &mut Fields<'a>, connections: &mut Connections<'a>) -> Executable {
+    let (name, mut expressions) = ("flow", Vec::new());
+    let kind = data_flow(steps, Task { name, fields, computed: &mut expressions, connections });
+    Executable { place: Some(steps.place()), expressions, ..Executable::new(name, kind) }
+}
+
+fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut Connections<'a>) -> Executable {
+    let found = fields.kind("task", SHARED_KEYS, KINDS);
+    let name = siblings.name(fields, found.map_or("task", |((key, _), _)| key));
+    let place = Some(fields.get("name").unwrap_or(fields.node()).place());
+    let mut expressions = Vec::new();
+    let computed = &mut expressions;
+    let kind = match found {
+        Some(((_, read), settings)) => read(settings, Task { name: &name, fields, computed, connections }),
+        None => {
+            let unknown = Unsupported { what: "This kind of task".into(), place: place.clone() };
+            ExecutableKind::Unsupported(unknown, Container::default())
+        }
+    };
+    fields.only_kind(KINDS);
+    fields.description();
+    let disabled = fields.property(("disabled", "Disable"), computed, Node::boolean);
+    let delay_validation = fields.property(("delay_validation", "DelayValidation"), computed, Node::boolean);
+    Executable {
+        place,
+        disabled: disabled.unwrap_or(false),
+        delay_validation: delay_validation.unwrap_or(false),
+        locale: fields.property(("locale", "LocaleID"), computed, Node::locale),
+        variables: variables::variables(fields),
+        expressions,
+        ..Executable::new(name, kind)
+    }
+}
+
+fn sequence<'a>(list: Node<'a>, task: Task<'_, 'a>) -> ExecutableKind {
+    ExecutableKind::Sequence(container(list, task.connections))
+}
+
+fn data_flow<'a>(steps: Node<'a>, Task { name, fields, computed, connections }: Task<'_, 'a>) -> ExecutableKind {
+    let (components, paths) = flow::read(steps, name, computed, connections);
+    let auto_adjust = fields.property(("auto_adjust_buffer_size", "AutoAdjustBufferSize"), computed, Node::boolean);
+    ExecutableKind::DataFlow(DataFlow {
+        components,
+        paths,
+        buffer_max_rows: fields.property(("buffer_max_rows", "DefaultBufferMaxRows"), computed, Node::number),
+        buffer_size: fields.property(("buffer_size", "DefaultBufferSize"), computed, Node::number),
+        auto_adjust_buffer_size: auto_adjust.unwrap_or(false),
+        engine_threads: fields.property(("engine_threads", "EngineThreads"), computed, Node::number),
+        buffer_temp_path: fields.property(("buffer_temp_path", "BufferTempStoragePath"), computed, Node::text),
+        blob_temp_path: fields.property(("blob_temp_path", "BLOBTempStoragePath"), computed, Node::text),
+    })
+}
+
+/// The constraints on the task that comes next in `container`.
+fn constraints(fields: &mut Fields, siblings: &Siblings, container: &Container) -> Vec<Constraint> {
+    let all = fields.choice("wait_for", &[("all", true), ("any", false)]).unwrap_or(true);
+    let waits: Vec<_> = match fields.get("after") {
+        Some(after) => after.items().into_iter().filter_map(|entry| wait(entry, siblings)).collect(),
+        None => in_order(fields.node(), container).into_iter().collect(),
+    };
+    let to = container.children.len();
+    waits.into_iter().map(|(from, condition)| Constraint { from, to, condition, all }).collect()
+}
+
+/// What a task without `after` waits for.
+fn in_order(task: Node, container: &Container) -> Option<(usize, Condition)> {
+    let (previous, above) = container.children.iter().enumerate().next_back()?;
+    let mut its_own = container.constraints.iter().rev().take_while(|constraint| constraint.to == previous);
+    let on_failure = |constraint: &Constraint| {
+        matches!(constraint.condition, Condition::Outcome(Outcome::Failure) | Condition::Both(Outcome::Failure, _))
+    };
+    // Waiting for such a task would skip the rest of a good run in silence.
+    if its_own.any(on_failure) {
+        let message = format!("this task follows `{}`, which runs after a failure", above.name);
+        task.lacks(message, "say with `after` which task it waits for");
+    }
+    Some((previous, Condition::Outcome(Outcome::Success)))
+}
+
+/// One entry of `after`.
+fn wait(entry: Node, siblings: &Siblings) -> Option<(usize, Condition)> {
+    let mut fields = entry.fields_or("`after`", "task");
+    let outcome = fields.choice("on", &OUTCOMES).unwrap_or(Outcome::Success);
+    let (task, when, or_when) = (fields.get("task"), fields.get("when"), fields.get("or_when"));
+    let condition = match (when, or_when) {
+        (None, None) => Some(Condition::Outcome(outcome)),
+        (Some(when), None) => when.formula().map(|formula| Condition::Both(outcome, formula)),
+        (None, Some(when)) => when.formula().map(|formula| Condition::Either(outcome, formula)),
+        (Some(_), Some(when)) => when.refuse("`when` and `or_when` cannot stand together", "remove one"),
+    };
+    let from = match task {
+        Some(task) => {
+            let name = task.name()?.text;
+            siblings.position(&name).ok_or_else(|| task.report(siblings.unknown(&name))).ok()
+        }
+        None if entry.is_empty() => entry.refuse("`after` names no task", "to start at once, write `after: []`"),
+        None => siblings.previous().or_else(|| entry.refuse("no task comes before this one", "use `disabled: ${…}`")),
+    };
+    from.zip(condition)
+}

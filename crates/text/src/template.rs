@@ -1,0 +1,128 @@
+//! Expressions in the text: on their own, or as `${…}` amid a setting's text.
+
+use std::fmt::Write;
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::Formula;
+
+use crate::yaml::Node;
+
+enum Part<'a> {
+    Text(&'a str),
+    Expression(&'a str),
+}
+
+/// The parts of `text`, or `None` if a `${` is not closed.
+fn parts(mut text: &str) -> Option<Vec<Part<'_>>> {
+    let mut parts = Vec::new();
+    while let Some((before, after)) = text.split_once("${") {
+        if let Some(before) = before.strip_suffix('$') {
+            parts.extend([Part::Text(before), Part::Text("${")]);
+            text = after;
+        } else {
+            let end = closing_brace(after)?;
+            parts.extend([Part::Text(before), Part::Expression(&after[..end])]);
+            text = &after[end + 1..];
+        }
+    }
+    parts.push(Part::Text(text));
+    parts.retain(|part| !matches!(part, Part::Text("")));
+    Some(parts)
+}
+
+/// The first `}` that is outside string literals and bracketed names.
+fn closing_brace(expression: &str) -> Option<usize> {
+    let mut closer = None;
+    let mut bytes = expression.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match (closer, byte) {
+            (None, b'}') => return Some(at),
+            (None, b'"') => closer = Some(b'"'),
+            (None, b'[') => closer = Some(b']'),
+            (Some(b'"'), b'\\') => _ = bytes.next(),
+            _ if closer == Some(byte) => closer = None,
+            _ => {}
+        }
+    }
+    None
+}
+
+fn string_literal(text: &str) -> String {
+    let mut literal = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' => literal.extend(['\\', c]),
+            _ if c.is_control() => _ = write!(literal, "\\x{:04x}", u32::from(c)),
+            _ => literal.push(c),
+        }
+    }
+    literal + "\""
+}
+
+/// Whether `text` is a number that an expression reads without loss: no leading zero, and no overflow.
+fn is_number_literal(text: &str) -> bool {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, "0"));
+    let digits = whole.strip_prefix('-').unwrap_or(whole);
+    digits.parse::<i32>().is_ok_and(|number| number >= 0 && number.to_string() == digits)
+        && (1..=18).contains(&fraction.len())
+        && fraction.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+impl Node<'_> {
+    /// Whether it holds `${…}`, closed or not.
+    pub fn is_computed(self) -> bool {
+        let is_expression = |part: &Part| matches!(part, Part::Expression(_));
+        self.scalar().is_some_and(|text| parts(text).is_none_or(|parts| parts.iter().any(is_expression)))
+    }
+
+    /// The text of a setting that cannot be computed.
+    pub fn text(self) -> Option<String> {
+        match self.is_computed() {
+            true => self.refuse("this setting cannot be computed", "write its value; `$${` is a literal `${`"),
+            false => Some(self.raw()?.replace("$${", "${")),
+        }
+    }
+
+    /// The expression that joins its text and the values of its `${…}`. One alone keeps its type.
+    pub fn template(self) -> Option<Formula> {
+        let written = self.raw()?;
+        let Some(parts) = parts(written) else {
+            return self.refuse("this `${` is not closed", "end the expression with `}`; `$${` is a literal `${`");
+        };
+        let spell = |part: &Part| match part {
+            Part::Text(text) => string_literal(text),
+            Part::Expression(expression) => format!("(DT_WSTR,4000)({expression})"),
+        };
+        let text = match parts[..] {
+            _ if parts.iter().any(|part| matches!(part, Part::Expression(text) if text.trim().is_empty())) => {
+                return self.refuse("this `${}` is empty", "write an expression in it, as in `${@inbox}`");
+            }
+            [Part::Expression(only)] => return Some(Formula::new(only, Some(self.place()))),
+            [] => string_literal(""),
+            _ => parts.iter().map(spell).collect::<Vec<_>>().join(" + "),
+        };
+        Some(Formula { text, friendly: Some(written.to_owned()), place: Some(self.place()) })
+    }
+
+    /// The expression that gives a value which is written as itself, as in `-1`, `unknown` or `${@fallback}`.
+    pub fn value(self) -> Option<Formula> {
+        match self.bare().filter(|text| is_number_literal(text)) {
+            Some(number) => Some(Formula::new(number, Some(self.place()))),
+            None => self.template(),
+        }
+    }
+
+    /// An expression. No expression starts with `${`, so a value that does is a template.
+    pub fn formula(self) -> Option<Formula> {
+        if self.is_list() {
+            return self.refuse("expected an expression, found a list", "put it in single quotes: '[Unit price]'");
+        }
+        let text = self.raw()?.trim();
+        if self.is_double_quoted() && text.chars().all(|c| c.is_alphanumeric() || c == '_') {
+            let message = format!("these quotes are YAML's, so the expression is `{text}` and not the text \"{text}\"");
+            let help = format!("write '\"{text}\"' for text, or else leave the quotes out");
+            self.report(Diagnostic::warning("yaml-quotes", message).help(help));
+        }
+        if text.starts_with("${") { self.template() } else { Some(Formula::new(text, Some(self.place()))) }
+    }
+}

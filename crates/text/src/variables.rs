@@ -1,0 +1,82 @@
+//! Parameters and variables.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::{Name, Value, Variable};
+use rowmill_types::{Cast, Column, Conventions, DataType};
+
+use crate::yaml::{Fields, Node};
+
+/// The `parameters` of a package.
+pub fn parameters(owner: &mut Fields) -> Vec<Variable> {
+    let parameter = |(name, node): (Name, Node)| {
+        let mut fields = node.fields_or("a parameter", "default");
+        let default = fields.get("default");
+        let mut parameter = declare(Variable::PACKAGE, name, default, &mut fields);
+        match (fields.flag("required", default.is_none()), default, &parameter.value) {
+            (true, None, Value::Scalar(zero)) => parameter.value = Value::Missing(zero.data_type()),
+            (true, Some(_), _) => {
+                let problem = Diagnostic::error("bad-value", "a required parameter never uses its default");
+                node.report(problem.at(parameter.place.clone()).help("remove `required` or `default`"));
+            }
+            _ => {}
+        }
+        parameter
+    };
+    owner.get("parameters").into_iter().flat_map(Node::entries).map(parameter).collect()
+}
+
+/// The `variables` of a package or a task.
+pub fn variables(owner: &mut Fields) -> Vec<Variable> {
+    let variable = |(written, node): (Name, Node)| {
+        let mut fields = node.fields_or("a variable", "value");
+        let (namespace, text) = written.text.split_once("::").unwrap_or((Variable::USER, &written.text));
+        let name = Name { text: text.to_owned(), place: written.place.clone() };
+        let mut variable = match node.peek("type").and_then(Node::scalar) {
+            Some("object") => object(namespace, name, &mut fields),
+            _ => declare(namespace, name, fields.get("value"), &mut fields),
+        };
+        variable.read_only = fields.flag("read_only", variable.read_only);
+        variable
+    };
+    owner.get("variables").into_iter().flat_map(Node::entries).map(variable).collect()
+}
+
+fn object(namespace: &str, name: Name, fields: &mut Fields) -> Variable {
+    fields.get("type");
+    fields.description();
+    Variable { place: name.place, ..Variable::new(namespace, name.text, Value::Object) }
+}
+
+fn declare(namespace: &str, name: Name, value: Option<Node>, fields: &mut Fields) -> Variable {
+    fields.description();
+    let sensitive = fields.flag("sensitive", false);
+    let data_type = fields.read("type", Node::data_type).or_else(|| value.and_then(evident_type));
+    let data_type = data_type.unwrap_or(DataType::STRING);
+    let expression = value.filter(|value| value.is_computed()).and_then(Node::template);
+    let constant = value.filter(|value| !value.is_computed()).and_then(|value| {
+        let cast = |text: &str| Cast::new(data_type, Conventions::CONVENTIONAL).value(text, &name.text);
+        if sensitive { secret(value, &name.text, cast) } else { value.parse(cast) }
+    });
+    let value = Value::Scalar(constant.unwrap_or_else(|| Column::zeros(data_type, 1)));
+    Variable { place: name.place, expression, sensitive, ..Variable::new(namespace, name.text, value) }
+}
+
+/// The type of a bare value that would print exactly as it is written.
+fn evident_type(value: Node) -> Option<DataType> {
+    match value.bare()? {
+        "true" | "false" => Some(DataType::Bool),
+        text => text.parse::<i64>().ok().filter(|number| number.to_string() == text).map(|_| DataType::I8),
+    }
+}
+
+/// Reads a sensitive value, with messages that show neither it nor its line.
+fn secret(value: Node, name: &str, cast: impl Fn(&str) -> Result<Column, String>) -> Option<Column> {
+    let text = value.text().filter(|text| !text.is_empty())?;
+    let column = cast(&text).ok();
+    let problem = match column {
+        Some(_) => Diagnostic::warning("secret-in-package", format!("whoever reads this file can read `{name}`")),
+        None => Diagnostic::error("bad-value", format!("the value of `{name}` does not suit its type")),
+    };
+    value.report(problem.at(value.line()).help("remove the value, and give it when the package is run"));
+    column
+}
