@@ -51,7 +51,7 @@ impl Column {
         Self::new(self.data_type(), values).with_nulls(self.is_null(0).then(|| NullBuffer::new_null(len)))
     }
 
-    /// The reverse of [`Self::take`]: a column of `len` rows that has these values at `rows`. The others hold any value.
+    /// The reverse of [`Self::take`]: a column of `len` rows that has these values at `rows`. The rest hold anything.
     #[must_use]
     pub fn spread(&self, rows: &[u32], len: usize) -> Self {
         let values = rearranged!(self, |values| {

@@ -145,7 +145,7 @@ fn home(code: u64, multiplier: u64, slots: usize) -> usize {
 fn search(slots: &[Slot], mut at: usize, code: u64, same: impl Fn(u32) -> bool) -> usize {
     loop {
         let slot = slots[at];
-        if ({ slot.code } == code && slot.row != NO_ROW && same(slot.row)) || slot.row == NO_ROW {
+        if slot.row == NO_ROW || ({ slot.code } == code && same(slot.row)) {
             return at;
         }
         at = if at + 1 == slots.len() { 0 } else { at + 1 };

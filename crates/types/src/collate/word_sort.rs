@@ -1,6 +1,6 @@
 //! Keys in Windows's word sort.
 //!
-//! A key is the main weights of the symbols, digits and letters, then [`END`], then the ties, then [`END`]. The ties are
+//! A key is the main weights of the symbols, digits and letters, [`END`], the ties, and [`END`]. The ties are
 //! accents, capitals, the characters that word sort sets aside, and last the exact spelling of text that is not ASCII.
 //! Each is left out if the text has none, and starts with a tag that is above the tags of those after it.
 //!

@@ -7,7 +7,7 @@ use pure_rust_locales::locale_match;
 
 use super::{DateOrder, Spelling};
 
-/// A sample number, the short date, and the locales that use both. A language stands for its regions that are not listed.
+/// A sample number, the short date, and the locales that use both. A language covers its unlisted regions.
 const FORMATS: &[(&str, &str, &str)] = &[
     ("1 234,5", "d. M. y", "sk"),
     ("1 234,5", "d.M.y", "bg fi se-FI smn sms sq"),
@@ -68,6 +68,22 @@ const TWELVE_HOURS: &str = "en en-AU en-CA en-HK en-JM en-MY en-NZ en-PH en-SG e
 /// The languages whose hours, from 0 to 23, have no leading zero.
 const SHORT_HOURS: &str = "cs es fi hu ja ru sk zh";
 
+/// The months as a Finnish date names them, which the C library's data lacks.
+const FINNISH_MONTHS: &[&str] = &[
+    "tammikuuta",
+    "helmikuuta",
+    "maaliskuuta",
+    "huhtikuuta",
+    "toukokuuta",
+    "kesäkuuta",
+    "heinäkuuta",
+    "elokuuta",
+    "syyskuuta",
+    "lokakuuta",
+    "marraskuuta",
+    "joulukuuta",
+];
+
 /// The ids that Windows uses and its specification only reserves, which the `lcid` crate leaves out.
 const RESERVED: &[(u32, &str)] = &[
     (0x003d, "yi"),
@@ -77,6 +93,7 @@ const RESERVED: &[(u32, &str)] = &[
     (0x0071, "kr"),
     (0x0076, "la"),
     (0x0077, "so"),
+    (0x0086, "quc"),
     (0x0079, "pap"),
     (0x0458, "mni-IN"),
     (0x0459, "sd-Deva-IN"),
@@ -139,8 +156,12 @@ pub fn spelling(name: &'static str, id: u32) -> Option<Spelling> {
         date,
         twelve_hours,
         padded_hours: !twelve_hours && !lists(SHORT_HOURS, language),
-        months: words.map_or([&[], &[]], |data| {
-            [locale_match!(data => LC_TIME::MON), locale_match!(data => LC_TIME::ALT_MON).unwrap_or_default()]
-        }),
+        months: match words {
+            _ if language == "fi" => [FINNISH_MONTHS, &[]],
+            Some(data) => {
+                [locale_match!(data => LC_TIME::MON), locale_match!(data => LC_TIME::ALT_MON).unwrap_or_default()]
+            }
+            None => [&[], &[]],
+        },
     })
 }

@@ -33,6 +33,9 @@ pub(crate) fn parse(column: &Column, texts: &Texts, cast: &Cast) -> Computed {
     }
 }
 
+/// A value, or why its text gives no clean one.
+type Read<T> = Result<T, Miss<T>>;
+
 struct Reader<'a> {
     column: &'a Column,
     texts: &'a Texts,
@@ -42,12 +45,7 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Tries `quick` on each value, and gives those that it declines to `full` without their outer blanks.
     #[inline(always)]
-    fn run<T: Native>(
-        &self,
-        zero: T,
-        quick: impl Fn(Span) -> Option<T>,
-        full: impl Fn(&[u8]) -> Result<T, Miss<T>>,
-    ) -> Computed {
+    fn run<T: Native>(&self, zero: T, quick: impl Fn(Span) -> Option<T>, full: impl Fn(&[u8]) -> Read<T>) -> Computed {
         let kernel = |&span: &Span| match quick(span) {
             Some(value) => Ok(value),
             None => self.careful(span, zero, &full),
@@ -58,7 +56,7 @@ impl Reader<'_> {
 
     #[cold]
     #[inline(never)]
-    fn careful<T>(&self, span: Span, zero: T, full: &dyn Fn(&[u8]) -> Result<T, Miss<T>>) -> Result<T, Miss<T>> {
+    fn careful<T>(&self, span: Span, zero: T, full: &dyn Fn(&[u8]) -> Read<T>) -> Read<T> {
         let text = &self.texts.bytes()[span.range()];
         let trimmed = if self.cast.fast_parse { fast::trim(text) } else { text.trim_ascii() };
         match self.cast.blank {

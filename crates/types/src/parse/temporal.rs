@@ -91,12 +91,12 @@ fn begins(name: &str, word: &str) -> bool {
 
 /// The month with this name, or the only one that starts so. English is first, or `Mar` would be Finnish `marraskuu`.
 fn month_named(word: &str, locale: Locale) -> Option<u32> {
-    let only = |names: &[&str]| {
-        let found = || (1..).zip(names).filter(|(_, name)| begins(name, word));
-        let whole = found().find(|(_, name)| begins(word, name));
-        whole.or_else(|| found().next().filter(|_| found().count() == 1)).map(|(number, _)| number)
+    let only = |lists: &[&[&str]]| {
+        let found = || lists.iter().flat_map(|&names| (1..).zip(names)).filter(|(_, name)| begins(name, word));
+        let sole = || found().next().filter(|first| found().all(|other| other.0 == first.0));
+        found().find(|(_, name)| begins(word, name)).or_else(sole).map(|(number, _)| number)
     };
-    only(&MONTHS).or_else(|| locale.0.months.into_iter().find_map(only))
+    only(&[&MONTHS]).or_else(|| only(&locale.0.months))
 }
 
 fn days(parts: &Parts, to: DataType, locale: Locale) -> Result<i64, Fault> {

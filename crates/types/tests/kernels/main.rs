@@ -1,0 +1,12 @@
+//! The kernels against SSIS's documented rules and against independent computations.
+
+#![allow(clippy::unwrap_used, reason = "a test's helpers may panic")]
+
+mod allocation;
+mod casts;
+mod collation;
+mod locales;
+mod parsing;
+mod printing;
+mod rows;
+mod support;
