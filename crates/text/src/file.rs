@@ -165,5 +165,9 @@ fn sign(node: Node) -> Option<String> {
 }
 
 fn sign_or_none(node: Node) -> Option<Option<String>> {
-    if node.scalar().is_some_and(|text| text.eq_ignore_ascii_case("none")) { Some(None) } else { sign(node).map(Some) }
+    match node.scalar().map(str::to_ascii_lowercase).as_deref() {
+        Some("none") => Some(None),
+        Some("" | "true" | "false") => node.refuse("expected a sign", "write `none`, or a sign in quotes, as in '\"'"),
+        _ => sign(node).map(Some),
+    }
 }

@@ -77,9 +77,25 @@ impl Node<'_> {
 
     /// The text of a setting that cannot be computed.
     pub fn text(self) -> Option<String> {
+        self.not_null()?.word()
+    }
+
+    /// The same, where `null` is a word like any other.
+    pub fn word(self) -> Option<String> {
         match self.is_computed() {
             true => self.refuse("this setting cannot be computed", "write its value; `$${` is a literal `${`"),
             false => Some(self.raw()?.replace("$${", "${")),
+        }
+    }
+
+    /// Refuses what other programs read as no value, since taking it for text would surprise.
+    fn not_null(self) -> Option<Self> {
+        match self.bare() {
+            Some(null @ ("null" | "Null" | "NULL" | "~")) => self.refuse(
+                format!("a bare `{null}` means no value in YAML"),
+                format!("leave the setting out, or write \"{null}\" for that text"),
+            ),
+            _ => Some(self),
         }
     }
 
@@ -108,7 +124,7 @@ impl Node<'_> {
     pub fn value(self) -> Option<Formula> {
         match self.bare().filter(|text| is_number_literal(text)) {
             Some(number) => Some(Formula::new(number, Some(self.place()))),
-            None => self.template(),
+            None => self.not_null()?.template(),
         }
     }
 

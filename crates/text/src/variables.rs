@@ -14,9 +14,10 @@ pub fn parameters(owner: &mut Fields) -> Vec<Variable> {
         let mut parameter = declare(Variable::PACKAGE, name, default, &mut fields);
         match (fields.flag("required", default.is_none()), default, &parameter.value) {
             (true, None, Value::Scalar(zero)) => parameter.value = Value::Missing(zero.data_type()),
-            (true, Some(_), _) => {
+            (true, Some(default), _) => {
                 let problem = Diagnostic::error("bad-value", "a required parameter never uses its default");
-                node.report(problem.at(parameter.place.clone()).help("remove `required` or `default`"));
+                let place = if parameter.sensitive { default.line() } else { default.place() };
+                node.report(problem.at(place).help("remove `required` or `default`"));
             }
             _ => {}
         }

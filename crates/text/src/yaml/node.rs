@@ -168,7 +168,7 @@ impl<'a> Node<'a> {
 
     /// The option that it names.
     pub fn choice<T: Copy>(self, options: &[(&str, T)]) -> Option<T> {
-        self.named(&self.text()?, options)
+        self.named(&self.word()?, options)
     }
 
     /// The option called `name`, which is written here.

@@ -29,6 +29,12 @@ fn line_at(text: &str, offset: usize) -> &str {
     text[start..].lines().next().unwrap_or_default()
 }
 
+/// Whether a value starts like a list and goes on after its end, as `[Unit price] * 2` does.
+fn goes_on_after_list(line: &str) -> bool {
+    let after = line.split_once(": [").and_then(|(_, list)| list.split_once(']'));
+    after.is_some_and(|(_, rest)| rest.trim_start().starts_with(|c| !",]}#".contains(c)))
+}
+
 fn quote(what: &str, example: &str) -> String {
     format!("put {what} in single quotes, as in '{example}'")
 }
@@ -48,9 +54,7 @@ fn remedy(kind: &ErrorKind, line: &str) -> Option<String> {
         ErrorKind::InvalidTrailingDoubleQuotedScalar => quote("the whole expression", "\"No. \" + code"),
         _ if line.contains('?') && line.matches(": ").count() > 1 => quote("an expression with `: `", "a > b ? a : b"),
         _ if line.contains(": !") => quote("an expression that starts with `!`", "!ISNULL(id)"),
-        ErrorKind::ExpectedBlockMappingKey | ErrorKind::ExpectedFlowMappingSeparator if line.contains(": [") => {
-            quote("an expression that starts with `[`", "[Unit price] * 2")
-        }
+        _ if goes_on_after_list(line) => quote("an expression that starts with `[`", "[Unit price] * 2"),
         ErrorKind::MappingValueNotAllowed => {
             "line this key up with those beside it, or put a value that holds `: ` in single quotes".into()
         }
