@@ -1,9 +1,26 @@
 //! The SSIS expression language, evaluated a column at a time.
+//!
+//! The source is cut into tokens and parsed into postfix order. Each operator and function then checks the types of
+//! its operands and chooses a kernel. The result is a flat list of steps, so only the parser recurses.
+
+mod assumptions;
+mod call;
+mod compile;
+mod functions;
+mod kernel;
+mod literal;
+mod operators;
+mod parse;
+mod program;
+mod token;
 
 use std::ops::Range;
 
 use rowmill_diagnostic::Diagnostic;
 use rowmill_types::{Column, ColumnId, Computed, Conventions, DataType, Schema};
+
+use crate::program::Program;
+use crate::token::{Lexer, Token};
 
 /// The variables and parameters that an expression can read.
 pub trait Variables {
@@ -30,33 +47,56 @@ pub struct Mistake {
     pub part: Range<usize>,
 }
 
+impl Mistake {
+    fn new(code: &'static str, message: impl Into<String>, part: &Range<usize>) -> Self {
+        Self { problem: Diagnostic::error(code, message), part: part.clone() }
+    }
+
+    fn help(self, help: impl Into<String>) -> Self {
+        Self { problem: self.problem.help(help), ..self }
+    }
+
+    fn suggest<'a>(self, unknown: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        Self { problem: self.problem.suggest(unknown, known), ..self }
+    }
+}
+
 /// A compiled expression.
 #[derive(Debug)]
-pub struct Expression(Column);
+pub struct Expression {
+    data_type: DataType,
+    columns: Vec<ColumnId>,
+    program: Program,
+}
 
 impl Expression {
-    /// Parses and types `source`.
-    pub fn compile(source: &str, _scope: &Scope) -> Result<Self, Mistake> {
-        Err(Mistake { problem: Diagnostic::error("syntax", "cannot compile the expression"), part: 0..source.len() })
+    /// Parses `source`, checks its types and folds its constants.
+    ///
+    /// A failure is a mistake only if it comes from literals alone and every row would meet it, as in `1 / 0`.
+    pub fn compile(source: &str, scope: &Scope) -> Result<Self, Mistake> {
+        compile::compile(parse::parse(source)?, scope)
     }
 
     /// The type of the result.
     pub fn data_type(&self) -> DataType {
-        self.0.data_type()
+        self.data_type
     }
 
     /// The distinct columns that it reads.
     pub fn columns(&self) -> &[ColumnId] {
-        &[]
+        &self.columns
     }
 
-    /// The result for each of `rows` rows.
-    pub fn evaluate(&self, _inputs: &[Column], rows: usize) -> Computed {
-        self.0.repeat(rows).into()
+    /// The result for each row. `inputs` match [`Self::columns`], and each has `rows` rows.
+    ///
+    /// The failures are in the order of their rows. A row has at most one error, after any truncations.
+    pub fn evaluate(&self, inputs: &[Column], rows: usize) -> Computed {
+        debug_assert!(inputs.len() == self.columns.len() && inputs.iter().all(|input| input.len() == rows));
+        self.program.run(inputs, rows)
     }
 }
 
-/// The parts of `@Variable = expression`.
+/// The parts of `@Variable = expression`, as a For Loop or an Expression Task has it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Assignment {
     /// The variable's namespace, if it is given.
@@ -68,8 +108,12 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    /// The parts, or `None` if the text is not an assignment.
-    pub fn split(_source: &str) -> Option<Self> {
-        None
+    /// The parts, or `None` if the text is not an assignment. Saved packages also have `:=` in place of `=`.
+    pub fn split(source: &str) -> Option<Self> {
+        let (Token::Variable(namespace, name), part) = Lexer::new(source).token().ok()? else { return None };
+        let rest = source[part.end..].trim_start();
+        let value = rest.strip_prefix(':').unwrap_or(rest).strip_prefix('=').filter(|value| !value.starts_with('='))?;
+        let value = source.len() - value.trim_start().len()..source.len();
+        Some(Self { namespace: namespace.map(str::to_owned), name: name.to_owned(), value })
     }
 }

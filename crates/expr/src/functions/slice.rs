@@ -1,0 +1,119 @@
+//! Functions that give a part of their text. They change spans and copy nothing.
+
+use std::ops::Range;
+
+use rowmill_types::{DataType, Fault, Span};
+
+use super::text::{units, units_of_byte};
+use crate::Mistake;
+use crate::call::{Bound, Call};
+use crate::kernel::{self, ints, strict, texts, word};
+
+/// Removes U+0020, and no other space, from the start or the end.
+pub fn trim<const START: bool, const END: bool>(call: Call) -> Bound {
+    let to = DataType::WStr { length: call.text(0)? };
+    call.finish(to, move |operands| {
+        let source = texts(&operands[0]);
+        let bytes = source.bytes();
+        let trimmed = |span: &Span| {
+            let Range { start, end } = span.range();
+            let start = if START { after_spaces(bytes, start, end) } else { start };
+            Span::between(start, if END { before_spaces(bytes, start, end) } else { end })
+        };
+        strict(to, source.with_spans(source.spans().iter().map(trimmed).collect()), operands)
+    })
+}
+
+const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
+
+/// Spaces are counted a word at a time, since a loop over a varying number of them is mispredicted.
+#[inline(always)]
+fn after_spaces(bytes: &[u8], mut start: usize, end: usize) -> usize {
+    loop {
+        let spaces = (word(bytes, start) ^ SPACES).trailing_zeros() as usize / 8;
+        start += spaces;
+        if spaces < 8 || start >= end {
+            return start.min(end);
+        }
+    }
+}
+
+#[inline(always)]
+fn before_spaces(bytes: &[u8], start: usize, mut end: usize) -> usize {
+    while end >= 8 {
+        let spaces = (word(bytes, end - 8) ^ SPACES).leading_zeros() as usize / 8;
+        end -= spaces;
+        if spaces < 8 || end <= start {
+            return end.max(start);
+        }
+    }
+    bytes[start..end].iter().rposition(|&byte| byte != b' ').map_or(start, |last| start + last + 1)
+}
+
+pub fn left(call: Call) -> Bound {
+    one_end(call, "LEFT needs a count that is not negative", |_, _, _| 0)
+}
+
+pub fn right(call: Call) -> Bound {
+    one_end(call, "RIGHT needs a count that is not negative", |value, ascii, count| {
+        units(value, ascii).saturating_sub(count)
+    })
+}
+
+/// `skip` gives the units before the part, from the value, whether it is known to be ASCII, and the count.
+fn one_end(
+    mut call: Call,
+    rule: &'static str,
+    skip: impl Fn(&[u8], bool, usize) -> usize + Send + Sync + 'static,
+) -> Bound {
+    let to = counted(&mut call, 1)?;
+    call.finish(to, move |operands| {
+        let (ascii, counts) = (texts(&operands[0]).is_ascii(), ints(&operands[1]));
+        kernel::slice(to, operands, |row, value| {
+            let count = usize::try_from(counts[row]).map_err(|_| Fault::Argument(rule))?;
+            Ok(part(value, ascii, skip(value, ascii, count), count))
+        })
+    })
+}
+
+pub fn substring(mut call: Call) -> Bound {
+    const START: Fault = Fault::Argument("SUBSTRING needs a start of 1 or more");
+    const COUNT: Fault = Fault::Argument("SUBSTRING needs a length that is not negative");
+    let to = counted(&mut call, 2)?;
+    call.count(1)?;
+    call.finish(to, move |operands| {
+        let (ascii, starts, counts) = (texts(&operands[0]).is_ascii(), ints(&operands[1]), ints(&operands[2]));
+        kernel::slice(to, operands, |row, value| {
+            let skip = usize::try_from(starts[row].saturating_sub(1)).map_err(|_| START)?;
+            Ok(part(value, ascii, skip, usize::try_from(counts[row]).map_err(|_| COUNT)?))
+        })
+    })
+}
+
+/// The type of a part of the first operand, whose length is the operand at `index`.
+fn counted(call: &mut Call, index: usize) -> Result<DataType, Mistake> {
+    let whole = call.text(0)?;
+    let count = call.count(index)?.and_then(|count| u32::try_from(count).ok());
+    Ok(DataType::WStr { length: count.unwrap_or(whole) })
+}
+
+/// The bytes of the `count` UTF-16 units after the first `skip`. A character that is only half inside is left out.
+#[inline(always)]
+fn part(value: &[u8], ascii: bool, skip: usize, count: usize) -> Range<usize> {
+    let limit = skip.saturating_add(count);
+    let end = limit.min(value.len());
+    if ascii || value[..end].is_ascii() { skip.min(end)..end } else { wide_part(value, skip, limit) }
+}
+
+fn wide_part(value: &[u8], skip: usize, limit: usize) -> Range<usize> {
+    let (mut start, mut end, mut passed) = (None, value.len(), 0);
+    for (at, width) in value.iter().map(|&byte| units_of_byte(byte)).enumerate().filter(|&(_, width)| width > 0) {
+        if passed + width > limit {
+            end = at;
+            break;
+        }
+        start = start.or((passed >= skip).then_some(at));
+        passed += width;
+    }
+    start.unwrap_or(end)..end
+}

@@ -1,0 +1,183 @@
+//! Functions that measure text or build new text.
+
+use rowmill_types::{Column, Computed, DataType, Fault, Miss, TextsBuilder};
+
+use crate::call::{Bound, Call};
+use crate::kernel::{self, ints, nulls, quote, texts, wide, with_exact};
+
+/// The UTF-16 units of the character that this byte of UTF-8 starts, or 0 if it starts none.
+#[inline(always)]
+pub fn units_of_byte(byte: u8) -> usize {
+    usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0)
+}
+
+/// The length of text as SSIS counts it. `ascii` promises that it is ASCII.
+#[inline(always)]
+pub fn units(value: &[u8], ascii: bool) -> usize {
+    if ascii || value.is_ascii() { value.len() } else { value.iter().map(|&byte| units_of_byte(byte)).sum() }
+}
+
+/// [`kernel::build`] for a function that is NULL wherever an argument is.
+#[inline(always)]
+pub fn build(
+    to: DataType,
+    operands: &[Column],
+    size: impl Fn(usize) -> Result<usize, Fault>,
+    write: impl Fn(usize, &mut TextsBuilder),
+) -> Computed {
+    kernel::build(to, operands[0].len(), nulls(operands), size, write, |_| (), |row| quote(operands, ", ", row))
+}
+
+/// `+` on text or bytes.
+pub fn concatenate(call: Call) -> Bound {
+    let left = call.data_type(0);
+    let right = match left.is_text() {
+        true => call.expect(1, "text", DataType::is_text)?,
+        false => call.expect(1, "bytes", DataType::is_binary)?,
+    };
+    let length = left.length().unwrap_or_default().saturating_add(right.length().unwrap_or_default());
+    let to = match (left.is_text(), left.is_blob() || right.is_blob()) {
+        (true, false) => DataType::WStr { length },
+        (true, true) => DataType::NText,
+        (false, false) => DataType::Bytes { length },
+        (false, true) => DataType::Image,
+    };
+    call.finish(to, move |operands| {
+        let (left, right) = (texts(&operands[0]), texts(&operands[1]));
+        let (heads, tails) = (left.spans(), right.spans());
+        let size = |row: usize| Ok(heads[row].len as usize + tails[row].len as usize);
+        build(to, operands, size, |row, text| {
+            text.append_span(left, heads[row]);
+            text.append_span(right, tails[row]);
+        })
+    })
+}
+
+/// Counts UTF-16 units, but the bytes of a BLOB.
+pub fn len(call: Call) -> Bound {
+    let from = call.expect(0, "text or bytes", |data_type| data_type.length().is_some())?;
+    call.finish(DataType::I4, move |operands| {
+        let source = texts(&operands[0]);
+        let unit = if from == DataType::NText { 2 } else { 1 };
+        let lengths = match from {
+            _ if source.is_ascii() || from.is_binary() => {
+                kernel::map(source.spans(), |span| unit * i64::from(span.len))
+            }
+            DataType::Text { code_page } => {
+                let bytes = |row| source.str(row).chars().map(|c| code_page.width(c).unwrap_or(1) as i64).sum();
+                (0..source.len()).map(bytes).collect()
+            }
+            _ => source.iter().map(|value| unit * units(value, false) as i64).collect(),
+        };
+        kernel::checked(DataType::I4, lengths, nulls(operands), |row| operands[0].quote(row))
+    })
+}
+
+/// The first UTF-16 unit, or NULL for empty text.
+pub fn code_point(call: Call) -> Bound {
+    call.text(0)?;
+    call.finish(DataType::UI2, |operands| {
+        let source = texts(&operands[0]);
+        let first = |row| match source.get(row) {
+            &[byte @ ..0x80, ..] => Ok(i64::from(byte)),
+            _ => source.str(row).encode_utf16().next().map(i64::from).ok_or(Miss::Null),
+        };
+        Computed::map(DataType::UI2, 0..source.len(), nulls(operands), first, |_| String::new())
+    })
+}
+
+/// UPPER or LOWER. As on Windows, a character changes only into a single other one, so `ß` stays as it is.
+pub fn recase<C: ExactSizeIterator<Item = char> + 'static>(
+    call: Call,
+    ascii: fn(&mut [u8]),
+    unicode: fn(char) -> C,
+) -> Bound {
+    let to = DataType::WStr { length: call.text(0)? };
+    let recased =
+        move |c: char| Some(unicode(c)).filter(|cased| cased.len() == 1).and_then(|mut c| c.next()).unwrap_or(c);
+    call.finish(to, move |operands| {
+        let source = texts(&operands[0]);
+        let spans = source.spans();
+        let copy = |row: usize, text: &mut TextsBuilder| text.append_span(source, spans[row]);
+        let size = |row: usize| Ok(spans[row].len as usize);
+        let done = kernel::build(to, source.len(), nulls(operands), size, copy, ascii, |row| operands[0].quote(row));
+        if texts(&done.column).is_ascii() {
+            return done;
+        }
+        done.then(|column| recase_beyond_ascii(column, recased))
+    })
+}
+
+fn recase_beyond_ascii(column: &Column, recased: impl Fn(char) -> char) -> Computed {
+    let source = texts(column);
+    // At worst, a character of two bytes becomes one of three.
+    let size = |row| Ok(source.get(row).len() * 3 / 2);
+    build(column.data_type(), std::slice::from_ref(column), size, |row, text| match source.get(row).is_ascii() {
+        true => text.append_span(source, source.spans()[row]),
+        false => append_chars(text, source.str(row).chars().map(|c| if c.is_ascii() { c } else { recased(c) })),
+    })
+}
+
+fn append_chars(text: &mut TextsBuilder, chars: impl Iterator<Item = char>) {
+    chars.for_each(|c| text.append(c.encode_utf8(&mut [0; 4]).as_bytes()));
+}
+
+pub fn reverse(call: Call) -> Bound {
+    let to = DataType::WStr { length: call.text(0)? };
+    call.finish(to, move |operands| {
+        let source = texts(&operands[0]);
+        build(
+            to,
+            operands,
+            |row| Ok(source.get(row).len()),
+            |row, text| match source.is_ascii() {
+                true => {
+                    let start = text.total_len();
+                    text.append_span(source, source.spans()[row]);
+                    text.bytes_mut()[start..].reverse();
+                }
+                false => append_chars(text, source.str(row).chars().rev()),
+            },
+        )
+    })
+}
+
+pub fn replicate(mut call: Call) -> Bound {
+    const NEGATIVE: Fault = Fault::Argument("REPLICATE needs a count that is not negative");
+    let once = call.text(0)?;
+    let times = call.count(1)?.and_then(|count| u32::try_from(count).ok()).filter(|_| once != DataType::UNLIMITED);
+    let to = DataType::WStr { length: times.map_or(DataType::UNLIMITED, |times| once.saturating_mul(times)) };
+    call.finish(to, move |operands| {
+        let (source, counts) = (texts(&operands[0]), ints(&operands[1]));
+        let size = |row: usize| {
+            usize::try_from(counts[row]).map(|count| count.saturating_mul(source.get(row).len())).or(Err(NEGATIVE))
+        };
+        build(to, operands, size, |row, text| match source.get(row) {
+            [] => {}
+            value if counts[row] > 16 => text.append(&value.repeat(counts[row] as usize)),
+            value => (0..counts[row]).for_each(|_| text.append(value)),
+        })
+    })
+}
+
+pub fn hex(call: Call) -> Bound {
+    let (least, most) = call.expect(0, "an integer", DataType::is_integer)?.range().unwrap_or_default();
+    // Assumed: a negative number is in two's complement at the width of its type.
+    let every_bit = most - least;
+    let digits = |value: i128| value.checked_ilog2().unwrap_or_default() / 4 + 1;
+    let to = DataType::WStr { length: digits(every_bit) };
+    call.finish(to, move |operands| {
+        with_exact!(operands[0], |values| {
+            let bits = |row: usize| wide(&values[row]) & every_bit;
+            build(
+                to,
+                operands,
+                |row| Ok(digits(bits(row)) as usize),
+                |row, text| {
+                    let digit = |place: u32| b"0123456789ABCDEF"[(bits(row) >> (4 * place)) as usize & 15];
+                    (0..digits(bits(row))).rev().for_each(|place| text.append(&[digit(place)]));
+                },
+            )
+        })
+    })
+}
