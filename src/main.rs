@@ -1,2 +1,28 @@
-//! The command line.
-fn main() {}
+//! The `rowmill` command.
+
+mod cli;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Runs SSIS packages, and packages in Rowmill's text format, on any machine.
+#[derive(Parser)]
+#[command(version)]
+enum Command {
+    Run(cli::run::Arguments),
+    Check(cli::check::Arguments),
+    Eval(cli::eval::Arguments),
+}
+
+fn main() -> ExitCode {
+    let exit = match Command::parse() {
+        Command::Run(arguments) => cli::run::main(arguments),
+        Command::Check(arguments) => cli::check::main(arguments),
+        Command::Eval(arguments) => cli::eval::main(arguments),
+    };
+    ExitCode::from(exit as u8)
+}

@@ -1,1 +1,5 @@
 //! File sources and destinations.
+
+pub mod flat;
+mod local;
+mod publish;

@@ -1,1 +1,25 @@
-//! The data-flow engine: buffers, execution trees and the scheduler.
+//! The data-flow engine: buffers, execution trees, the scheduler and its counters. It knows no component.
+//!
+//! A [`Graph`] of [`Operator`]s is cut into execution trees. A worker claims a piece from a tree's [`Source`] and
+//! carries it through every [`RowTransform`] to the tree's [`Sink`]s while it is in cache, so every tree gets every
+//! core. The engine owns the threads, the loops and the order of rows; an operator owns none of them.
+
+mod buffer;
+mod graph;
+mod in_order;
+mod meter;
+mod operator;
+mod outputs;
+mod piece;
+mod relay;
+mod scheduler;
+mod tree;
+mod union;
+
+pub use buffer::{Buffer, Origin};
+pub use graph::{Edge, Graph, Node, Output};
+pub use meter::{ComponentReport, Meter, OutputReport, RejectReport, Role};
+pub use operator::{Claim, Input, Operator, RowTransform, Sink, Source};
+pub use outputs::{Check, Guard, Outputs};
+pub use relay::{Leg, Relay};
+pub use scheduler::{Cancellation, Engine, Tuning};

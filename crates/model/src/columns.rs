@@ -1,4 +1,4 @@
-//! How components name the columns that they read and make, and what they do with a failed row.
+//! How components name the columns that they read and make.
 
 use rowmill_diagnostic::Place;
 use rowmill_types::{ColumnId, DataType};
@@ -34,42 +34,4 @@ pub enum Target {
     New(NewColumn),
     /// In a column of its input, which keeps its type.
     Replace(ColumnRef),
-}
-
-/// What happens to a row that fails.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum Disposition {
-    /// The component fails.
-    #[default]
-    Fail,
-    /// The row goes on, with a NULL or the cut value.
-    Ignore,
-    /// The row goes to the error output.
-    Redirect,
-}
-
-/// What happens on an error, and what on a truncation.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Dispositions {
-    /// On an error.
-    pub error: Disposition,
-    /// On a truncation.
-    pub truncation: Disposition,
-}
-
-/// What a column of an error output holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum ErrorField {
-    /// SSIS's ErrorCode.
-    Code,
-    /// SSIS's ErrorColumn: the lineage id of the column at fault, or 0 for the whole row.
-    Column,
-    /// The name of that column, or NULL for the whole row.
-    ColumnName,
-    /// What went wrong, in words.
-    Message,
-    /// The line of the file that the row starts on, or NULL if it no longer comes from one.
-    Line,
-    /// The row as it stands in the file. Only a source has it.
-    Row,
 }

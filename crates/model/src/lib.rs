@@ -8,7 +8,7 @@ mod package;
 mod properties;
 mod variable;
 
-pub use columns::{ColumnRef, Disposition, Dispositions, ErrorField, NewColumn, Target};
+pub use columns::{ColumnRef, NewColumn, Target};
 pub use components::ComponentKind;
 pub use connections::{Connection, ConnectionKind};
 pub use data_flow::{Component, DataFlow, Path, Port};
@@ -16,4 +16,5 @@ pub use package::{
     Condition, Constraint, Container, Executable, ExecutableKind, Loaded, Name, Outcome, Package, Unsupported,
 };
 pub use properties::{Formula, Properties, PropertyError, PropertyExpression, PropertyValue};
+pub use rowmill_types::{Disposition, Dispositions, ErrorField};
 pub use variable::{Value, Variable};

@@ -1,1 +1,55 @@
-//! Runs packages: containers, tasks, variables and validation.
+//! Runs packages: validates them, keeps their variables, and runs their tasks in the order of their constraints.
+//!
+//! The runtime prints nothing. It tells an [`Observer`] what happens.
+
+mod container;
+mod context;
+mod data_flow;
+mod events;
+mod overrides;
+mod system;
+mod validate;
+mod variables;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+pub use events::{Event, FlowSummary, Observer, Summary};
+pub use overrides::Overrides;
+use rowmill_diagnostic::Diagnostic;
+use rowmill_flow::Engine;
+use rowmill_model::{Outcome, Package};
+
+use crate::context::{Context, Run};
+use crate::validate::Depth;
+
+/// How to run a package.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Each connection that is given a target, and that target. It wins over whatever the package says.
+    pub connections: Vec<(String, String)>,
+    /// What runs the data flows.
+    pub engine: Engine,
+}
+
+/// Runs a package. Nothing is changed unless the whole of it passes validation first.
+pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> Summary {
+    let start = Instant::now();
+    let run = Run::new(package, options, observer);
+    let problems = validate::package(&run, Depth::BeforeRun);
+    let refused = problems.iter().any(Diagnostic::is_error);
+    problems.into_iter().for_each(|problem| run.report(problem));
+    let outcome =
+        if refused { Outcome::Failure } else { container::execute(&run.package.root, &Context::outermost(&run)) };
+    run.summary(outcome, start.elapsed())
+}
+
+/// Everything that would stop a package from running, as far as can be told without any I/O.
+pub fn check(package: Package, options: Options) -> Vec<Diagnostic> {
+    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Check)
+}
+
+/// Whether a problem is mended by giving a setting, such as a path or a parameter, with no change to the package.
+pub fn needs_setting(problem: &Diagnostic) -> bool {
+    ["no-path", "windows-path", "missing-value"].contains(&problem.code)
+}

@@ -76,7 +76,7 @@ impl<'a> File<'a> {
             ..FlatFile::new(path)
         };
         if is_csv {
-            settings.delimiter = fields.read("delimiter", sign);
+            settings.delimiter = fields.property(("delimiter", "ColumnDelimiter"), computed, sign);
             let ends_row =
                 fields.property(("line_end_ends_row", "AlwaysCheckForRowDelimiters"), computed, Node::boolean);
             settings.always_check_for_row_delimiters = ends_row.unwrap_or(true);

@@ -161,6 +161,21 @@ impl Column {
         self.len() == 0
     }
 
+    /// Whether a row holds exactly what a row of another column of the same layout does. NULL equals NULL.
+    #[inline]
+    pub fn equals(&self, row: usize, other: &Self, other_row: usize) -> bool {
+        match (self.is_null(row), other.is_null(other_row)) {
+            (false, false) => match (&self.values, &other.values) {
+                (Values::Int(left), Values::Int(right)) => left[row] == right[other_row],
+                (Values::Wide(left), Values::Wide(right)) => left[row] == right[other_row],
+                (Values::Float(left), Values::Float(right)) => left[row] == right[other_row],
+                (Values::Bytes(left), Values::Bytes(right)) => left.get(row) == right.get(other_row),
+                _ => false,
+            },
+            (left, right) => left == right,
+        }
+    }
+
     /// Whether both are the very same values in memory.
     pub fn is_same(&self, other: &Self) -> bool {
         let values = match (&self.values, &other.values) {

@@ -1,6 +1,7 @@
 //! Rows that a kernel could not compute, and why.
 
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
+use rowmill_diagnostic::Diagnostic;
 
 use crate::{CodePage, Column, DataType, Locale, Native};
 
@@ -80,6 +81,11 @@ impl Failure {
     /// The failure of a row.
     pub fn new(row: usize, fault: Fault, value: impl Into<Box<str>>) -> Self {
         Self { row: row as u32, fault, value: value.into() }
+    }
+
+    /// The error for a value on its way into `subject`.
+    pub fn diagnostic(&self, subject: &str) -> Diagnostic {
+        Diagnostic::error(self.fault.code(), self.message(subject)).help(self.remedy(subject))
     }
 
     /// What went wrong, for a value on its way into `subject`, a column or a variable.

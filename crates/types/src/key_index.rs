@@ -225,14 +225,5 @@ impl Coder {
 
 #[inline]
 fn equal(left: &[Column], left_row: usize, right: &[Column], right_row: usize) -> bool {
-    left.iter().zip(right).all(|(left, right)| match (left.is_null(left_row), right.is_null(right_row)) {
-        (false, false) => match (left.values(), right.values()) {
-            (Values::Int(left), Values::Int(right)) => left[left_row] == right[right_row],
-            (Values::Wide(left), Values::Wide(right)) => left[left_row] == right[right_row],
-            (Values::Float(left), Values::Float(right)) => left[left_row] == right[right_row],
-            (Values::Bytes(left), Values::Bytes(right)) => left.get(left_row) == right.get(right_row),
-            _ => false,
-        },
-        (left, right) => left == right,
-    })
+    left.iter().zip(right).all(|(left, right)| left.equals(left_row, right, right_row))
 }

@@ -127,6 +127,7 @@ impl Properties for FlatFile {
             // The designer saves its own label for "no qualifier".
             "textqualifier" => self.qualifier = value.optional().filter(|qualifier| qualifier != "<none>"),
             "alwayscheckforrowdelimiters" => self.always_check_for_row_delimiters = value.boolean()?,
+            "columndelimiter" => self.delimiter = value.optional(),
             "rowdelimiter" => self.row_delimiter = value.optional(),
             _ => return Err(PropertyError::Unknown),
         }

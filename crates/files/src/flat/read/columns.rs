@@ -1,0 +1,172 @@
+//! Turns the fields of a piece into typed columns.
+
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Place, Result};
+use rowmill_flow::{Buffer, Guard, Outputs};
+use rowmill_host::Binder;
+use rowmill_model::components::{EmptyFields, FlatFileSource, RowShape};
+use rowmill_model::connections::{FlatFile, Format};
+use rowmill_model::{Disposition, Dispositions};
+use rowmill_types::{
+    Blank, BooleanBuffer, Cast, CodePage, Column, ColumnId, DataType, Failure, Fault, NullBuffer, Span, Texts,
+};
+
+use super::rows::{Lines, Rows};
+use crate::flat::dialect::Dialect;
+
+/// The columns that a source makes.
+pub struct Columns {
+    fields: Vec<FieldColumn>,
+    file_name: Option<(ColumnId, Column)>,
+    /// Decides about a row with the wrong number of fields.
+    shape: Guard,
+    empty_is_null: bool,
+    padded: bool,
+    encoding: CodePage,
+}
+
+struct FieldColumn {
+    id: ColumnId,
+    /// Its place among the connection's columns, and once the header is read, among the file's fields.
+    position: usize,
+    cast: Cast,
+    binary: bool,
+    guard: Guard,
+}
+
+fn error_code(fault: Fault) -> u32 {
+    match fault {
+        Fault::FieldCount(..) => 0xC020_9083,
+        _ if fault.is_truncation() => 0xC020_9085,
+        Fault::SignMismatch(_) => 0xC020_9086,
+        Fault::Overflow(_) => 0xC020_9087,
+        _ => 0xC020_9084,
+    }
+}
+
+impl Columns {
+    pub fn bind(settings: &FlatFileSource, file: &FlatFile, binder: &mut Binder) -> Result<Self> {
+        let (conventions, delimited) = (binder.conventions_in(file.locale), file.format == Format::Delimited);
+        let blank = if settings.empty == EmptyFields::NullUnlessText { Blank::Null } else { Blank::Zero };
+        let mut fields = Vec::new();
+        for column in &settings.columns {
+            let field = binder.add(&column.column, DataType::STRING);
+            fields.push(FieldColumn {
+                id: field.id,
+                position: crate::flat::position(file, &settings.connection, &column.field)?,
+                cast: Cast { to: field.data_type, conventions, fast_parse: column.fast_parse, blank },
+                binary: column.binary && field.data_type.is_binary(),
+                guard: Guard {
+                    subject: field.name,
+                    column: Some(field.id),
+                    dispositions: column.dispositions,
+                    error_code,
+                },
+            });
+        }
+        let file_name = settings.file_name_column.as_ref().map(|column| {
+            let field = binder.add(column, DataType::STRING);
+            let name = Cast::new(field.data_type, conventions).apply(&Column::text(&file.path)).clean();
+            name.map(|name| (field.id, name)).map_err(|failure| failure.diagnostic(&field.name))
+        });
+        let error = match settings.row_shape {
+            RowShape::Strict(disposition) => disposition,
+            RowShape::Lenient => settings.columns.last().map_or(Disposition::Fail, |last| last.dispositions.error),
+        };
+        let dispositions = Dispositions { error, ..Dispositions::default() };
+        Ok(Self {
+            fields,
+            file_name: file_name.transpose()?,
+            shape: Guard { subject: "the row".into(), column: None, dispositions, error_code },
+            empty_is_null: settings.empty == EmptyFields::Null && delimited,
+            padded: !delimited && settings.row_shape != RowShape::Lenient,
+            encoding: file.encoding(),
+        })
+    }
+
+    /// Forgets the columns that are not wanted and cannot fail.
+    pub fn retain(&mut self, wanted: &[ColumnId]) {
+        let infallible = |field: &FieldColumn| matches!(field.cast.to, DataType::STRING | DataType::NText);
+        self.fields.retain(|field| !infallible(field) || wanted.binary_search(&field.id).is_ok());
+    }
+
+    /// Follows what the head of the file says.
+    pub fn arrange(&mut self, positions: &[usize], encoding: CodePage) {
+        self.fields.iter_mut().for_each(|field| field.position = positions[field.position]);
+        self.encoding = encoding;
+    }
+
+    /// A row's place, narrowed to the column that a field fills.
+    pub fn place(&self, row: Place, field: usize) -> Place {
+        self.fields
+            .iter()
+            .find(|column| column.position == field)
+            .into_iter()
+            .fold(row, |row, column| row.column(&column.guard.subject))
+    }
+
+    /// Converts the rows and sends them on.
+    pub fn send(&self, rows: Rows, file: Arc<str>, dialect: &Dialect, out: &mut Outputs) {
+        let Rows { mut text, ascii, mut table, first_line, truncated, .. } = rows;
+        let len = table.rows.len();
+        if len == 0 {
+            return;
+        }
+        table.unescape(&mut text, &dialect.qualifier);
+        let lines = Texts::new(text, table.rows, ascii);
+        let raw = Column::new(DataType::STRING, lines.clone());
+        let misshapen = table.irregular.iter().filter(|_| dialect.strict || truncated).map(|&(row, found)| {
+            let (fault, mut shown) = (Fault::FieldCount(found as u32, dialect.fields.len() as u32), raw.quote(row));
+            if table.unterminated && row + 1 == len && found < dialect.fields.len() {
+                shown.push_str(", where the file ends as if cut off");
+            }
+            Failure::new(row, fault, shown)
+        });
+        let mut checks = vec![(&self.shape, misshapen.collect())];
+        let fields: Vec<Texts> = table.fields.into_iter().map(|spans| lines.with_spans(spans)).collect();
+        let mut buffer = Buffer::new(len).with_origin(Arc::new(Lines::new(file, lines, first_line, dialect)));
+        let mut values = Vec::with_capacity(self.fields.len() + 1);
+        for field in &self.fields {
+            let computed = field.cast.apply(&self.text_of(field, &fields[field.position], &table.irregular));
+            values.push((field.id, computed.column));
+            checks.push((&field.guard, computed.failures));
+        }
+        values.extend(self.file_name.iter().map(|(id, name)| (*id, name.repeat(len))));
+        buffer = out.dispose(buffer, &checks);
+        values.into_iter().for_each(|(id, column)| buffer.set(id, column));
+        out.send(0, buffer);
+    }
+
+    /// A field's values before they are converted.
+    fn text_of(&self, field: &FieldColumn, texts: &Texts, irregular: &[(usize, usize)]) -> Column {
+        let spans = texts.spans();
+        let mut nulls = self
+            .empty_is_null
+            .then(|| NullBuffer::new(BooleanBuffer::collect_bool(spans.len(), |row| spans[row].len > 0)));
+        let mut missing =
+            irregular.iter().filter(|&&(row, found)| found <= field.position && spans[row].len == 0).peekable();
+        if missing.peek().is_some() {
+            let mut present = vec![true; spans.len()];
+            missing.for_each(|&(row, _)| present[row] = false);
+            nulls = NullBuffer::union(nulls.as_ref(), Some(&present.into()));
+        }
+        let column = if field.binary {
+            let bytes = (0..texts.len()).map(|row| self.encoding.encode(texts.str(row)).unwrap_or_default());
+            Column::new(DataType::Image, bytes.collect::<Texts>())
+        } else {
+            // Saying which code page the text came from spares a check that the same code page can hold it.
+            let own = DataType::Str { length: DataType::UNLIMITED, code_page: self.encoding };
+            let trimmed = || texts.with_spans(spans.iter().map(|&span| unpadded(texts.bytes(), span)).collect());
+            Column::new(own, if self.padded { trimmed() } else { texts.clone() })
+        };
+        column.with_nulls(nulls)
+    }
+}
+
+fn unpadded(bytes: &[u8], span: Span) -> Span {
+    let value = &bytes[span.range()];
+    let end = value.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
+    let start = value[..end].iter().take_while(|&&byte| byte == b' ').count();
+    Span { start: span.start + start as u32, len: (end - start) as u32 }
+}

@@ -1,0 +1,243 @@
+//! Flat File Source.
+//!
+//! Each worker reads, decodes and tokenises its own piece of the file, on the guess that the piece starts with a
+//! row. The guess is confirmed, in order, before any component sees the rows.
+
+mod columns;
+mod head;
+mod pieces;
+mod rows;
+mod scalar;
+mod table;
+mod vector;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_flow::{Claim, Operator, Outputs, Relay, Source};
+use rowmill_host::{Binder, Departure, Host, Launch, Stage};
+use rowmill_model::components::{FlatFileSource, RowShape};
+use rowmill_model::connections::FlatFile;
+use rowmill_types::{CodePage, ColumnId};
+
+use self::columns::Columns;
+use self::head::Head;
+use self::pieces::{Cutter, Piece, Pieces};
+use self::rows::Rows;
+use self::table::Flaw;
+use super::dialect::Dialect;
+
+/// The longest row, so that an unclosed qualifier does not swallow a whole file.
+const MAX_ROW: usize = 64 << 20;
+
+/// Binds the component.
+pub fn bind(settings: &FlatFileSource, binder: &mut Binder) -> Result<Box<dyn Stage>> {
+    let file = super::connection(&settings.connection, binder)?;
+    let dialect = Dialect { strict: settings.row_shape != RowShape::Lenient, ..Dialect::new(&file)? };
+    let columns = Columns::bind(settings, &file, binder)?;
+    Ok(Box::new(Bound { file, dialect, columns }))
+}
+
+struct Bound {
+    file: FlatFile,
+    dialect: Dialect,
+    columns: Columns,
+}
+
+impl Stage for Bound {
+    fn reads(&mut self, wanted: &[ColumnId]) -> Vec<ColumnId> {
+        self.columns.retain(wanted);
+        Vec::new()
+    }
+
+    fn start(mut self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        let path = PathBuf::from(&self.file.path);
+        let failed = |error| Diagnostic::io("read", &path, &error);
+        let handle = File::open(&path).map_err(failed)?;
+        let (mut read, mut wanted) = (Vec::new(), 16 << 10);
+        let (head, encoding, start) = loop {
+            read.reserve(wanted);
+            let at_end = (&handle).take(wanted as u64).read_to_end(&mut read).map_err(failed)? < wanted;
+            if let Some(found) = self.head(&read, at_end)? {
+                break found;
+            }
+            wanted = read.len();
+        };
+        head.departures.iter().for_each(|&departure| launch.host.departed(departure, 1));
+        self.columns.arrange(&head.positions, encoding);
+        // Wide rows get larger pieces, so that the work done once a column stays small beside the rows.
+        let size = launch.tuning.piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
+        let pieces = Pieces::new(handle, read, start.0, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
+        Ok(Operator::Source(Box::new(Reader {
+            host: launch.host.clone(),
+            name: self.file.path.as_str().into(),
+            path,
+            encoding,
+            dialect: head.dialect,
+            columns: self.columns,
+            pieces,
+            claimed: AtomicU64::new(0),
+            relay: Relay::new(Carried { line: start.1, ..Carried::default() }),
+        })))
+    }
+}
+
+impl Bound {
+    /// The head, the encoding, and the offset and line of the first row, unless `bytes` are too few to tell.
+    fn head(&self, bytes: &[u8], at_end: bool) -> Result<Option<(Head, CodePage, (usize, u64))>> {
+        let (encoding, mark) = CodePage::from_mark(bytes).unwrap_or((self.file.encoding(), 0));
+        let (text, valid) = encoding.decode(bytes[mark..].to_vec());
+        let encoded_len =
+            |text: &[u8]| mark + encoding.encode(&String::from_utf8_lossy(text)).unwrap_or_default().len();
+        let dialect = Dialect { units: self.dialect.units.map(|_| encoding), ..self.dialect.clone() };
+        let Some(mut head) = head::read(&text, at_end && valid, &self.file, &dialect)? else {
+            let place = Place::line(&self.file.path, 1 + rows::count_lines(&text, 0, &dialect));
+            return match () {
+                // The last character may only be cut short.
+                _ if at_end || (!valid && encoded_len(&text) + 4 < bytes.len()) => {
+                    Err(encoding_error(encoding).at(place))
+                }
+                _ if bytes.len() >= MAX_ROW => Err(long_row_error().at(place)),
+                _ => Ok(None),
+            };
+        };
+        if encoding != self.file.encoding() {
+            head.departures.push(Departure::ByteOrderMark);
+        }
+        let before = &text[..head.len];
+        let start = (encoded_len(before), 1 + rows::count_lines(before, head.rows as usize, &head.dialect));
+        Ok(Some((head, encoding, start)))
+    }
+}
+
+struct Reader {
+    host: Arc<dyn Host>,
+    name: Arc<str>,
+    path: PathBuf,
+    encoding: CodePage,
+    dialect: Dialect,
+    columns: Columns,
+    pieces: Pieces,
+    claimed: AtomicU64,
+    relay: Relay<Carried>,
+}
+
+/// What each piece tells the next.
+#[derive(Default)]
+struct Carried {
+    /// The text after the last whole row.
+    rest: Vec<u8>,
+    /// The line that it starts on.
+    line: u64,
+    /// Its length when it was last tokenised.
+    tried: usize,
+    /// Whether any row so far had too few or too many fields.
+    irregular: bool,
+}
+
+impl Source for Reader {
+    fn claim(&self) -> Claim<'_> {
+        let number = self.claimed.load(Relaxed);
+        if !self.pieces.has(number) {
+            return Claim::Done;
+        }
+        self.claimed.store(number + 1, Relaxed);
+        Claim::Piece(Box::new(move |out| self.read(number, out)))
+    }
+}
+
+impl Reader {
+    fn read(&self, number: u64, out: &mut Outputs) -> Result<()> {
+        let leg = self.relay.leg(number);
+        let piece = self.pieces.read(number).map_err(|error| Diagnostic::io("read", &self.path, &error))?;
+        let Some(Piece { bytes, last }) = piece else { return Ok(()) };
+        let ascii = self.encoding.unit() == 1 && bytes.is_ascii();
+        let (text, valid) = if ascii { (bytes, true) } else { self.encoding.decode(bytes) };
+        let guess = Rows::split(text, ascii, &self.dialect, last && valid);
+        let (mut rows, rest_len) = leg.run(|carried| self.confirm(guess, carried, last, valid));
+        if let Some(count) = self.pieces.count() {
+            out.advance((number + 1) as f64 / count as f64);
+        }
+        let place = Place::line(&self.name, rows.first_line + rows.lines);
+        let error = match rows.table.flaw {
+            Some((flaw, field)) => Some(flaw_error(flaw).at(self.columns.place(place, field))),
+            None if !valid => Some(encoding_error(self.encoding).at(place)),
+            None => (rest_len > MAX_ROW).then(|| long_row_error().at(place)),
+        };
+        error.into_iter().for_each(|error| out.fail(rows.table.rows.len() as u32, error));
+        if last && rest_len > 0 && valid && rows.table.flaw.is_none() && !self.dialect.strict {
+            self.host.departed(Departure::TrailingEmptyLines, 1);
+        }
+        rows.truncated &= !self.dialect.strict;
+        if rows.truncated {
+            self.host.departed(Departure::TruncatedFile, 1);
+        }
+        self.columns.send(rows, self.name.clone(), &self.dialect, out);
+        Ok(())
+    }
+
+    /// Keeps the guess if the previous piece ended with a row, and else tokenises again from that row's start.
+    /// Returns the rows, and the length of the text after them.
+    fn confirm(&self, guess: Rows, carried: &mut Carried, last: bool, valid: bool) -> (Rows, usize) {
+        let mut rows = guess;
+        if !carried.rest.is_empty() {
+            carried.rest.extend_from_slice(&rows.text);
+            // Trying a very long row again only when it has doubled keeps the work linear.
+            if !last && valid && (1 << 20..(2 * carried.tried).min(MAX_ROW)).contains(&carried.rest.len()) {
+                return (Rows::split(Vec::new(), true, &self.dialect, false), 0);
+            }
+            rows = Rows::split(std::mem::take(&mut carried.rest), false, &self.dialect, last && valid);
+        }
+        rows.first_line = carried.line;
+        carried.line += rows.lines;
+        carried.rest = rows.text.split_off(rows.table.consumed);
+        carried.tried = carried.rest.len();
+        let rest_len = carried.rest.len();
+        if rows.table.flaw.is_some() || rest_len > MAX_ROW {
+            carried.rest = Vec::new();
+        }
+        // A short last row with no line end, in a file whose other rows are all whole, is a file cut off.
+        let short_end =
+            |&(row, fields): &(usize, usize)| row + 1 == rows.table.rows.len() && fields < self.dialect.fields.len();
+        rows.truncated =
+            rows.table.unterminated && !carried.irregular && rows.table.irregular.first().is_some_and(short_end);
+        carried.irregular |= !rows.table.irregular.is_empty();
+        (rows, rest_len)
+    }
+}
+
+fn encoding_error(encoding: CodePage) -> Diagnostic {
+    Diagnostic::error("encoding", format!("the file is not valid {encoding}"))
+        .help("set the encoding that it was saved in: `encoding` in the text format, CodePage or Unicode in a .dtsx")
+}
+
+fn long_row_error() -> Diagnostic {
+    Diagnostic::error("limit", format!("a row is longer than {} MB", MAX_ROW >> 20))
+        .help("look for a qualifier that is never closed, or a wrong row delimiter")
+}
+
+fn flaw_error(flaw: Flaw) -> Diagnostic {
+    let (code, message, help) = match flaw {
+        Flaw::LoneQualifier => (
+            "qualifier",
+            "a qualified field goes on after its closing qualifier",
+            "double each qualifier inside a field, or check the delimiter",
+        ),
+        Flaw::SurplusField => {
+            ("field-count", "the row has more fields than the file has columns", "declare the other columns")
+        }
+        Flaw::UnclosedQualifier => (
+            "qualifier",
+            "the file ends inside a qualified field",
+            "check that the file is whole, and that each opening qualifier is closed",
+        ),
+        Flaw::SplitCharacter => {
+            ("width", "a fixed-width field ends inside a character", "check the widths and the encoding")
+        }
+    };
+    Diagnostic::error(code, message).help(help)
+}

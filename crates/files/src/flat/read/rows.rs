@@ -1,0 +1,75 @@
+//! The tokenised text of one piece, and where its rows stand in the file.
+
+use std::sync::Arc;
+
+use rowmill_flow::Origin;
+use rowmill_types::{Column, DataType, Texts};
+
+use super::table::Table;
+use crate::flat::dialect::Dialect;
+
+/// The rows of one piece.
+pub struct Rows {
+    pub text: Vec<u8>,
+    pub ascii: bool,
+    pub table: Table,
+    /// The line of the first row, and the lines that the rows take.
+    pub first_line: u64,
+    pub lines: u64,
+    /// Whether the file was cut off in the last row.
+    pub truncated: bool,
+}
+
+impl Rows {
+    pub fn split(text: Vec<u8>, known_ascii: bool, dialect: &Dialect, at_end: bool) -> Self {
+        let table = Table::split(&text, dialect, at_end);
+        let lines = count_lines(&text[..table.consumed], table.rows.len(), dialect);
+        Self { ascii: known_ascii || text.is_ascii(), text, table, first_line: 0, lines, truncated: false }
+    }
+}
+
+/// The byte that ends a line as an editor shows the file. Where rows are not lines, each row counts as one.
+fn line_end(dialect: &Dialect) -> Option<u8> {
+    dialect.row_end.bytes().iter().copied().rfind(|byte| b"\r\n".contains(byte))
+}
+
+/// The lines in `text`, which holds this many rows.
+pub fn count_lines(text: &[u8], rows: usize, dialect: &Dialect) -> u64 {
+    line_end(dialect).map_or(rows, |end| memchr::memchr_iter(end, text).count()) as u64
+}
+
+/// Tells errors and error outputs where a piece's rows came from.
+pub struct Lines {
+    file: Arc<str>,
+    rows: Texts,
+    first: u64,
+    line_end: Option<u8>,
+}
+
+impl Lines {
+    pub fn new(file: Arc<str>, rows: Texts, first: u64, dialect: &Dialect) -> Self {
+        Self { file, rows, first, line_end: line_end(dialect) }
+    }
+}
+
+impl Origin for Lines {
+    fn file(&self) -> &str {
+        &self.file
+    }
+
+    fn lines(&self, rows: &[u32]) -> Vec<u64> {
+        let (mut line, mut counted) = (self.first, 0);
+        let line_of = |&row: &u32| {
+            let Some(end) = self.line_end else { return self.first + u64::from(row) };
+            let start = self.rows.spans()[row as usize].start as usize;
+            line += memchr::memchr_iter(end, &self.rows.bytes()[counted..start]).count() as u64;
+            counted = start;
+            line
+        };
+        rows.iter().map(line_of).collect()
+    }
+
+    fn raw(&self, rows: &[u32]) -> Column {
+        Column::new(DataType::STRING, self.rows.clone()).take(rows)
+    }
+}

@@ -1,0 +1,122 @@
+//! The rows and fields that a tokeniser finds in some text.
+
+use rowmill_types::Span;
+
+use super::scalar::{self, Scan};
+use super::vector;
+use crate::flat::dialect::{Dialect, RowEnd};
+
+/// Why text cannot be split into rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Flaw {
+    /// A qualified field goes on after its closing qualifier.
+    LoneQualifier,
+    /// A qualified last field is followed by another field.
+    SurplusField,
+    /// The file ends inside a qualified field.
+    UnclosedQualifier,
+    /// A fixed-width field ends in the middle of a character.
+    SplitCharacter,
+}
+
+/// Rows and fields, as spans of the text that they were found in.
+#[derive(Debug, Default, PartialEq)]
+pub struct Table {
+    /// Each row, without its delimiter.
+    pub rows: Vec<Span>,
+    /// For each field, its value in each row, inside any qualifiers. A missing field is empty.
+    pub fields: Vec<Vec<Span>>,
+    /// The row and the field of each value that has doubled qualifiers, in order.
+    pub escaped: Vec<(usize, usize)>,
+    /// Each row with too few or too many fields, and how many it has.
+    pub irregular: Vec<(usize, usize)>,
+    /// The bytes that the rows take. What follows is an unfinished row, empty lines, or a flawed row.
+    pub consumed: usize,
+    /// What is wrong with the row after the last, and in which field.
+    pub flaw: Option<(Flaw, usize)>,
+    /// Whether the file's end, not a delimiter, ended the last row.
+    pub unterminated: bool,
+}
+
+impl Table {
+    /// Splits text that starts with a row. `at_end` says that the file ends where the text does.
+    pub fn split(text: &[u8], dialect: &Dialect, at_end: bool) -> Self {
+        Self::split_with(text, dialect, at_end, vector::split)
+    }
+
+    /// The same, with `head_start` taking as many rows as it can before the scalar tokeniser takes the rest.
+    pub fn split_with(
+        mut text: &[u8],
+        dialect: &Dialect,
+        at_end: bool,
+        head_start: impl Fn(&[u8], &Dialect, &mut Self),
+    ) -> Self {
+        if at_end {
+            // DOS programs end a file with Ctrl-Z.
+            text = text.strip_suffix(b"\x1a").unwrap_or(text);
+        }
+        let mut table = Self { fields: vec![Vec::new(); dialect.fields.len()], ..Self::default() };
+        head_start(text, dialect, &mut table);
+        while table.consumed < text.len() && table.push_row(text, dialect, at_end) {}
+        // Empty lines are rows only if another row follows, so they wait for the next piece.
+        let only_line_ends = |row: &Span| text[row.range()].iter().all(|byte| b"\r\n".contains(byte));
+        let blank = |row: &&Span| row.len == 0 || (dialect.row_end == RowEnd::None && only_line_ends(row));
+        let kept = table.rows.len() - table.rows.iter().rev().take_while(blank).count();
+        if let Some(first_blank) = table.rows.get(kept).filter(|_| table.flaw.is_none()) {
+            (table.consumed, table.unterminated) = (first_blank.start as usize, false);
+            table.truncate(kept);
+        }
+        table
+    }
+
+    /// Takes one more row with the scalar tokeniser, and returns whether there was a whole one.
+    pub fn push_row(&mut self, text: &[u8], dialect: &Dialect, at_end: bool) -> bool {
+        let (row, start) = (self.rows.len(), self.consumed);
+        let scan = scalar::row(text, start, dialect, at_end, |field, span, escaped| {
+            if let Some(values) = self.fields.get_mut(field) {
+                values.push(span);
+                self.escaped.extend(escaped.then_some((row, field)));
+            }
+        });
+        match scan {
+            Scan::Row { end, next, .. } if end == start && dialect.strict && self.fields.len() > 1 => {
+                self.consumed = next;
+                self.truncate(row);
+            }
+            Scan::Row { end, next, fields } => {
+                self.rows.push(Span::between(start, end));
+                self.fields.iter_mut().skip(fields).for_each(|values| values.resize(row + 1, Span::between(end, end)));
+                self.irregular.extend((fields != self.fields.len()).then_some((row, fields)));
+                (self.consumed, self.unterminated) = (next, end == next && next == text.len() && at_end);
+            }
+            Scan::Unfinished => self.truncate(row),
+            Scan::Flawed(flaw, field) => {
+                self.flaw = Some((flaw, field));
+                self.truncate(row);
+            }
+        }
+        matches!(scan, Scan::Row { .. })
+    }
+
+    fn truncate(&mut self, rows: usize) {
+        self.rows.truncate(rows);
+        self.fields.iter_mut().for_each(|values| values.truncate(rows));
+        for list in [&mut self.escaped, &mut self.irregular] {
+            list.truncate(list.partition_point(|&(row, _)| row < rows));
+        }
+    }
+
+    /// Adds a copy of each escaped value to `text`, with single qualifiers, and points the value there.
+    pub fn unescape(&mut self, text: &mut Vec<u8>, qualifier: &[u8]) {
+        let doubled = memchr::memmem::Finder::new(qualifier);
+        for (row, field) in std::mem::take(&mut self.escaped) {
+            let (mut rest, start) = (self.fields[field][row].range(), text.len());
+            while let Some(at) = doubled.find(&text[rest.clone()]) {
+                text.extend_from_within(rest.start..rest.start + at + qualifier.len());
+                rest.start = (rest.start + at + 2 * qualifier.len()).min(rest.end);
+            }
+            text.extend_from_within(rest);
+            self.fields[field][row] = Span::between(start, text.len());
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Flat File Destination.
+//!
+//! Each worker prints and encodes its own buffers. Only the offsets are handed out in order; the writes are not.
+
+mod layout;
+mod quoting;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_flow::{Buffer, Input, Operator, Sink};
+use rowmill_host::{Binder, Departure, Effect, Host, Launch, Stage};
+use rowmill_model::components::FlatFileDestination;
+use rowmill_model::connections::{FileColumn, FlatFile};
+use rowmill_types::{CodePage, Column, ColumnId, DataType, Failure, Fault, Printer};
+
+use self::layout::{Layout, Printed};
+use super::dialect::Dialect;
+use crate::publish::{Mode, OutputFile, Seam};
+
+/// Binds the component.
+pub fn bind(settings: &FlatFileDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
+    let mut file = super::connection(&settings.connection, binder)?;
+    let mut sources = vec![None; file.columns.len()];
+    match &settings.columns {
+        Some(columns) => {
+            for (column, field) in columns {
+                sources[super::position(&file, &settings.connection, field)?] = Some(binder.column(column)?.id);
+            }
+        }
+        None => {
+            let column = |name: &String| FileColumn { name: name.clone(), delimiter: None, width: 0, qualified: true };
+            file.columns = binder.input().fields.iter().map(|field| column(&field.name)).collect();
+            sources = binder.input().ids().map(Some).collect();
+        }
+    }
+    let printer = Printer::new(binder.conventions_in(file.locale));
+    let layout = Layout::new(&file, Dialect::new(&file)?, settings.quoting, printer);
+    Ok(Box::new(Bound { settings: settings.clone(), file, sources, layout }))
+}
+
+struct Bound {
+    settings: FlatFileDestination,
+    file: FlatFile,
+    /// What fills each field. One that nothing fills is empty.
+    sources: Vec<Option<ColumnId>>,
+    layout: Layout,
+}
+
+impl Stage for Bound {
+    fn reads(&mut self, _wanted: &[ColumnId]) -> Vec<ColumnId> {
+        self.sources.iter().flatten().copied().collect()
+    }
+
+    fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        let FlatFileDestination { overwrite, create_folders, direct, .. } = self.settings;
+        let (prelude, seam) = self.prelude()?;
+        let output = OutputFile::create(self.file.path.as_ref(), Mode { append: !overwrite, create_folders, direct })?;
+        let first_row = output.begin(&prelude, &seam)?;
+        let writer = Arc::new(Writer {
+            bound: *self,
+            output,
+            first_row,
+            end: AtomicU64::new(first_row),
+            ambiguous: Mutex::default(),
+        });
+        let (host, warn) = (launch.host.clone(), Box::new(launch.warner()));
+        launch.on_success(Publication {
+            writer: writer.clone(),
+            seam,
+            takes_rejects: launch.takes_rejects,
+            host,
+            warn,
+        });
+        Ok(Operator::Destination(Input::new(writer)))
+    }
+}
+
+impl Bound {
+    /// What comes before the rows, and how much of that an append leaves out.
+    fn prelude(&self) -> Result<(Vec<u8>, Seam)> {
+        let encoding = self.file.encoding();
+        let encode = |text: &[u8]| {
+            encoding.encode(&String::from_utf8_lossy(text)).map(Cow::into_owned).map_err(|c| {
+                Diagnostic::error(
+                    "truncation",
+                    format!("the header or a delimiter has the character {c:?}, which {encoding} lacks"),
+                )
+            })
+        };
+        let marked = encoding.unit() == 2 || (self.file.byte_order_mark && encoding == CodePage::UTF_8);
+        let mut bytes = if marked { encode("\u{feff}".as_bytes())? } else { Vec::new() };
+        let mark = bytes.len();
+        bytes.extend(encode(self.settings.header.as_deref().unwrap_or_default().as_bytes())?);
+        if self.file.names_in_first_row {
+            bytes.extend(encode(&self.layout.names(&self.file))?);
+        }
+        let row_end = &self.layout.dialect.row_end;
+        let finished = if row_end.bytes() == b"\r\n" { b"\n" } else { row_end.bytes() };
+        let skip = if self.settings.repeat_header { mark } else { bytes.len() };
+        Ok((bytes, Seam { skip, row_end: encode(row_end.bytes())?, finished: encode(finished)? }))
+    }
+
+    fn error(&self, failure: &Failure, field: usize, buffer: &Buffer) -> Diagnostic {
+        let name = &self.file.columns[field].name;
+        failure.diagnostic(name).at(buffer.place(failure.row).map(|row| row.column(name)))
+    }
+
+    /// The error for the first value that has a character which the code page lacks.
+    fn unmappable(&self, lacking: char, columns: &[Column], buffer: &Buffer) -> Diagnostic {
+        let has = |column: &Column, row: usize| {
+            let texts = column.texts().filter(|_| column.data_type().is_text() && !column.is_null(row));
+            texts.is_some_and(|texts| texts.str(row).contains(lacking))
+        };
+        let mut rows = buffer.rows().iter().map(|&row| row as usize);
+        let (row, field) =
+            rows.find_map(|row| Some((row, columns.iter().position(|column| has(column, row))?))).unwrap_or_default();
+        let failure = Failure::new(row, Fault::Unmappable(lacking, self.file.encoding()), columns[field].quote(row));
+        self.error(&failure, field, buffer)
+    }
+}
+
+struct Writer {
+    bound: Bound,
+    output: OutputFile,
+    first_row: u64,
+    /// The offset of the next part.
+    end: AtomicU64,
+    /// How many values make the file ambiguous, and the first of them.
+    ambiguous: Mutex<(u64, Option<Ambiguity>)>,
+}
+
+/// A value that a reader could take for more than one.
+struct Ambiguity {
+    value: String,
+    field: usize,
+    place: Option<Place>,
+}
+
+struct Part {
+    bytes: Vec<u8>,
+    offset: u64,
+    ambiguous: Option<(u64, Ambiguity)>,
+}
+
+impl Sink for Writer {
+    type Part = Part;
+
+    fn prepare(&self, buffer: Buffer) -> Result<Part> {
+        let bound = &self.bound;
+        let column = |source: &Option<ColumnId>| match source {
+            Some(id) => buffer.column(*id).cloned(),
+            None => Ok(Column::null(DataType::STRING, buffer.len())),
+        };
+        let columns: Vec<Column> = bound.sources.iter().map(column).collect::<Result<_>>()?;
+        let Printed { mut bytes, ambiguous } = bound
+            .layout
+            .print(&columns, buffer.rows())
+            .map_err(|(failure, field)| bound.error(&failure, field, &buffer))?;
+        if bound.file.encoding() != CodePage::UTF_8 {
+            let text =
+                simdutf8::basic::from_utf8(&bytes).map_err(|_| Diagnostic::internal("printed text is not UTF-8"))?;
+            if let Cow::Owned(encoded) =
+                bound.file.encoding().encode(text).map_err(|c| bound.unmappable(c, &columns, &buffer))?
+            {
+                bytes = encoded;
+            }
+        }
+        let ambiguous = ambiguous.iter().min().map(|&(row, field)| {
+            (
+                ambiguous.len() as u64,
+                Ambiguity { value: columns[field].quote(row as usize), field, place: buffer.place(row) },
+            )
+        });
+        Ok(Part { bytes, offset: 0, ambiguous })
+    }
+
+    fn accept(&self, mut part: Part) -> Result<Option<Part>> {
+        if let Some((count, first)) = part.ambiguous.take() {
+            let mut so_far = self.ambiguous.lock();
+            so_far.0 += count;
+            so_far.1.get_or_insert(first);
+        }
+        part.offset = self.end.fetch_add(part.bytes.len() as u64, Relaxed);
+        if self.output.is_seekable() { Ok(Some(part)) } else { self.complete(part).map(|()| None) }
+    }
+
+    fn complete(&self, part: Part) -> Result<()> {
+        self.output.write(&part.bytes, part.offset)
+    }
+
+    fn finish(&self) -> Result<()> {
+        self.output.sync()
+    }
+}
+
+struct Publication {
+    writer: Arc<Writer>,
+    seam: Seam,
+    takes_rejects: bool,
+    host: Arc<dyn Host>,
+    warn: Box<dyn Fn(Diagnostic) + Send>,
+}
+
+impl Effect for Publication {
+    fn commit(self: Box<Self>) -> Result<()> {
+        if self.writer.output.publish(&self.seam)? {
+            self.host.departed(Departure::UnfinishedLine, 1);
+        }
+        if let (count, Some(Ambiguity { value, field, place })) = std::mem::take(&mut *self.writer.ambiguous.lock()) {
+            let (file, name) = (self.writer.output.path.display(), &self.writer.bound.file.columns[field].name);
+            let message = format!(
+                "{file} may not read back as written: {count} of its values hold a delimiter or a qualifier, first {value}"
+            );
+            let warning = Diagnostic::warning("ambiguous-output", message).at(place.map(|row| row.column(name)));
+            (self.warn)(warning.help("set a text qualifier on the connection, and EscapeQualifier on the destination"));
+        }
+        Ok(())
+    }
+
+    /// The rejects of a failed flow are what its owner needs to see.
+    fn salvage(self: Box<Self>) -> Result<()> {
+        let Writer { output, first_row, end, .. } = &*self.writer;
+        if self.takes_rejects && end.load(Relaxed) > *first_row && output.is_intact() {
+            output.sync().and_then(|()| self.commit())?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,139 @@
+//! Adds staged bytes to the end of a file, all or nothing.
+//!
+//! A journal in the hidden folder holds the file's length before and after. If the run is killed between them, the
+//! next append finds the journal and cuts the file back.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use super::staging::{Staged, folder_of, sync_folder};
+use crate::local;
+
+/// How new bytes are joined to a file that has some already.
+#[derive(Debug, Clone, Default)]
+pub struct Seam {
+    /// The bytes at the start that only a new file gets, such as a byte-order mark.
+    pub skip: usize,
+    /// What ends a row.
+    pub row_end: Vec<u8>,
+    /// What a file ends with if its last row is finished. Any line end will do where rows are lines.
+    pub finished: Vec<u8>,
+}
+
+impl Seam {
+    /// What must come first, so that the new rows do not run on from the old.
+    pub fn bridge(&self, file: &File) -> io::Result<&[u8]> {
+        let mut tail = vec![0; self.finished.len()];
+        if let Some(start) = file.metadata()?.len().checked_sub(tail.len() as u64) {
+            local::read_at(file, &mut tail, start)?;
+        }
+        Ok(if tail == self.finished { &[] } else { &self.row_end })
+    }
+}
+
+fn journal_of(target: &Path) -> PathBuf {
+    folder_of(target).join(target.file_name().unwrap_or_default())
+}
+
+/// Drops the journal of a file that is about to be replaced.
+pub fn forget(target: &Path) -> io::Result<()> {
+    fs::remove_file(journal_of(target))
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Returns whether the file's last line had to be finished.
+pub fn append(staged: &Staged, target: &Path, seam: &Seam) -> io::Result<bool> {
+    let mut file = File::options().read(true).write(true).create(true).truncate(false).open(target)?;
+    // Appends from other runs wait here. Where there are no locks, they are not kept apart.
+    let _ = file.lock();
+    recover(&file, target)?;
+    let before = file.metadata()?.len();
+    let (bridge, skip) = if before == 0 { (&[][..], 0) } else { (seam.bridge(&file)?, seam.skip as u64) };
+    let added = staged.file().metadata()?.len() - skip;
+    if added == 0 {
+        return Ok(false);
+    }
+    let mut journal = File::create(journal_of(target))?;
+    writeln!(journal, "1 {before} {} {}", before + bridge.len() as u64 + added, fingerprint(&file, before)?)?;
+    journal.sync_all()?;
+    sync_folder(&folder_of(target))?;
+    let mut copy = || {
+        let mut source = staged.file();
+        source.seek(SeekFrom::Start(skip))?;
+        file.seek(SeekFrom::Start(before))?;
+        file.write_all(bridge)?;
+        io::copy(&mut source, &mut file)?;
+        file.sync_all()
+    };
+    let copied = copy();
+    if copied.is_err() {
+        file.set_len(before)?;
+    }
+    forget(target)?;
+    sync_folder(&folder_of(target))?;
+    copied.and_then(|()| target.parent().map_or(Ok(()), sync_folder)).map(|()| !bridge.is_empty())
+}
+
+/// Cuts off what a killed append left, unless the file has since been replaced or has grown past that append.
+fn recover(file: &File, target: &Path) -> io::Result<()> {
+    let journal = match fs::read_to_string(journal_of(target)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
+        journal => journal?,
+    };
+    let numbers: Vec<u64> = journal.split_whitespace().map_while(|word| word.parse().ok()).collect();
+    if let [1, before, after, print] = numbers[..]
+        && (before..=after).contains(&file.metadata()?.len())
+        && fingerprint(file, before)? == print
+    {
+        file.set_len(before)?;
+    }
+    forget(target)
+}
+
+/// Tells this file from one that has taken its name: an FNV-1a hash of its identity and of the bytes before `end`.
+fn fingerprint(file: &File, end: u64) -> io::Result<u64> {
+    let mut bytes = vec![0; end.min(4096) as usize];
+    local::read_at(file, &mut bytes, end - end.min(4096))?;
+    let born = file.metadata()?.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
+    bytes.extend(born.unwrap_or_default().as_nanos().to_le_bytes());
+    Ok(bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A file `old\n` that an append of ten bytes was killed in, after writing `partial`.
+    fn interrupted(folder: &Path, partial: &str) -> PathBuf {
+        let target = folder.join("log.csv");
+        fs::write(&target, format!("old\n{partial}")).unwrap();
+        fs::create_dir(folder_of(&target)).unwrap();
+        let print = fingerprint(&File::open(&target).unwrap(), 4).unwrap();
+        fs::write(journal_of(&target), format!("1 4 14 {print}\n")).unwrap();
+        target
+    }
+
+    fn append_new(target: &Path) -> String {
+        let staged = Staged::beside(target).unwrap();
+        staged.file().write_all(b"new\n").unwrap();
+        append(&staged, target, &Seam::default()).unwrap();
+        drop(staged);
+        assert!(!folder_of(target).exists());
+        fs::read_to_string(target).unwrap()
+    }
+
+    #[test]
+    fn the_next_append_cuts_off_what_a_killed_one_left() {
+        let folder = tempfile::tempdir().unwrap();
+        assert_eq!(append_new(&interrupted(folder.path(), "half a")), "old\nnew\n");
+    }
+
+    #[test]
+    fn a_file_that_others_have_changed_since_is_not_cut() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = interrupted(folder.path(), "");
+        fs::write(&target, "another file\n").unwrap();
+        assert_eq!(append_new(&target), "another file\nnew\n");
+    }
+}

@@ -1,0 +1,163 @@
+//! Writes a file so that a failed or killed run leaves the old one as it was.
+//!
+//! The new bytes go to a hidden folder beside the file. When the flow has succeeded they are renamed into place, or
+//! added to the end under a journal. Pipes and devices are written directly.
+
+mod append;
+mod staging;
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Result};
+
+pub use self::append::Seam;
+use self::staging::Staged;
+use crate::local;
+
+/// How a file is to be written.
+#[derive(Debug, Clone, Copy)]
+pub struct Mode {
+    pub append: bool,
+    pub create_folders: bool,
+    /// In place, with no staging.
+    pub direct: bool,
+}
+
+/// A file being written. Dropping it unpublished throws away what was staged.
+pub struct OutputFile {
+    /// The path as the user gave it.
+    pub path: PathBuf,
+    append: bool,
+    route: Route,
+    /// Whether a write has failed.
+    damaged: AtomicBool,
+}
+
+enum Route {
+    Staged(Staged, Reservation),
+    Direct(File),
+}
+
+impl OutputFile {
+    pub fn create(path: &Path, mode: Mode) -> Result<Self> {
+        let failed = |error| Diagnostic::io("write", path, &error);
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        if mode.create_folders {
+            fs::create_dir_all(folder).map_err(|error| Diagnostic::io("make the folder", folder, &error))?;
+        }
+        // These names lead to a file that the shell has opened, which must not be replaced or emptied.
+        let inherited = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
+        let route = if mode.direct || inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            let append = mode.append || inherited;
+            Route::Direct(
+                File::options().create(true).write(true).append(append).truncate(!append).open(path).map_err(failed)?,
+            )
+        } else {
+            // A symbolic link stays one: it is the file behind it that is replaced.
+            let beside = || Ok(folder.canonicalize()?.join(path.file_name().ok_or(io::ErrorKind::IsADirectory)?));
+            let target = path.canonicalize().or_else(|_| beside()).map_err(|error: io::Error| match error.kind() {
+                io::ErrorKind::NotFound => {
+                    failed(error).help(format!("the folder {} does not exist", folder.display()))
+                }
+                _ => failed(error),
+            })?;
+            let reservation = Reservation::new(target, mode.append)?;
+            Route::Staged(Staged::beside(&reservation.0).map_err(failed)?, reservation)
+        };
+        Ok(Self { path: path.to_owned(), append: mode.append, route, damaged: AtomicBool::new(false) })
+    }
+
+    /// Writes what comes before the rows, and returns the offset of the first row.
+    pub fn begin(&self, prelude: &[u8], seam: &Seam) -> Result<u64> {
+        let mut bytes = prelude.to_vec();
+        if let Route::Direct(file) = &self.route
+            && self.append
+            && file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
+        {
+            let bridge =
+                File::open(&self.path).and_then(|file| seam.bridge(&file)).map_err(|error| self.failed(&error))?;
+            bytes = [bridge, &prelude[seam.skip..]].concat();
+        }
+        self.write(&bytes, 0).map(|()| bytes.len() as u64)
+    }
+
+    /// Whether [`Self::write`] may be called in any order.
+    pub fn is_seekable(&self) -> bool {
+        matches!(self.route, Route::Staged(..))
+    }
+
+    pub fn write(&self, bytes: &[u8], offset: u64) -> Result<()> {
+        match &self.route {
+            Route::Staged(staged, _) => local::write_at(staged.file(), bytes, offset),
+            Route::Direct(file) => { file }.write_all(bytes),
+        }
+        .map_err(|error| self.failed(&error))
+    }
+
+    /// Puts what was written on the disk, so that little can fail once files begin to be published.
+    pub fn sync(&self) -> Result<()> {
+        match &self.route {
+            Route::Staged(staged, _) if !self.append => staged.file().sync_all(),
+            Route::Direct(file) if file.metadata().is_ok_and(|found| found.is_file()) => file.sync_all(),
+            _ => Ok(()),
+        }
+        .map_err(|error| self.failed(&error))
+    }
+
+    /// Makes the synced bytes the file's. Returns whether an append had to finish the file's last line first.
+    pub fn publish(&self, seam: &Seam) -> Result<bool> {
+        match &self.route {
+            Route::Staged(staged, Reservation(target)) if self.append => append::append(staged, target, seam),
+            Route::Staged(staged, Reservation(target)) => {
+                append::forget(target).and_then(|()| staged.replace(target)).map(|()| false)
+            }
+            Route::Direct(_) => Ok(false),
+        }
+        .map_err(|error| self.failed(&error))
+    }
+
+    /// Whether every write so far has succeeded.
+    pub fn is_intact(&self) -> bool {
+        !self.damaged.load(Relaxed)
+    }
+
+    fn failed(&self, error: &io::Error) -> Diagnostic {
+        self.damaged.store(true, Relaxed);
+        Diagnostic::io("write", &self.path, error)
+    }
+}
+
+/// The files that this process is writing: whether by appending, and how many times over.
+static RESERVED: Mutex<BTreeMap<PathBuf, (bool, usize)>> = Mutex::new(BTreeMap::new());
+
+/// Keeps two destinations from replacing one file at once, which would lose the rows of one of them.
+struct Reservation(PathBuf);
+
+impl Reservation {
+    fn new(target: PathBuf, append: bool) -> Result<Self> {
+        let mut reserved = RESERVED.lock();
+        let (appending, count) = reserved.entry(target.clone()).or_insert((append, 0));
+        if *count > 0 && !(append && *appending) {
+            return Err(Diagnostic::error(
+                "file-in-use",
+                format!("two destinations write {} at once", target.display()),
+            )
+            .help("give each its own file, or join their rows with a Union All"));
+        }
+        *count += 1;
+        Ok(Self(target))
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        let mut reserved = RESERVED.lock();
+        reserved.entry(self.0.clone()).and_modify(|(_, count)| *count -= 1);
+        reserved.retain(|_, (_, count)| *count > 0);
+    }
+}

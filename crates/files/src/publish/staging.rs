@@ -1,0 +1,112 @@
+//! The hidden folder in which a file is written before it takes its place.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+const FOLDER: &str = ".rowmill";
+const PREFIX: &str = ".part-";
+
+/// The hidden folder beside a file.
+pub fn folder_of(target: &Path) -> PathBuf {
+    target.with_file_name(FOLDER)
+}
+
+/// Makes a rename or a removal in a folder last through a power cut.
+pub fn sync_folder(folder: &Path) -> io::Result<()> {
+    // Windows and some network file systems cannot sync a folder.
+    match File::open(folder).and_then(|folder| folder.sync_all()) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::PermissionDenied | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        result => result,
+    }
+}
+
+/// A file in the hidden folder. It is locked while its run lives, so an unlocked one is left from a killed run.
+pub struct Staged {
+    file: File,
+    pub path: PathBuf,
+}
+
+impl Staged {
+    /// A new, empty file that can be renamed to `target`, with the permissions of the one that is there now.
+    pub fn beside(target: &Path) -> io::Result<Self> {
+        // Renaming would get round a file's being read-only.
+        let old = match File::options().append(true).open(target) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            found => Some(found?.metadata()?),
+        };
+        let mut attempts = (0..8).map(|_| Self::create(&folder_of(target)));
+        // Another run may remove the folder, or sweep the file, before the file is locked.
+        let raced = |result: &io::Result<Self>| result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        let staged = attempts.find(|result| !raced(result)).ok_or(ErrorKind::NotFound)??;
+        if let Some(old) = old {
+            #[cfg(unix)]
+            {
+                use std::os::unix::fs::{MetadataExt, fchown};
+                // Only the superuser can give a file away, and only a member can give it to a group.
+                let _ = fchown(&staged.file, Some(old.uid()), Some(old.gid()))
+                    .or_else(|_| fchown(&staged.file, None, Some(old.gid())));
+            }
+            if staged.file.metadata()?.permissions() != old.permissions() {
+                staged.file.set_permissions(old.permissions())?;
+            }
+        }
+        Ok(staged)
+    }
+
+    fn create(folder: &Path) -> io::Result<Self> {
+        match fs::create_dir(folder) {
+            // Whoever may write beside the file may stage there too. Not every file system has permissions.
+            Ok(()) => drop(
+                fs::metadata(folder.join("..")).and_then(|parent| fs::set_permissions(folder, parent.permissions())),
+            ),
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => sweep(folder)?,
+            Err(error) => return Err(error),
+        }
+        let open = |path: &Path| File::options().read(true).write(true).create_new(true).open(path);
+        let (file, path) = tempfile::Builder::new().prefix(PREFIX).make_in(folder, open)?.keep()?;
+        let staged = Self { file, path };
+        // Where there are no locks, nothing is swept either.
+        let _ = staged.file.lock();
+        fs::metadata(&staged.path).map(|_| staged)
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// Renames it to `target`.
+    pub fn replace(&self, target: &Path) -> io::Result<()> {
+        fs::rename(&self.path, target)?;
+        target.parent().map_or(Ok(()), sync_folder)
+    }
+}
+
+impl Drop for Staged {
+    fn drop(&mut self) {
+        // The file is gone if it was published, and the folder stays while another run uses it.
+        let _ = fs::remove_file(&self.path);
+        let _ = self.path.parent().map(fs::remove_dir);
+    }
+}
+
+/// Removes the files that killed runs have left.
+fn sweep(folder: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(folder)?.flatten() {
+        let staged = entry.file_name().to_string_lossy().starts_with(PREFIX)
+            && entry.file_type().is_ok_and(|kind| kind.is_file());
+        if let Some(_locked) =
+            staged.then(|| File::open(entry.path()).ok()).flatten().filter(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    Ok(())
+}

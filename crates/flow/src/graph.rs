@@ -1,0 +1,55 @@
+//! A data flow as the engine takes it: nodes, and the edges into them.
+
+use rowmill_types::{ColumnId, DataType, ErrorField};
+
+/// The shape of a data flow. Every node comes after the nodes that feed it.
+#[derive(Debug, Clone, Default)]
+pub struct Graph {
+    /// The nodes.
+    pub nodes: Vec<Node>,
+}
+
+/// A component's place in a [`Graph`].
+#[derive(Debug, Clone)]
+pub struct Node {
+    /// Its name, for errors and counters.
+    pub name: String,
+    /// What feeds each of its inputs.
+    pub inputs: Vec<Edge>,
+    /// Its outputs. The last is the error output.
+    pub outputs: Vec<Output>,
+    /// The columns that the engine adds to the error output.
+    pub error_columns: Vec<(ErrorField, ColumnId, DataType)>,
+}
+
+/// An output of a [`Node`].
+#[derive(Debug, Clone)]
+pub struct Output {
+    /// Its name, for counters.
+    pub name: String,
+    /// The columns that are read downstream, sorted. The engine drops the others.
+    pub wanted: Vec<ColumnId>,
+}
+
+/// The output that feeds an input. One output may feed several inputs, which all get its rows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Edge {
+    /// The position of the node.
+    pub node: usize,
+    /// The position among its outputs.
+    pub output: usize,
+}
+
+impl Graph {
+    /// The nodes and inputs that an output feeds.
+    pub fn readers(&self, edge: Edge) -> impl Iterator<Item = (usize, usize)> {
+        self.nodes.iter().enumerate().skip(edge.node).flat_map(move |(node, reader)| {
+            reader
+                .inputs
+                .iter()
+                .enumerate()
+                .filter(move |(_, fed_by)| **fed_by == edge)
+                .map(move |(input, _)| (node, input))
+        })
+    }
+}

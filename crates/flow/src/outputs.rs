@@ -1,0 +1,203 @@
+//! Where a component sends its rows, and the one place where failed rows are failed, ignored or redirected.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_types::{
+    Cast, Column, ColumnId, Conventions, DataType, Disposition, Dispositions, ErrorField, Failure, Fault, Texts,
+};
+
+use crate::meter::NodeMeter;
+use crate::{Buffer, Node};
+
+/// Something in a component that can fail a row, and what to do when it does.
+#[derive(Debug, Clone)]
+pub struct Guard {
+    /// What messages call it: a column, or a case of a split.
+    pub subject: String,
+    /// The column at fault, or `None` if the whole row is.
+    pub column: Option<ColumnId>,
+    /// What happens to a failed row.
+    pub dispositions: Dispositions,
+    /// SSIS's ErrorCode for each fault in this kind of component.
+    pub error_code: fn(Fault) -> u32,
+}
+
+/// A guard, and the selected rows that failed it.
+pub type Check<'a> = (&'a Guard, Vec<Failure>);
+
+impl Guard {
+    fn disposition(&self, fault: Fault) -> Disposition {
+        match if fault.is_truncation() { self.dispositions.truncation } else { self.dispositions.error } {
+            Disposition::Ignore if fault.is_ambiguity() => Disposition::Fail,
+            disposition => disposition,
+        }
+    }
+
+    fn diagnostic(&self, failure: &Failure, buffer: &Buffer) -> Diagnostic {
+        let place =
+            buffer.place(failure.row).map(|row| if self.column.is_some() { row.column(&self.subject) } else { row });
+        let rows = if failure.fault.is_truncation() { "truncated rows" } else { "such rows" };
+        Diagnostic::error(failure.fault.code(), failure.message(&self.subject))
+            .at(place)
+            .help(format!("{}, or redirect {rows} to the error output", failure.remedy(&self.subject)))
+    }
+}
+
+/// A redirected row.
+struct Reject {
+    row: u32,
+    code: u32,
+    column: Option<ColumnId>,
+    /// The subject and the message, if the error output has a use for them.
+    words: Option<(String, String)>,
+}
+
+/// The earliest row of a piece that failed the flow.
+#[derive(Default)]
+pub(crate) struct Stop(pub Option<(u32, Diagnostic)>);
+
+impl Stop {
+    pub fn at(&mut self, row: u32, error: Diagnostic) {
+        if self.0.as_ref().is_none_or(|(earliest, _)| row < *earliest) {
+            self.0 = Some((row, error));
+        }
+    }
+}
+
+/// The outputs of one component for one buffer.
+pub struct Outputs<'a> {
+    node: &'a Node,
+    meter: &'a NodeMeter,
+    stop: &'a mut Stop,
+    sent: Vec<Option<Buffer>>,
+    /// The buffer that the rejects are rows of.
+    rejected: Option<Buffer>,
+    rejects: Vec<Reject>,
+}
+
+impl<'a> Outputs<'a> {
+    pub(crate) fn new(node: &'a Node, meter: &'a NodeMeter, stop: &'a mut Stop) -> Self {
+        Self { node, meter, stop, sent: vec![None; node.outputs.len()], rejected: None, rejects: Vec::new() }
+    }
+
+    /// The number of outputs, without the error output.
+    pub fn count(&self) -> usize {
+        self.sent.len().saturating_sub(1)
+    }
+
+    /// Sends a buffer to an output that has had none for this piece.
+    pub fn send(&mut self, output: usize, buffer: Buffer) {
+        if output < self.count() && !buffer.rows().is_empty() {
+            debug_assert!(self.sent[output].is_none());
+            self.sent[output] = Some(buffer);
+        }
+    }
+
+    /// Tells how much of its input a source has read, from 0 to 1.
+    pub fn advance(&self, fraction: f64) {
+        self.meter.advance(fraction);
+    }
+
+    /// Fails the flow at a row. Earlier rows still go on, in case one of them fails further down.
+    pub fn fail(&mut self, row: u32, error: Diagnostic) {
+        self.stop.at(row, error.within(&self.node.name));
+    }
+
+    /// Applies each guard's dispositions to its failed rows, and returns the rows that go on.
+    ///
+    /// As in SSIS, a row's first failure that is not ignored decides. Redirected rows keep the columns that `buffer`
+    /// has, so a component disposes before it sets its own.
+    pub fn dispose(&mut self, buffer: Buffer, checks: &[Check]) -> Buffer {
+        if checks.iter().all(|(_, failures)| failures.is_empty()) {
+            return buffer;
+        }
+        let worded = self.wants_messages();
+        let mut gone = vec![false; buffer.len()];
+        for (guard, failures) in checks {
+            let mut counts: Vec<(&str, Disposition, u64)> = Vec::new();
+            for failure in failures {
+                let (row, disposition) = (failure.row, guard.disposition(failure.fault));
+                if gone[row as usize] || self.stop.0.as_ref().is_some_and(|(earliest, _)| *earliest <= row) {
+                    continue;
+                }
+                gone[row as usize] = disposition != Disposition::Ignore;
+                match disposition {
+                    Disposition::Fail => {
+                        self.fail(row, guard.diagnostic(failure, &buffer));
+                        continue;
+                    }
+                    Disposition::Ignore => {}
+                    Disposition::Redirect => {
+                        let words = worded.then(|| (guard.subject.clone(), failure.message(&guard.subject)));
+                        self.rejects.push(Reject {
+                            row,
+                            code: (guard.error_code)(failure.fault),
+                            column: guard.column,
+                            words,
+                        });
+                    }
+                }
+                let reason = failure.fault.code();
+                match counts.iter_mut().find(|count| (count.0, count.1) == (reason, disposition)) {
+                    Some(count) => count.2 += 1,
+                    None => counts.push((reason, disposition, 1)),
+                }
+            }
+            counts.into_iter().for_each(|(reason, how, rows)| self.meter.reject(&guard.subject, reason, how, rows));
+        }
+        if !self.rejects.is_empty() {
+            self.rejected.get_or_insert_with(|| buffer.clone());
+        }
+        buffer.partition(|row| !gone[row]).0
+    }
+
+    /// Whether something reads the error output's messages, so that failures should say which value was at fault.
+    pub fn wants_messages(&self) -> bool {
+        self.error_columns().any(|(field, ..)| matches!(field, ErrorField::ColumnName | ErrorField::Message))
+    }
+
+    /// The error output's own columns that something reads.
+    fn error_columns(&self) -> impl Iterator<Item = &(ErrorField, ColumnId, DataType)> {
+        let wanted = self.node.outputs.last().map_or(&[][..], |output| &output.wanted);
+        self.node.error_columns.iter().filter(move |(_, id, _)| wanted.binary_search(id).is_ok())
+    }
+
+    /// The buffer for each output, the error output last.
+    pub(crate) fn finish(mut self) -> Vec<Option<Buffer>> {
+        if let Some(buffer) = self.rejected.take() {
+            self.rejects.sort_by_key(|reject| reject.row);
+            let rows: Vec<u32> = self.rejects.iter().map(|reject| reject.row).collect();
+            let mut buffer = buffer.select(rows.clone());
+            for &(field, id, data_type) in self.error_columns() {
+                // An error output has no dispositions of its own, so what does not fit its column is cut.
+                let column = Cast::new(data_type, Conventions::SSIS).apply(&self.error_column(field, &buffer)).column;
+                buffer.set(id, column.spread(&rows, buffer.len()));
+            }
+            self.sent.pop();
+            self.sent.push(Some(buffer));
+        }
+        self.sent
+    }
+
+    fn error_column(&self, field: ErrorField, buffer: &Buffer) -> Column {
+        let numbers = |number: fn(&Reject) -> i32| {
+            Column::new(DataType::I4, self.rejects.iter().map(|reject| i64::from(number(reject))).collect::<Vec<_>>())
+        };
+        let words = |word: fn(&(String, String)) -> &String| {
+            let texts: Texts =
+                self.rejects.iter().map(|reject| reject.words.as_ref().map_or("", |w| word(w))).collect();
+            Column::new(DataType::STRING, texts)
+        };
+        match (field, buffer.origin(buffer.rows())) {
+            (ErrorField::Code, _) => numbers(|reject| reject.code as i32),
+            (ErrorField::Column, _) => numbers(|reject| reject.column.map_or(0, |id| id.0 as i32)),
+            (ErrorField::Message, _) => words(|words| &words.1),
+            (ErrorField::ColumnName, _) => words(|words| &words.0)
+                .with_nulls(Some(self.rejects.iter().map(|reject| reject.column.is_some()).collect())),
+            (ErrorField::Line, Some((origin, rows))) => {
+                Column::new(DataType::I8, origin.lines(&rows).into_iter().map(|line| line as i64).collect::<Vec<_>>())
+            }
+            (ErrorField::Row, Some((origin, rows))) => origin.raw(&rows),
+            (ErrorField::Line | ErrorField::Row, None) => Column::null(DataType::Null, self.rejects.len()),
+        }
+    }
+}

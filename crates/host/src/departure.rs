@@ -1,0 +1,38 @@
+//! The named cases in which Rowmill does otherwise than SSIS, because SSIS would lose or garble data and succeed.
+
+/// One such case.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Departure {
+    /// A date that fits only with day and month swapped was a row error.
+    AmbiguousDate,
+    /// A number with a misplaced separator was a row error.
+    AmbiguousNumber,
+    /// A file whose lines end otherwise than declared was read by its own line ends.
+    LineEnds,
+    /// A file was read in the encoding that its byte-order mark declares.
+    ByteOrderMark,
+    /// Empty lines at the end of a file were not read as rows.
+    TrailingEmptyLines,
+    /// A header with the declared names in another order was bound by name.
+    HeaderOrder,
+    /// A file that stops in the middle of its last row gave a row error.
+    TruncatedFile,
+    /// A line end was added before appending to a file that lacked its last one.
+    UnfinishedLine,
+}
+
+impl Departure {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::AmbiguousDate => "ambiguous-date",
+            Self::AmbiguousNumber => "ambiguous-number",
+            Self::LineEnds => "line-ends",
+            Self::ByteOrderMark => "byte-order-mark",
+            Self::TrailingEmptyLines => "trailing-empty-lines",
+            Self::HeaderOrder => "header-order",
+            Self::TruncatedFile => "truncated-file",
+            Self::UnfinishedLine => "unfinished-line",
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Binds every component of a flow to the columns that reach it.
+
+use rowmill_diagnostic::{Diagnostic, Place};
+use rowmill_flow::{Edge, Node, Output};
+use rowmill_host::{Binder, Host, Stage};
+use rowmill_model::{Component, ComponentKind, DataFlow, ErrorField, Path, Port};
+use rowmill_types::{Conventions, DataType, Schema};
+
+use crate::{order, registry};
+
+/// Columns without a lineage id get theirs from here up, far above any that a package has.
+const FIRST_FREE_ID: u32 = 1 << 30;
+
+/// A bound component. Its node does not yet say which columns are wanted.
+pub struct Bound {
+    pub node: Node,
+    pub stage: Box<dyn Stage>,
+    pub place: Option<Place>,
+    /// The columns of each output, the error output last.
+    pub schemas: Vec<Schema>,
+}
+
+/// The components, upstream first. One that cannot be bound hides the mistakes downstream of it, but not the
+/// unsupported components there.
+pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Result<Vec<Bound>, Vec<Diagnostic>> {
+    let (mut bound, mut problems, mut next_id) = (Vec::<Bound>::new(), Vec::new(), FIRST_FREE_ID);
+    let mut nodes = vec![None; flow.components.len()];
+    for at in order::upstream_first(flow).map_err(|cycle| vec![cycle])? {
+        let component = &flow.components[at];
+        let mut paths: Vec<&Path> = flow.paths.iter().filter(|path| path.to == at).collect();
+        paths.sort_by_key(|path| path.input);
+        let edge = |path: &&Path| {
+            let output =
+                if let Port::Output(output) = path.port { output } else { flow.components[path.from].outputs.len() };
+            Some(Edge { node: nodes[path.from]?, output })
+        };
+        let edges = match paths.iter().map(edge).collect::<Option<Vec<Edge>>>() {
+            Some(edges) => edges,
+            None if matches!(component.kind, ComponentKind::Unsupported(_)) => Vec::new(),
+            None => continue,
+        };
+        let inputs: Vec<Schema> = edges.iter().map(|edge| bound[edge.node].schemas[edge.output].clone()).collect();
+        let mut binder = Binder::new(host, component, &inputs, conventions, &mut next_id);
+        let stage = registry::bind(&mut binder);
+        let mut own = std::mem::take(&mut binder.problems);
+        match stage {
+            Ok(stage) => {
+                nodes[at] = Some(bound.len());
+                bound.push(finish(component, edges, stage, binder));
+            }
+            Err(problem) => own.push(problem),
+        }
+        problems.extend(own.into_iter().map(|problem| problem.at(component.place.clone()).within(&component.name)));
+    }
+    if problems.is_empty() { Ok(bound) } else { Err(problems) }
+}
+
+/// Adds the error output, which every component gets in the same way.
+fn finish(component: &Component, inputs: Vec<Edge>, stage: Box<dyn Stage>, mut binder: Binder) -> Bound {
+    let (mut rejected, mut error_columns) = (binder.input().clone(), Vec::new());
+    for (content, column) in &component.error_columns {
+        let natural = match content {
+            ErrorField::Code | ErrorField::Column => DataType::I4,
+            ErrorField::Line => DataType::I8,
+            ErrorField::ColumnName | ErrorField::Message | ErrorField::Row => DataType::STRING,
+        };
+        let field = binder.add_to(&mut rejected, column, natural);
+        error_columns.push((*content, field.id, field.data_type));
+    }
+    let names = component.outputs.iter().map(String::as_str).chain(["errors"]);
+    let outputs = names.map(|name| Output { name: name.to_owned(), wanted: Vec::new() }).collect();
+    let node = Node { name: component.name.clone(), inputs, outputs, error_columns };
+    binder.outputs.push(rejected);
+    Bound { node, stage, place: component.place.clone(), schemas: binder.outputs }
+}

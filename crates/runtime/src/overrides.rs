@@ -1,0 +1,53 @@
+//! Values that the user gives a package from outside.
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::{Package, Value};
+use rowmill_types::{Column, Conventions, Locale};
+
+use crate::variables::coerce;
+
+/// Changes to a package before it runs.
+pub trait Overrides {
+    /// Sets a parameter from text. The name may have `$Package::` or `$Project::` before it.
+    fn set_parameter(&mut self, name: &str, text: &str) -> Result<()>;
+
+    /// The exact name of a connection that the user named in any case, or by its GUID.
+    fn connection_name(&self, name: &str) -> Result<String>;
+}
+
+impl Overrides for Package {
+    fn set_parameter(&mut self, name: &str, text: &str) -> Result<()> {
+        let (namespace, bare) = rowmill_host::split_name(name);
+        let variables = &mut self.root.variables;
+        let candidates = || variables.iter().enumerate().filter(|(_, variable)| variable.is_parameter());
+        let named = |same: fn(&str, &str) -> bool| {
+            let matching = candidates()
+                .filter(|(_, own)| same(&own.name, bare) && namespace.is_none_or(|n| same(&own.namespace, n)));
+            // A package's own parameter comes before its project's.
+            matching.min_by_key(|(_, variable)| &variable.namespace).map(|(at, _)| at)
+        };
+        let at = named(|a, b| a == b).or_else(|| named(str::eq_ignore_ascii_case)).ok_or_else(|| {
+            let error = Diagnostic::error("unknown-parameter", format!("the package has no parameter `{name}`"));
+            error.suggest(bare, candidates().map(|(_, variable)| &variable.name))
+        })?;
+        let parameter = &mut variables[at];
+        // A command line means the same in every locale.
+        let conventions = Conventions { locale: Locale::NEUTRAL, ..self.conventions };
+        parameter.value = Value::Scalar(coerce(&Column::text(text), parameter, conventions)?);
+        parameter.expression = None;
+        Ok(())
+    }
+
+    fn connection_name(&self, name: &str) -> Result<String> {
+        let find = |same: fn(&str, &str) -> bool| {
+            self.connections
+                .iter()
+                .find(|own| same(&own.name, name) || own.id.as_deref().is_some_and(|id| same(id, name)))
+        };
+        let found = find(|a, b| a == b).or_else(|| find(str::eq_ignore_ascii_case));
+        found.map(|connection| connection.name.clone()).ok_or_else(|| {
+            Diagnostic::error("unknown-connection", format!("the package has no connection `{name}`"))
+                .suggest(name, self.connections.iter().map(|connection| &connection.name))
+        })
+    }
+}

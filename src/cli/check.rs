@@ -1,0 +1,114 @@
+//! `rowmill check`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use rowmill::{Diagnostic, Options};
+use serde_json::{Value, json};
+
+use super::{Exit, Format, json, printable, say};
+
+/// Say which packages will run, and what stops the others
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Packages, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Who the report is for
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Status {
+    Ready,
+    NeedsSettings,
+    Blocked,
+    Unreadable,
+}
+
+impl Status {
+    const ALL: [Self; 4] = [Self::Ready, Self::NeedsSettings, Self::Blocked, Self::Unreadable];
+
+    fn name(self) -> &'static str {
+        ["ready", "needs-settings", "blocked", "unreadable"][self as usize]
+    }
+
+    fn of(finding: &Diagnostic) -> Self {
+        match () {
+            _ if !finding.is_error() => Self::Ready,
+            _ if rowmill::needs_setting(finding) => Self::NeedsSettings,
+            _ => Self::Blocked,
+        }
+    }
+}
+
+struct Report {
+    path: PathBuf,
+    status: Status,
+    findings: Vec<Diagnostic>,
+}
+
+pub fn main(arguments: Arguments) -> Exit {
+    let reports: Vec<Report> = arguments.paths.iter().flat_map(|path| packages(path)).map(check).collect();
+    if reports.is_empty() {
+        super::complain(&Diagnostic::error("not-found", "there is no .dtsx or .yaml package there"));
+        return Exit::NotFound;
+    }
+    match arguments.format {
+        Format::Text => print(&reports),
+        Format::Json => {
+            let entry = |report: &Report| {
+                let findings: Value = report.findings.iter().map(json::problem).collect();
+                json!({"path": report.path.to_string_lossy(), "status": report.status.name(), "findings": findings})
+            };
+            say(json!({"packages": reports.iter().map(entry).collect::<Value>()}));
+        }
+    }
+    if reports.iter().any(|report| report.status >= Status::Blocked) { Exit::Failed } else { Exit::Success }
+}
+
+/// A file, or the packages in a folder. What cannot be read is kept, to be reported.
+fn packages(path: &Path) -> Vec<PathBuf> {
+    if !path.is_dir() {
+        return vec![path.to_owned()];
+    }
+    let is_package = |file: &Path| match rowmill::is_text_format(file) {
+        // Most YAML files in a repository are something else.
+        true => std::fs::read(file).is_ok_and(|bytes| String::from_utf8_lossy(&bytes).contains("rowmill:")),
+        false => file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("dtsx")),
+    };
+    let found = walkdir::WalkDir::new(path).sort_by_file_name().into_iter().filter_map(|entry| match entry {
+        Ok(entry) => Some(entry.into_path()).filter(|file| file.is_file() && is_package(file)),
+        Err(error) => error.path().map(Path::to_owned),
+    });
+    found.collect()
+}
+
+fn check(path: PathBuf) -> Report {
+    let loaded = rowmill::load(&path);
+    let mut findings = loaded.diagnostics;
+    let readable = loaded.package.is_some() || findings.iter().all(|finding| finding.code == "unsupported");
+    findings.extend(loaded.package.map(|package| rowmill::check(package, Options::default())).unwrap_or_default());
+    let status =
+        if readable { findings.iter().map(Status::of).max().unwrap_or(Status::Ready) } else { Status::Unreadable };
+    Report { path, status, findings }
+}
+
+fn print(reports: &[Report]) {
+    for report in reports {
+        say(format_args!("{}: {}", printable(&report.path.to_string_lossy()), report.status.name()));
+        for finding in &report.findings {
+            let lines: Vec<String> = finding.render(true).lines().map(|line| format!("  {line}\n")).collect();
+            let _ = writeln!(anstream::stdout().lock(), "{}", lines.concat());
+        }
+    }
+    if reports.len() > 1 {
+        let count = |status| reports.iter().filter(|report| report.status == status).count();
+        let counts = Status::ALL
+            .into_iter()
+            .filter(|&status| count(status) > 0)
+            .map(|status| format!("{} {}", count(status), status.name()));
+        say(format_args!("\n{} packages: {}", reports.len(), counts.collect::<Vec<_>>().join(", ")));
+    }
+}

@@ -1,0 +1,93 @@
+//! Shows a run as it goes: its problems, live progress on a terminal, or its events as JSON.
+
+use std::io::IsTerminal;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+
+use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
+use parking_lot::Mutex;
+use rowmill::{Event, Observer};
+use rowmill_flow::{ComponentReport, Meter};
+
+use super::{Format, complain, json, printable, say};
+
+/// How often progress is drawn. A flow that ends sooner is never drawn at all.
+const FRAME: Duration = Duration::from_millis(100);
+const STEPS: u64 = 1000;
+
+pub struct Console {
+    format: Format,
+    /// Present if progress is shown.
+    bars: Option<MultiProgress>,
+    running: Mutex<Vec<RunningFlow>>,
+}
+
+struct RunningFlow {
+    task: Vec<String>,
+    meter: Arc<Meter>,
+    bar: Option<ProgressBar>,
+}
+
+impl Console {
+    pub fn new(format: Format, quiet: bool) -> Self {
+        let live = format == Format::Text && !quiet && std::io::stderr().is_terminal();
+        Self { format, bars: live.then(MultiProgress::new), running: Mutex::default() }
+    }
+
+    /// Draws the flows that run during `work`.
+    pub fn showing_progress<R>(&self, work: impl FnOnce() -> R) -> R {
+        let Some(bars) = &self.bars else { return work() };
+        std::thread::scope(|scope| {
+            let (_working, done) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while done.recv_timeout(FRAME) == Err(mpsc::RecvTimeoutError::Timeout) {
+                    self.running.lock().iter_mut().for_each(|flow| flow.draw(bars));
+                }
+            });
+            work()
+        })
+    }
+}
+
+impl RunningFlow {
+    fn draw(&mut self, bars: &MultiProgress) {
+        let bar = self.bar.get_or_insert_with(|| {
+            let style = ProgressStyle::with_template("{prefix:.bold} {bar:24.green/dim} {elapsed:>4}  {wide_msg}");
+            let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("━╸─");
+            bars.add(ProgressBar::new(STEPS).with_style(style).with_prefix(printable(&self.task.join(" › "))))
+        });
+        let components = self.meter.report();
+        let total = |rows: fn(&ComponentReport) -> u64| HumanCount(components.iter().map(rows).sum());
+        let sources = || components.iter().filter(|component| component.role == rowmill_flow::Role::Source);
+        let done = sources().filter_map(|source| source.progress).sum::<f64>() / sources().count().max(1) as f64;
+        bar.set_position((done * STEPS as f64) as u64);
+        bar.set_message(format!(
+            "{} rows read, {} written",
+            total(ComponentReport::rows_read),
+            total(ComponentReport::rows_written)
+        ));
+    }
+}
+
+impl Observer for Console {
+    fn event(&self, event: Event) {
+        if self.format == Format::Json {
+            say(json::event(event));
+        }
+        match (event, &self.bars) {
+            (Event::Problem(problem), Some(bars)) => bars.suspend(|| complain(problem)),
+            (Event::Problem(problem), None) => complain(problem),
+            (Event::FlowStarted(task, meter), Some(_)) => {
+                self.running.lock().push(RunningFlow { task: task.to_vec(), meter: meter.clone(), bar: None });
+            }
+            (Event::FlowEnded(flow), Some(_)) => {
+                let mut running = self.running.lock();
+                running
+                    .extract_if(.., |other| other.task == flow.task)
+                    .filter_map(|ended| ended.bar)
+                    .for_each(|bar| bar.finish_and_clear());
+            }
+            _ => {}
+        }
+    }
+}
