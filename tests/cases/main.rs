@@ -1,0 +1,116 @@
+//! Runs every `TOPIC/NAME.case` in this folder through the real binary, in each of its formats and in every mode.
+//!
+//! `cargo test --test cases -- lookup/` runs some of them. A case that fails leaves its folder behind, and names it.
+//!
+//! A case opens with a sentence on what it shows. Sections follow, and take effect from top to bottom:
+//!
+//! ```text
+//! A quote inside a quoted field is written twice.
+//! -- yaml --
+//! flow:
+//!   - read_csv: { path: in.csv, columns: [item] }
+//!   - write_csv: { path: out.csv, quote: none }
+//! -- dtsx --
+//! <flow name="Load">
+//!   <read name="In" file="in.csv" columns="item wstr(20)"/>
+//!   <write name="Out" file="out.csv"/>
+//! </flow>
+//! -- file in.csv crlf --
+//! item
+//! "3"" pipe"
+//! -- expect out.csv --
+//! item
+//! 3" pipe
+//! ```
+//!
+//! | Section | Holds |
+//! |---|---|
+//! | `yaml` | The package in the text format, after its line `rowmill: 1`. It is saved as `Case.yaml` |
+//! | `dtsx` | The package in the shorthand of [`dtsx`]. It is saved as `Case.dtsx` |
+//! | `file PATH` | A file to put in the folder |
+//! | `run` | A run, with the lines below. An `expect` with no `run` above it implies an empty one |
+//! | `expect PATH` | A file that the run above must leave. **Every other file must stay as it was, or stay absent** |
+//!
+//! | Line of a `run` | Meaning |
+//! |---|---|
+//! | `args WORDS` | Further arguments. A case with no package section names its package here |
+//! | `exit CODE` | The exit code, if it is not 0 |
+//! | `says TEXT`, `never TEXT` | Text that the run must print, or must not |
+//! | `every-piece-size` | Adds a mode for each piece size, up to that of the largest `file` |
+//!
+//! Words after a section's name change it. `yaml` or `dtsx` keeps it to that format, as `yaml:` or `dtsx:` does before a
+//! line of a `run`. `crlf` ends its lines so, `utf-16` encodes it so, with a byte-order mark, and `unordered` lets the
+//! lines after the first come in any order.
+//!
+//! In a `file` or an `expect`, `\r`, `\n`, `\t`, `\\` and `\xNN` are bytes, and a `\` that ends a line drops the line end.
+//! A line that opens with `{1..500}` is repeated, with each number in place of `{n}`. In an `expect`,
+//! `{id COMPONENT.COLUMN}` is the lineage id of that column of the .dtsx.
+
+mod case;
+mod dtsx;
+mod folder;
+#[path = "../support/mod.rs"]
+mod support;
+mod xml;
+
+use std::path::Path;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+
+use self::case::{Case, Run, Step};
+use self::folder::Folder;
+
+/// The ways of running a package, none of which may change its results.
+const MODES: [&str; 5] =
+    ["", "--threads 1", "--threads 8 --piece-bytes 5", "--threads 3 --buffer-rows 1", "--no-rewrites"];
+
+fn main() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
+    let mut trials = Vec::new();
+    for entry in walkdir::WalkDir::new(&root).sort_by_file_name() {
+        let path = entry.expect("the cases can be listed").into_path();
+        if path.extension().is_none_or(|extension| extension != "case") {
+            continue;
+        }
+        let name = path.strip_prefix(&root).expect("it was found there").with_extension("");
+        let text = std::fs::read_to_string(&path).expect("a case is UTF-8");
+        for format in case::formats(&text) {
+            let name = format!("{}{}", name.display(), format.map(|format| format!(".{format}")).unwrap_or_default());
+            let text = text.clone();
+            trials.push(Trial::test(name, move || in_every_mode(&Case::parse(&text, format))));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
+
+fn in_every_mode(case: &Case) -> Result<(), Failed> {
+    let piece_sizes = (1..=case.largest_piece()).map(|size| format!("--threads 4 --piece-bytes {size}"));
+    for mode in MODES.map(str::to_owned).into_iter().chain(piece_sizes) {
+        let mut folder = Folder::new();
+        let played = case.steps.iter().try_for_each(|step| match step {
+            Step::Put(file) => {
+                folder.put(file);
+                Ok(())
+            }
+            Step::Run(run) => play(run, case.package.as_deref(), &mode, &mut folder),
+        });
+        played.map_err(|fault| format!("{fault}\nwith the options `{mode}`, in {}", folder.keep().display()))?;
+    }
+    Ok(())
+}
+
+fn play(run: &Run, package: Option<&str>, mode: &str, folder: &mut Folder) -> Result<(), String> {
+    let options = run.arguments.iter().map(String::as_str).chain(mode.split_whitespace());
+    let arguments: Vec<&str> = ["run"].into_iter().chain(package).chain(options).collect();
+    let ended = support::rowmill(folder.path(), &arguments);
+    let printed = ended.stderr + &ended.stdout;
+
+    let mut faults = Vec::new();
+    if ended.code != run.exit {
+        faults.push(format!("the exit code is {}, not {}", ended.code, run.exit));
+    }
+    faults.extend(run.says.iter().filter(|text| !printed.contains(*text)).map(|text| format!("`{text}` is not said")));
+    faults.extend(run.never.iter().filter(|text| printed.contains(*text)).map(|text| format!("`{text}` is said")));
+    faults.extend(folder.differences(&run.leaves));
+    if faults.is_empty() { Ok(()) } else { Err(format!("{}\n\n{printed}", faults.join("\n"))) }
+}
