@@ -31,7 +31,9 @@ pub struct Tuning {
 impl Default for Tuning {
     fn default() -> Self {
         let threads = thread::available_parallelism().map_or(1, usize::from);
-        Self { threads, piece_bytes: 128 << 10, max_rows: None, rewrites: true }
+        // Not a whole number of pages: some processors copy five times as slowly between addresses that lie just
+        // apart within their pages, and every piece would lie as the first did.
+        Self { threads, piece_bytes: 250_000, max_rows: None, rewrites: true }
     }
 }
 

@@ -27,16 +27,22 @@ pub const fn days(year: u32, month: u32, day: u32) -> i64 {
     let (year, month) = (year.wrapping_sub(early), month + 12 * early);
     let century = year / 100;
     let year_days = (year.wrapping_mul(1461) / 4).wrapping_sub(century).wrapping_add(century / 4);
-    year_days.wrapping_add((979 * month - 2919) / 32 + day) as i64 - 1 - SHIFT
+    year_days.wrapping_add((979 * month).wrapping_sub(2919) / 32 + day) as i64 - 1 - SHIFT
 }
 
 /// The days from 1970-01-01 to this date, if it exists.
 #[inline(always)]
 pub fn checked_days(year: u32, month: u32, day: u32) -> Option<i64> {
-    let plausible = (year.wrapping_sub(1) < 9999) & (month.wrapping_sub(1) < 12) & (day != 0);
+    let leap_day = || (month, day) == (2, days_in_month(year, 2)) && exists_in_common_year(year, 2, 28);
+    (exists_in_common_year(year, month, day) || leap_day()).then(|| days(year, month, day))
+}
+
+/// Whether this is a date other than the 29th of February.
+#[inline(always)]
+fn exists_in_common_year(year: u32, month: u32, day: u32) -> bool {
     // Months other than February have 30 or 31 days, by the low bit of this pattern.
-    let usual = if month == 2 { 28 } else { 30 | (month ^ (month >> 3)) };
-    (plausible && (day <= usual || day <= days_in_month(year, month))).then(|| days(year, month, day))
+    let longest = if month == 2 { 28 } else { 30 | (month ^ (month >> 3)) };
+    (year.wrapping_sub(1) < 9999) & (month.wrapping_sub(1) < 12) & (day.wrapping_sub(1) < longest)
 }
 
 /// The number of days in a month.

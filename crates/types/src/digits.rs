@@ -49,3 +49,30 @@ pub fn spell_pairs(twos: u64) -> u64 {
     let tens = (twos.wrapping_mul(103) >> 10) & 0x000f_000f_000f_000f;
     tens | (twos.wrapping_sub(10 * tens)) << 8
 }
+
+/// [`spell`] for many numbers at once. Each step fills whole vectors with the narrowest lanes that it can use.
+#[inline(always)]
+pub fn spell_all<const N: usize>(values: &[u32; N]) -> [u64; N] {
+    let mut fours = [[0_u16; 2]; N];
+    for (fours, value) in fours.iter_mut().zip(values) {
+        *fours = [(value / 10_000) as u16, (value % 10_000) as u16];
+    }
+    spell_fours(&fours)
+}
+
+/// The digit values of pairs of numbers below 10,000.
+#[inline(always)]
+pub fn spell_fours<const N: usize>(fours: &[[u16; 2]; N]) -> [u64; N] {
+    let mut twos = [[[0_u16; 2]; 2]; N];
+    for (twos, four) in twos.as_flattened_mut().iter_mut().zip(fours.as_flattened()) {
+        *twos = [four / 100, four % 100];
+    }
+    for two in twos.as_flattened_mut().as_flattened_mut() {
+        *two = (*two / 10) | (*two % 10) << 8;
+    }
+    let mut digits = [0; N];
+    for (digits, &[[a, b], [c, d]]) in digits.iter_mut().zip(&twos) {
+        *digits = u64::from(a) | u64::from(b) << 16 | u64::from(c) << 32 | u64::from(d) << 48;
+    }
+    digits
+}

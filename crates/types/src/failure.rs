@@ -211,10 +211,28 @@ impl Computed {
             .enumerate()
             .map(|(row, input)| kernel(input).unwrap_or_else(|miss| misses.note(row, miss, &quote)))
             .collect();
-        let nulls = misses.validity.map(|mut validity| NullBuffer::new(validity.finish()));
-        let column =
-            Column::new(data_type, values).with_nulls(NullBuffer::union(misses.before.as_ref(), nulls.as_ref()));
-        Self { column, failures: misses.failures }
+        misses.finish(Column::new(data_type, values))
+    }
+
+    /// Like [`Self::map`] for just the rows of `values` that hold `hole`, which a faster kernel could not compute.
+    #[inline(always)]
+    pub fn patch<T: Native>(
+        data_type: DataType,
+        mut values: Vec<T>,
+        hole: T,
+        nulls: Option<NullBuffer>,
+        mut kernel: impl FnMut(usize) -> Result<T, Miss<T>>,
+        quote: impl Fn(usize) -> String,
+    ) -> Self {
+        let mut misses = Misses { len: values.len(), before: nulls, validity: None, failures: Vec::new() };
+        for (index, chunk) in values.chunks_mut(256).enumerate() {
+            if crate::vectorized!(chunk.iter().fold(false, |any, value| any | (*value == hole))) {
+                for (row, value) in (index * 256..).zip(chunk).filter(|(_, value)| **value == hole) {
+                    *value = kernel(row).unwrap_or_else(|miss| misses.note(row, miss, &quote));
+                }
+            }
+        }
+        misses.finish(Column::new(data_type, values))
     }
 
     /// Runs a further kernel on the values, and keeps the failures of both.
@@ -239,6 +257,14 @@ struct Misses {
 }
 
 impl Misses {
+    fn finish(self, column: Column) -> Computed {
+        let nulls = self.validity.map(|mut validity| NullBuffer::new(validity.finish()));
+        Computed {
+            column: column.with_nulls(NullBuffer::union(self.before.as_ref(), nulls.as_ref())),
+            failures: self.failures,
+        }
+    }
+
     #[cold]
     #[inline(never)]
     fn note<T: Native>(&mut self, row: usize, miss: Miss<T>, quote: &dyn Fn(usize) -> String) -> T {

@@ -6,7 +6,7 @@
 use std::hash::BuildHasher;
 
 use crate::digits::word;
-use crate::{Column, Span, Texts, Values, vectorized};
+use crate::{Column, Texts, Values, vectorized};
 
 /// Stands for a row that is not there.
 pub const NO_ROW: u32 = u32::MAX;
@@ -27,18 +27,70 @@ enum Coder {
     Hashed(foldhash::quality::RandomState),
 }
 
-/// A slot of the open-addressed table. Packing it makes a table a quarter smaller, and so more of it is in cache.
-#[derive(Debug, Clone, Copy)]
-#[repr(C, packed(4))]
-struct Slot {
-    code: u64,
-    row: u32,
-}
-
 #[derive(Debug)]
 enum Table {
     Array(Vec<u32>),
-    Slots { slots: Vec<Slot>, multiplier: u64 },
+    Slots(Slots),
+}
+
+/// An open-addressed table. A slot is one word: as much of the code as there is room for, above the row.
+#[derive(Debug)]
+struct Slots {
+    slots: Vec<u64>,
+    row_bits: u32,
+    seed: u64,
+    /// Whether equal codes in the slots prove equal keys.
+    exact: bool,
+}
+
+/// A free slot. No row has all its bits set.
+const FREE: u64 = u64::MAX;
+
+impl Slots {
+    #[inline(always)]
+    fn home(&self, code: u64) -> usize {
+        let mixed = u128::from(code ^ self.seed) * 0x9e37_79b9_7f4a_7c15;
+        let hash = ((mixed >> 64) as u64 ^ mixed as u64).wrapping_mul(self.seed | 1);
+        ((u128::from(hash) * self.slots.len() as u128) >> 64) as usize
+    }
+
+    /// The row in a slot if the slot has this code, and else a number that no row has.
+    #[inline(always)]
+    fn row(&self, slot: u64, code: u64) -> u32 {
+        let row = slot ^ (code << self.row_bits);
+        if row < (1 << self.row_bits) - 1 { row as u32 } else { NO_ROW }
+    }
+
+    /// The slot from `at` on that holds this key, or the free one where it would go.
+    #[inline(always)]
+    fn search(&self, mut at: usize, code: u64, same: impl Fn(u32) -> bool) -> usize {
+        loop {
+            let row = self.row(self.slots[at], code);
+            if self.slots[at] == FREE || (row != NO_ROW && same(row)) {
+                return at;
+            }
+            at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
+        }
+    }
+
+    /// The row of the first slot with each code.
+    fn find(&self, codes: &[u64]) -> Vec<u32> {
+        let homes: Vec<usize> = codes.iter().map(|&code| self.home(code)).collect();
+        // The first look has no branch on what it finds, so the reads of many rows overlap.
+        let (mut rows, mut unsettled, mut count) = (vec![NO_ROW; codes.len()], vec![0; codes.len()], 0);
+        for (row, ((found, &home), &code)) in rows.iter_mut().zip(&homes).zip(codes).enumerate() {
+            if let Some(ahead) = homes.get(row + 32).and_then(|&home| self.slots.get(home)) {
+                prefetch(ahead);
+            }
+            *found = self.row(self.slots[home], code);
+            unsettled[count] = row as u32;
+            count += usize::from((*found == NO_ROW) & (self.slots[home] != FREE));
+        }
+        for row in unsettled[..count].iter().map(|&row| row as usize) {
+            rows[row] = self.row(self.slots[self.search(homes[row], codes[row], |_| true)], codes[row]);
+        }
+        rows
+    }
 }
 
 /// An index over the rows of some key columns. NULL equals NULL, and of equal keys the first row is found.
@@ -63,11 +115,15 @@ impl KeyIndex {
         let codes = coder.codes(&keys);
         // An array of up to this many entries is no larger than the table would be.
         let table = match code_count.filter(|&count| count <= 8 * codes.len() as u64 + (1 << 14)) {
-            Some(count) => Table::Array(vec![NO_ROW; count as usize]),
-            None => Table::Slots {
-                slots: vec![Slot { code: 0, row: NO_ROW }; codes.len() * 5 / 2 + 1],
-                multiplier: foldhash::quality::RandomState::default().hash_one(0_u8) | 1,
-            },
+            // The last entry is for keys outside the ranges.
+            Some(count) => Table::Array(vec![NO_ROW; count as usize + 1]),
+            None => {
+                let row_bits = (codes.len() as u64 + 1).ilog2() + 1;
+                // The code of a key outside the ranges must stay apart too.
+                let exact = code_count.is_some_and(|count| count < u64::MAX >> row_bits);
+                let seed = foldhash::quality::RandomState::default().hash_one(0_u8);
+                Table::Slots(Slots { slots: vec![FREE; codes.len() * 5 / 2 + 1], row_bits, seed, exact })
+            }
         };
         let mut index = Self { keys, coder, table, first_duplicate: None };
         index.fill(&codes);
@@ -75,28 +131,32 @@ impl KeyIndex {
     }
 
     fn fill(&mut self, codes: &[u64]) {
-        let exact = matches!(self.coder, Coder::Packed(_));
-        for (row, &code) in codes.iter().enumerate() {
-            let entry = match &mut self.table {
-                Table::Array(rows) => {
-                    let entry = &mut rows[code as usize];
-                    *entry = (*entry).min(row as u32);
-                    *entry
-                }
-                Table::Slots { slots, multiplier } => {
-                    if let Some(&ahead) = codes.get(row + 16) {
-                        prefetch(&slots[home(ahead, *multiplier, slots.len())]);
+        let mut duplicate = NO_ROW;
+        match &mut self.table {
+            Table::Array(rows) => {
+                for (row, &code) in (0..).zip(codes) {
+                    if let Some(ahead) = codes.get(row as usize + 32).and_then(|&code| rows.get(code as usize)) {
+                        prefetch(ahead);
                     }
-                    let same = |other: u32| exact || equal(&self.keys, other as usize, &self.keys, row);
-                    let at = search(slots, home(code, *multiplier, slots.len()), code, same);
-                    slots[at] = Slot { code, row: { slots[at].row }.min(row as u32) };
-                    slots[at].row
+                    let entry = &mut rows[code as usize];
+                    duplicate = duplicate.min(if *entry == NO_ROW { NO_ROW } else { row });
+                    *entry = row.min(*entry);
                 }
-            };
-            if entry != row as u32 {
-                self.first_duplicate.get_or_insert(row as u32);
+            }
+            Table::Slots(table) => {
+                for (row, &code) in codes.iter().enumerate() {
+                    if let Some(&ahead) = codes.get(row + 32) {
+                        prefetch(&table.slots[table.home(ahead)]);
+                    }
+                    let same = |other: u32| table.exact || equal(&self.keys, other as usize, &self.keys, row);
+                    match table.search(table.home(code), code, same) {
+                        at if table.slots[at] == FREE => table.slots[at] = code << table.row_bits | row as u64,
+                        _ => duplicate = duplicate.min(row as u32),
+                    }
+                }
             }
         }
+        self.first_duplicate = (duplicate != NO_ROW).then_some(duplicate);
     }
 
     /// The first row whose key an earlier row has too.
@@ -107,48 +167,22 @@ impl KeyIndex {
     /// For each row of `keys`, which have the layouts of the indexed columns, its row here or [`NO_ROW`].
     pub fn find(&self, keys: &[Column]) -> Vec<u32> {
         let codes = self.coder.codes(keys);
-        let (slots, multiplier) = match &self.table {
-            Table::Array(rows) => {
-                return codes.iter().map(|&code| rows.get(code as usize).map_or(NO_ROW, |&row| row)).collect();
-            }
-            Table::Slots { slots, multiplier } => (&slots[..], *multiplier),
+        let table = match &self.table {
+            Table::Slots(table) => table,
+            Table::Array(rows) => return codes.iter().map(|&code| rows[(code as usize).min(rows.len() - 1)]).collect(),
         };
-        let probe = |row: usize, same: &dyn Fn(u32) -> bool| {
-            if let Some(&ahead) = codes.get(row + 16) {
-                prefetch(&slots[home(ahead, multiplier, slots.len())]);
-            }
-            slots[search(slots, home(codes[row], multiplier, slots.len()), codes[row], same)].row
-        };
-        let mut rows: Vec<u32> = (0..codes.len()).map(|row| probe(row, &|_| true)).collect();
-        if matches!(self.coder, Coder::Hashed(_)) {
-            // Confirming in a pass of its own lets the reads of many rows overlap.
+        let mut rows = table.find(&codes);
+        if !table.exact {
+            // Fetching the candidates' keys in a pass of its own lets those reads overlap too.
+            let candidates: Vec<Column> = self.keys.iter().map(|key| key.take_or_null(&rows)).collect();
             for (row, found) in rows.iter_mut().enumerate().filter(|(_, found)| **found != NO_ROW) {
-                let same = |other: u32| equal(&self.keys, other as usize, keys, row);
-                if !same(*found) {
-                    *found = probe(row, &same);
+                if !equal(&candidates, row, keys, row) {
+                    let same = |other: u32| equal(&self.keys, other as usize, keys, row);
+                    *found = table.row(table.slots[table.search(table.home(codes[row]), codes[row], same)], codes[row]);
                 }
             }
         }
         rows
-    }
-}
-
-#[inline(always)]
-fn home(code: u64, multiplier: u64, slots: usize) -> usize {
-    let mixed = u128::from(code ^ multiplier.rotate_left(32)) * u128::from(multiplier);
-    let hash = ((mixed >> 64) as u64 ^ mixed as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    ((u128::from(hash) * slots as u128) >> 64) as usize
-}
-
-/// The slot that holds this key, or the free one where it would go.
-#[inline(always)]
-fn search(slots: &[Slot], mut at: usize, code: u64, same: impl Fn(u32) -> bool) -> usize {
-    loop {
-        let slot = slots[at];
-        if slot.row == NO_ROW || ({ slot.code } == code && same(slot.row)) {
-            return at;
-        }
-        at = if at + 1 == slots.len() { 0 } else { at + 1 };
     }
 }
 
@@ -165,15 +199,20 @@ fn prefetch<T>(value: &T) {
 /// A column's values as 64-bit integers, where `i64::MIN` stands for any that has no such form.
 fn narrowed(column: &Column) -> std::borrow::Cow<'_, [i64]> {
     // Text of up to seven bytes is those bytes below a set bit, which marks the length.
-    let short = |texts: &Texts, span: Span| {
-        let mark = 1 << (8 * span.len.min(7));
-        if span.len < 8 { (word(texts.bytes(), span.start as usize) & (mark - 1) | mark) as i64 } else { i64::MIN }
+    let short = |texts: &Texts| {
+        let mut values: Vec<i64> =
+            texts.spans().iter().map(|span| word(texts.bytes(), span.start as usize) as i64).collect();
+        vectorized!(for (value, span) in values.iter_mut().zip(texts.spans()) {
+            let mark = 1 << (8 * (u64::from(span.len) % 8));
+            *value = if span.len < 8 { *value & (mark - 1) | mark } else { i64::MIN };
+        });
+        values
     };
     match column.values() {
         Values::Int(values) => values[..].into(),
         Values::Wide(values) => values.iter().map(|&value| i64::try_from(value).unwrap_or(i64::MIN)).collect(),
         Values::Float(values) => values.iter().map(|value| (value + 0.0).to_bits() as i64).collect(),
-        Values::Bytes(texts) => texts.spans().iter().map(|&span| short(texts, span)).collect(),
+        Values::Bytes(texts) => short(texts).into(),
     }
 }
 

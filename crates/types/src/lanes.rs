@@ -40,8 +40,12 @@ impl Lanes {
     /// The bytes past its value that a kernel may write.
     pub const SLACK: usize = 64;
 
+    /// The most lanes. So few stay in the nearest cache while every column is added to them.
+    pub const ROWS: usize = 64;
+
     /// Starts `rows` empty lanes that each hold `width` bytes.
     pub fn reset(&mut self, rows: usize, width: usize) {
+        assert!(rows <= Self::ROWS);
         // An odd number of cache lines spreads the lanes over every set of the cache.
         self.stride = ((width + Self::SLACK).div_ceil(64) | 1) * 64;
         if self.bytes.len() < rows * self.stride {
@@ -62,16 +66,34 @@ impl Lanes {
     ) {
         let (bytes, head, head_len) = (&mut self.bytes[..], suffix.head, suffix.head_len);
         for (cursor, input) in self.cursors.iter_mut().zip(inputs) {
-            let room = &mut bytes[*cursor..];
+            let (at, room) = (*cursor, &mut bytes[*cursor..]);
             let len = write(input, room);
             room[len..len + 8].copy_from_slice(&head);
-            *cursor += len + head_len;
+            *cursor = at + len + head_len;
         }
-        if !suffix.tail.is_empty() {
-            for cursor in &mut self.cursors {
-                bytes[*cursor..*cursor + suffix.tail.len()].copy_from_slice(&suffix.tail);
-                *cursor += suffix.tail.len();
-            }
+        self.append_tail(suffix);
+    }
+
+    /// Like [`Self::append`] for values of under 32 bytes. A room of a fixed size needs no further bounds checks.
+    #[inline(always)]
+    pub(crate) fn append_short(&mut self, suffix: &Suffix, write: impl Fn(usize, &mut [u8; Self::SLACK]) -> usize) {
+        let (bytes, head, head_len) = (&mut self.bytes[..], suffix.head, suffix.head_len);
+        let Some(last) = bytes.len().checked_sub(Self::SLACK) else { return };
+        for (lane, cursor) in self.cursors.iter_mut().take(Self::ROWS).enumerate() {
+            let at = last.min(*cursor);
+            let Some(room) = bytes[at..].first_chunk_mut() else { return };
+            let len = write(lane, room) % 32;
+            room[len..len + 8].copy_from_slice(&head);
+            *cursor = at + len + head_len;
+        }
+        self.append_tail(suffix);
+    }
+
+    #[inline]
+    fn append_tail(&mut self, suffix: &Suffix) {
+        for cursor in self.cursors.iter_mut().take(if suffix.tail.is_empty() { 0 } else { usize::MAX }) {
+            self.bytes[*cursor..*cursor + suffix.tail.len()].copy_from_slice(&suffix.tail);
+            *cursor += suffix.tail.len();
         }
     }
 

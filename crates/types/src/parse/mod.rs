@@ -1,13 +1,18 @@
-//! Text into typed values. Each type tries its commonest spelling first, a word at a time, and then the full rules.
+//! Text into typed values. Each type tries its commonest spelling first, in vectors or a word at a time, and then the
+//! full rules.
 
+mod batch;
 mod fast;
 mod number;
 mod quick;
 mod temporal;
 
+use self::batch::DECLINED;
 use crate::calendar::{self, DAY};
 use crate::cast::temporal::Moment;
-use crate::{Blank, Cast, Column, Computed, DataType, Fault, Layout, Miss, Native, Span, Texts, TextsBuilder};
+use crate::{
+    Blank, Cast, Column, Computed, DataType, Fault, Layout, Miss, Native, Span, Texts, TextsBuilder, vectorized,
+};
 
 /// Reads each value of a text column as `cast.to`, which is not a text type.
 pub(crate) fn parse(column: &Column, texts: &Texts, cast: &Cast) -> Computed {
@@ -54,6 +59,24 @@ impl Reader<'_> {
         Computed::map(self.cast.to, spans, self.column.nulls().cloned(), kernel, |row| self.column.quote(row))
     }
 
+    /// Like [`Self::run`], for just the values that a batch kernel declined.
+    #[inline(always)]
+    fn patch<T: Native + From<i64>>(
+        &self,
+        values: Vec<T>,
+        zero: T,
+        quick: impl Fn(Span) -> Option<T>,
+        full: impl Fn(&[u8]) -> Read<T>,
+    ) -> Computed {
+        let kernel = |row: usize| {
+            let span = self.texts.spans()[row];
+            Some(span).filter(|span| span.len > 0).and_then(&quick).map_or_else(|| self.careful(span, zero, &full), Ok)
+        };
+        Computed::patch(self.cast.to, values, DECLINED.into(), self.column.nulls().cloned(), kernel, |row| {
+            self.column.quote(row)
+        })
+    }
+
     #[cold]
     #[inline(never)]
     fn careful<T>(&self, span: Span, zero: T, full: &dyn Fn(&[u8]) -> Read<T>) -> Read<T> {
@@ -79,22 +102,33 @@ impl Reader<'_> {
         let (bytes, scale, point) = (self.texts.bytes(), u32::from(to.scale()), conventions.locale.0.point);
         let any = |span| quick::decimal(bytes, span, scale, point).filter(fits);
         let long = |span| quick::integer(bytes, span).filter(fits);
-        if to.layout() == Layout::Wide {
-            let quick = |span| if scale == 0 { long(span) } else { any(span) };
-            return self.run(0, |span| quick(span).map(i128::from), |text| Ok(full(text)?));
-        }
-        let full = |text: &[u8]| Ok(full(text)? as i64);
-        // The narrowest kernel that suits a sample has no branch that the values would make hard to predict.
-        let sample = || self.texts.spans().iter().take(32).filter(|span| span.len > 0);
-        let suits =
-            |kernel: &dyn Fn(Span) -> Option<i64>| sample().filter(|&&span| kernel(span).is_none()).count() <= 1;
-        let short = |span| quick::short_integer(bytes, span).filter(fits);
-        let fixed = |span| quick::short_decimal(bytes, span, scale, point).filter(fits);
-        match scale {
-            0 if suits(&short) => self.run(0, |span| short(span).or_else(|| rarely(&long, span)), full),
-            0 => self.run(0, long, full),
-            1..=6 if suits(&fixed) => self.run(0, |span| fixed(span).or_else(|| rarely(&any, span)), full),
-            _ => self.run(0, any, full),
+        let quick = |span| if scale == 0 { long(span) } else { any(span) };
+        let shapes = || batch::sample(self.texts).map(|text| batch::Number::of(text, point));
+        let shape = shapes().reduce(|all, one| batch::Number { general: all.general | one.general, ..all });
+        let uniform = |shape: &batch::Number| {
+            shape.fraction <= scale.min(7) && shapes().filter(|other| other.fraction != shape.fraction).count() <= 1
+        };
+        let values =
+            shape.filter(uniform).and_then(|shape| {
+                let power = 10_i64.checked_pow(scale - shape.fraction)?;
+                let mut values = shape.read(self.texts, least / power, most / power);
+                if power > 1 {
+                    vectorized!(values.iter_mut().for_each(
+                        |value| *value = if *value == DECLINED { DECLINED } else { value.wrapping_mul(power) }
+                    ));
+                }
+                Some(values)
+            });
+        match (values, to.layout()) {
+            (Some(values), Layout::Int) => self.patch(values, 0, quick, |text| Ok(full(text)? as i64)),
+            (None, Layout::Int) => self.run(0, quick, |text| Ok(full(text)? as i64)),
+            (values, _) => {
+                let wide = values.map_or_else(
+                    || vec![DECLINED.into(); self.texts.len()],
+                    |v| v.into_iter().map(i128::from).collect(),
+                );
+                self.patch(wide, 0, |span| quick(span).map(i128::from), |text| Ok(full(text)?))
+            }
         }
     }
 
@@ -116,7 +150,12 @@ impl Reader<'_> {
         };
         match to {
             DataType::DbDate => {
-                self.run(zero as i64, |span| quick::date(bytes, span).filter(|_| span.len == 10), narrow)
+                let quick = |span| quick::date(bytes, span).filter(|_| span.len == 10);
+                let shape = |text| batch::Date::of(text, conventions.locale.0.order).filter(|_| !fast_parse);
+                match batch::sample(self.texts).find(|text| text.len() == 10).and_then(shape) {
+                    Some(shape) => self.patch(shape.read(self.texts), zero as i64, quick, narrow),
+                    None => self.run(zero as i64, quick, narrow),
+                }
             }
             DataType::DbTimestampOffset { .. } => self.run(zero, |_| None, full),
             DataType::DbTimestamp | DataType::DbTimestamp2 { .. } | DataType::Date => {
@@ -148,13 +187,6 @@ impl Reader<'_> {
         let column = Column::new(DataType::Image, values.finish()).with_nulls(checked.column.nulls().cloned());
         Computed { column, failures: checked.failures }.then(|bytes| self.cast.apply(bytes))
     }
-}
-
-/// Keeps a second kernel out of the first one's loop.
-#[cold]
-#[inline(never)]
-fn rarely(kernel: &dyn Fn(Span) -> Option<i64>, span: Span) -> Option<i64> {
-    kernel(span)
 }
 
 /// A position in text that is being read.

@@ -8,23 +8,6 @@ use crate::digits::{ZEROS, align, pairs, strays, value, word};
 
 const POWERS: [u64; 9] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 
-/// One to eight digits.
-#[inline(always)]
-pub fn short_integer(bytes: &[u8], span: Span) -> Option<i64> {
-    let digits = align(word(bytes, span.start as usize), span.len);
-    ((span.len.wrapping_sub(1) < 8) & (strays(digits) == 0)).then(|| value(digits) as i64)
-}
-
-/// Up to eight characters: digits, the point, and exactly `scale` (1 to 6) more digits.
-#[inline(always)]
-pub fn short_decimal(bytes: &[u8], span: Span, scale: u32, point: u8) -> Option<i64> {
-    let at = 56 - 8 * scale;
-    let digits = align(word(bytes, span.start as usize), span.len) ^ u64::from(point ^ b'0') << at;
-    let (whole, point_mask) = (digits & ((1 << at) - 1), 0xff << at);
-    let sound = (span.len.wrapping_sub(1) < 8) & (strays(digits) | (digits & point_mask) == 0);
-    sound.then(|| value((digits ^ whole) | whole << 8) as i64)
-}
-
 /// The span without a leading minus, and the sign as 1 or -1.
 #[inline(always)]
 fn unsigned(bytes: &[u8], span: Span) -> (Span, i64) {

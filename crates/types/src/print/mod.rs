@@ -39,7 +39,7 @@ impl Printer {
         }
     }
 
-    /// Adds these rows of `column`, each followed by `suffix`, to lanes that have [`Self::width`] bytes free for them.
+    /// Adds these ascending rows of `column`, each followed by `suffix`, to lanes that have [`Self::width`] bytes free for them.
     pub fn append(&self, column: &Column, rows: &[u32], lanes: &mut Lanes, suffix: &Suffix) {
         let (data_type, notation) = (column.data_type(), self.notation);
         let mut target = Target { column, rows, lanes, suffix };
@@ -74,7 +74,7 @@ impl Printer {
         let width = Self::width(column);
         let (mut bytes, mut spans, mut lanes) = (Vec::new(), Vec::with_capacity(column.len()), Lanes::default());
         let rows: Vec<u32> = (0..column.len() as u32).collect();
-        for rows in rows.chunks(if width <= 256 { 128 } else { 1 }) {
+        for rows in rows.chunks(if width <= 256 { Lanes::ROWS } else { 1 }) {
             lanes.reset(rows.len(), width);
             self.append(column, rows, &mut lanes, &Suffix::default());
             lanes.drain_values(&mut bytes, &mut spans);
@@ -97,6 +97,33 @@ struct Target<'a> {
 }
 
 impl Target<'_> {
+    /// The rows' values in the order of their lanes, for a kernel that works on them all at once.
+    #[inline(always)]
+    fn gather<T: Copy, U: Copy + Default>(&self, values: &[T], convert: impl Fn(T) -> U) -> [U; Lanes::ROWS] {
+        let mut gathered = [U::default(); Lanes::ROWS];
+        let outs = gathered.iter_mut();
+        match (self.rows.first(), self.rows.last()) {
+            (Some(&first), Some(&last)) if last.wrapping_sub(first) as usize + 1 == self.rows.len() => {
+                outs.zip(&values[first as usize..=last as usize]).for_each(|(out, &value)| *out = convert(value));
+            }
+            _ => outs.zip(self.rows).for_each(|(out, &row)| *out = convert(values[row as usize])),
+        }
+        gathered
+    }
+
+    /// Adds a value of under 32 bytes to each lane, by the lane's number.
+    #[inline(always)]
+    fn each_lane(&mut self, write: impl Fn(usize, &mut [u8; Lanes::SLACK]) -> usize) {
+        match self.column.nulls() {
+            None => self.lanes.append_short(self.suffix, write),
+            Some(nulls) => self.lanes.append_short(
+                self.suffix,
+                #[inline(always)]
+                |lane, room| write(lane, room) * usize::from(nulls.is_valid(self.rows[lane] as usize)),
+            ),
+        }
+    }
+
     #[inline(always)]
     fn each<T: Copy>(&mut self, values: &[T], write: impl Fn(T, &mut [u8]) -> usize) {
         let rows = self.rows.iter().map(|&row| row as usize);

@@ -4,8 +4,8 @@ use std::io::Write;
 
 use super::{Printer, Target, put};
 use crate::decimal::significant_digits;
-use crate::digits::{ZEROS, spell};
-use crate::{DataType, Notation, Values};
+use crate::digits::{ZEROS, spell, spell_all};
+use crate::{DataType, Lanes, Notation, Values, vectorized};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 
@@ -24,27 +24,24 @@ impl Printer {
         let (scale, currency) = (usize::from(column.data_type().scale()), column.data_type() == DataType::Cy);
         let shape =
             Shape { scale, point: self.locale.0.point, least_whole: usize::from(!ssis || currency || scale == 0) };
-        let values = match column.values() {
-            Values::Int(values) => &values[..],
-            Values::Wide(values) => return target.each(values, |value, room| any(value, shape, room)),
-            _ => return,
-        };
-        let largest = target.rows.iter().fold(0, |largest, &row| values[row as usize].unsigned_abs().max(largest));
-        match scale {
-            _ if ssis && currency => target.each(values, |value, room| {
+        vectorized!(match column.values() {
+            Values::Int(values) if ssis && currency => target.each(values, |value, room| {
                 let len = any(value.into(), shape, room);
                 without_trailing_zeros(&room[..len], shape.point)
             }),
-            0 if largest < 10 => {
-                target.each(values, |value, room| signed(value, room, |size, room| put(&[b'0' + size as u8], room)))
+            Values::Int(values) => {
+                if !all_at_once(&target.gather(values, |value| value), shape, target) {
+                    target.each(values, |value, room| any(value.into(), shape, room));
+                }
             }
-            0 if largest < EIGHT_DIGITS => target.each(values, |value, room| signed(value, room, short_integer)),
-            0 => target.each(values, |value, room| signed(value, room, integer)),
-            1..8 if largest < EIGHT_DIGITS => {
-                target.each(values, |value, room| signed(value, room, |size, room| short_decimal(size, shape, room)));
+            Values::Wide(values) => {
+                if !all_at_once(&target.gather(values, |value| i64::try_from(value).unwrap_or(i64::MIN)), shape, target)
+                {
+                    target.each(values, |value, room| any(value, shape, room));
+                }
             }
-            _ => target.each(values, |value, room| any(value.into(), shape, room)),
-        }
+            _ => {}
+        });
     }
 
     pub(super) fn float(&self, value: f64, data_type: DataType, room: &mut [u8]) -> usize {
@@ -64,65 +61,112 @@ impl Printer {
     }
 }
 
+/// Prints a value in each lane if all have at most 16 digits, and returns whether they do.
+/// The digits are worked out for all the lanes together, in vectors.
 #[inline(always)]
-fn signed(value: i64, room: &mut [u8], write: impl Fn(u64, &mut [u8]) -> usize) -> usize {
-    let minus = usize::from(value < 0);
-    room[0] = b'-';
-    minus + write(value.unsigned_abs(), &mut room[minus..])
+fn all_at_once(values: &[i64; Lanes::ROWS], shape: Shape, target: &mut Target) -> bool {
+    let (mut sizes, mut bits, mut signs) = ([0; Lanes::ROWS], 0, 0);
+    for (size, value) in sizes.iter_mut().zip(values) {
+        (*size, bits, signs) = (value.unsigned_abs() as u32, bits | value.unsigned_abs(), signs | value);
+    }
+    let short = bits < 1 << 32 && sizes.iter().fold(0, |largest, &size| size.max(largest)) < EIGHT_DIGITS as u32;
+    if short && shape.scale < 8 {
+        let digits = spell_all(&sizes);
+        match (shape.scale, signs < 0) {
+            (0, false) => target.each_lane(
+                #[inline(always)]
+                |lane, room| short_integer(digits[lane], room),
+            ),
+            (0, true) => target.each_lane(
+                #[inline(always)]
+                |lane, room| short_integer(digits[lane], signed(values[lane], room)) + minus(values[lane]),
+            ),
+            _ => target.each_lane(
+                #[inline(always)]
+                |lane, room| short_decimal(digits[lane], shape, signed(values[lane], room)) + minus(values[lane]),
+            ),
+        }
+    } else if bits < 1 << 53 && shape.scale < 16 {
+        let mut highs = [0; Lanes::ROWS];
+        for ((high, low), value) in highs.iter_mut().zip(&mut sizes).zip(values) {
+            (*high, *low) =
+                ((value.unsigned_abs() / EIGHT_DIGITS) as u32, (value.unsigned_abs() % EIGHT_DIGITS) as u32);
+        }
+        let (highs, lows) = (spell_all(&highs), spell_all(&sizes));
+        target.each_lane(
+            #[inline(always)]
+            |lane, room| long(highs[lane], lows[lane], shape, signed(values[lane], room)) + minus(values[lane]),
+        );
+    } else {
+        return false;
+    }
+    true
 }
 
-/// A number below 100,000,000.
 #[inline(always)]
-fn short_integer(size: u64, room: &mut [u8]) -> usize {
-    let digits = spell(size as u32);
+fn minus(value: i64) -> usize {
+    usize::from(value < 0)
+}
+
+/// Writes the sign if there is one, and returns the room after it.
+#[inline(always)]
+fn signed(value: i64, room: &mut [u8]) -> &mut [u8] {
+    room[0] = b'-';
+    &mut room[minus(value)..]
+}
+
+/// Eight digit values without their leading zeros.
+#[inline(always)]
+fn short_integer(digits: u64, room: &mut [u8]) -> usize {
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     put(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), room) - zeros
 }
 
 #[inline(always)]
 fn integer(size: u64, room: &mut [u8]) -> usize {
-    let eight = |size: u64, room: &mut [u8]| put(&(spell((size % EIGHT_DIGITS) as u32) | ZEROS).to_le_bytes(), room);
+    let eight = |size: u64| spell((size % EIGHT_DIGITS) as u32);
     let high = size / EIGHT_DIGITS;
     let len = match high {
-        0 => return short_integer(size, room),
-        1..EIGHT_DIGITS => short_integer(high, room),
+        0 => return short_integer(eight(size), room),
+        1..EIGHT_DIGITS => short_integer(eight(high), room),
         _ => {
-            let len = short_integer(high / EIGHT_DIGITS, room);
-            len + eight(high, &mut room[len..])
+            let len = short_integer(eight(high / EIGHT_DIGITS), room);
+            len + put(&(eight(high) | ZEROS).to_le_bytes(), &mut room[len..])
         }
     };
-    len + eight(size, &mut room[len..])
+    len + put(&(eight(size) | ZEROS).to_le_bytes(), &mut room[len..])
 }
 
-/// A number below 100,000,000 with a scale from 1 to 7.
+/// Eight digit values with a scale from 1 to 7.
 #[inline(always)]
-fn short_decimal(size: u64, shape: Shape, room: &mut [u8]) -> usize {
-    let (digits, whole_end) = (spell(size as u32), 8 - shape.scale);
-    let zeros = (digits.trailing_zeros() as usize / 8).min(whole_end - shape.least_whole);
-    let (text, whole) = (digits | ZEROS, whole_end - zeros);
+fn short_decimal(digits: u64, shape: Shape, room: &mut [u8]) -> usize {
+    let whole_end = 8_usize.wrapping_sub(shape.scale) % 8;
+    let zeros = (digits | 1 << (8 * (whole_end - shape.least_whole))).trailing_zeros() as usize / 8;
+    let (text, whole) = (digits | ZEROS, whole_end.wrapping_sub(zeros) % 8);
     put(&(text >> (8 * zeros)).to_le_bytes(), room);
     put(&((text >> (8 * whole_end)) << 8 | u64::from(shape.point)).to_le_bytes(), &mut room[whole..]);
     9 - zeros
 }
 
-/// A number below ten to the sixteenth with a scale from 1 to 15.
+/// Sixteen digit values with a scale up to 15.
 #[inline(always)]
-fn long_decimal(size: u64, shape: Shape, room: &mut [u8]) -> usize {
-    let (high, low) = (spell((size / EIGHT_DIGITS) as u32), spell((size % EIGHT_DIGITS) as u32));
-    let (digits, whole_end) = (u128::from(high) | u128::from(low) << 64, 16 - shape.scale);
-    let zeros = (digits.trailing_zeros() as usize / 8).min(whole_end - shape.least_whole);
-    let (text, whole) = (digits | u128::from(ZEROS) << 64 | u128::from(ZEROS), whole_end - zeros);
+fn long(high: u64, low: u64, shape: Shape, room: &mut [u8]) -> usize {
+    let (digits, whole_end) = (u128::from(high) | u128::from(low) << 64, 16 - shape.scale % 16);
+    let zeros = (digits.trailing_zeros() as usize / 8).min(whole_end - shape.least_whole) % 16;
+    let text = digits | u128::from(ZEROS) << 64 | u128::from(ZEROS);
     put(&(text >> (8 * zeros)).to_le_bytes(), room);
-    put(&((text >> (8 * whole_end)) << 8 | u128::from(shape.point)).to_le_bytes(), &mut room[whole..]);
-    17 - zeros
+    let fraction = (text >> (8 * whole_end - 8)) & !0xff | u128::from(shape.point);
+    put(&fraction.to_le_bytes(), &mut room[whole_end.wrapping_sub(zeros) % 32..]);
+    16 - zeros + usize::from(shape.scale > 0)
 }
 
-#[inline(always)]
+#[inline]
 fn any(value: i128, shape: Shape, room: &mut [u8]) -> usize {
-    match i64::try_from(value) {
-        Ok(value) if shape.scale == 0 => signed(value, room, integer),
-        Ok(value) if shape.scale < 16 && value.unsigned_abs() < EIGHT_DIGITS * EIGHT_DIGITS => {
-            signed(value, room, |size, room| long_decimal(size, shape, room))
+    match i64::try_from(value).map(|value| (value, value.unsigned_abs())) {
+        Ok((value, size)) if shape.scale == 0 => minus(value) + integer(size, signed(value, room)),
+        Ok((value, size)) if shape.scale < 16 && size < EIGHT_DIGITS * EIGHT_DIGITS => {
+            let (high, low) = (spell((size / EIGHT_DIGITS) as u32), spell((size % EIGHT_DIGITS) as u32));
+            minus(value) + long(high, low, shape, signed(value, room))
         }
         _ => huge(value, shape, room),
     }

@@ -2,8 +2,8 @@
 
 use super::{Printer, Target, put};
 use crate::calendar::{self, DAY, MINUTE, SECOND};
-use crate::digits::{ZEROS, spell, spell_pairs};
-use crate::{DataType, Notation, Values};
+use crate::digits::{ZEROS, spell, spell_fours, spell_pairs};
+use crate::{DataType, Lanes, Notation, Values, vectorized};
 
 impl Printer {
     pub(super) fn temporal(&self, target: &mut Target) {
@@ -18,7 +18,18 @@ impl Printer {
                 len + put(&[if offset < 0 { b'-' } else { b'+' }, h1, h2, b':', m1, m2], &mut room[len..])
             }),
             Values::Int(values) => match data_type {
-                DataType::DbDate => target.each(values, date),
+                DataType::DbDate => vectorized!({
+                    let mut fours = [[0; 2]; Lanes::ROWS];
+                    for (fours, days) in fours.iter_mut().zip(target.gather(values, |days| days as i32)) {
+                        let (year, month, day) = calendar::civil(days.into());
+                        *fours = [year as u16, (month * 100 + day) as u16];
+                    }
+                    let digits = spell_fours(&fours);
+                    target.each_lane(
+                        #[inline(always)]
+                        |lane, room| dashed(digits[lane], room),
+                    );
+                }),
                 DataType::Date if self.notation == Notation::Ssis => {
                     target.each(values, |ticks, room| self.local(ticks, room))
                 }
@@ -95,7 +106,13 @@ impl Printer {
 fn date(days: i64, room: &mut [u8]) -> usize {
     let (year, month, day) = calendar::civil(days);
     let twos = u64::from(year / 100) | u64::from(year % 100) << 16 | u64::from(month) << 32 | u64::from(day) << 48;
-    let text = spell_pairs(twos) | ZEROS;
+    dashed(spell_pairs(twos), room)
+}
+
+/// The digit values `yyyymmdd` as `yyyy-mm-dd`.
+#[inline(always)]
+fn dashed(digits: u64, room: &mut [u8]) -> usize {
+    let text = digits | ZEROS;
     let dashes = u64::from_le_bytes(*b"\0\0\0\0-\0\0-");
     let head = (text & 0xffff_ffff) | (text & 0xffff_0000_0000) << 8 | dashes;
     put(&(u128::from(head) | u128::from(text >> 48) << 64).to_le_bytes(), room);

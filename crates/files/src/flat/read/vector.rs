@@ -8,13 +8,16 @@ use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
-use rowmill_types::Span;
+use rowmill_types::{Span, vectorized};
 
 use super::table::Table;
 use crate::flat::dialect::{Dialect, FieldEnd, RowEnd};
 
 /// The rows cut at a time. Their delimiters then stay in the first-level cache for all the columns.
 const RUN: usize = 64;
+
+/// The blocks of 64 bytes whose masks are made before any is turned into positions.
+const BLOCKS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Syntax {
@@ -60,8 +63,8 @@ struct Marks {
     rows: Positions,
     /// The second of each doubled qualifier.
     doubled: Positions,
-    /// Whether any field is qualified.
-    quoted: bool,
+    /// For each block of 64 bytes, a bit for each qualifier that opens a field.
+    openings: Vec<u64>,
 }
 
 #[derive(Default)]
@@ -70,26 +73,51 @@ struct Positions {
     len: usize,
 }
 
+/// The positions of the set bits of each byte.
+static BIT_POSITIONS: [[u8; 8]; 256] = {
+    let (mut table, mut byte) = ([[0; 8]; 256], 0);
+    while byte < 256 {
+        let (mut bits, mut at) = (byte as u8, 0);
+        while bits != 0 {
+            (table[byte][at], bits, at) = (bits.trailing_zeros() as u8, bits & (bits - 1), at + 1);
+        }
+        byte += 1;
+    }
+    table
+};
+
+/// Adds the position of each set bit at `len`, eight bits to a store, with no branch.
+#[inline(always)]
+fn add_many(room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
+    let (room, mut count) = (&mut room[*len..*len + 64], 0);
+    for (index, byte) in (0..).zip(bits.to_le_bytes()) {
+        let mut positions = [base + 8 * index; 8];
+        for (position, offset) in positions.iter_mut().zip(BIT_POSITIONS[usize::from(byte)]) {
+            *position += u32::from(offset);
+        }
+        room[count..count + 8].copy_from_slice(&positions);
+        count += byte.count_ones() as usize;
+    }
+    *len += count;
+}
+
+/// The same where there is seldom more than one.
+#[inline(always)]
+fn add_few(room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
+    if bits.count_ones() > 1 {
+        return add_many(room, len, base, bits);
+    }
+    room[*len] = base + bits.trailing_zeros();
+    *len += usize::from(bits != 0);
+}
+
 impl Positions {
-    /// Adds the position of each set bit. The first `USUAL` are written whether they are there or not, which is
-    /// cheaper than a loop whose length cannot be predicted.
-    #[inline(always)]
-    fn add<const USUAL: usize>(&mut self, base: u32, mut bits: u64) {
-        if self.room.len() < self.len + 64 + USUAL {
-            self.room.resize(2 * self.len + 1024, 0);
+    /// Room for this many more.
+    fn room(&mut self, more: usize) -> &mut [u32] {
+        if self.room.len() < self.len + more {
+            self.room.resize(2 * self.len + more, 0);
         }
-        let (mut at, count) = (self.len, bits.count_ones() as usize);
-        loop {
-            for position in &mut self.room[at..at + USUAL] {
-                *position = base + bits.trailing_zeros();
-                bits &= bits.wrapping_sub(1);
-            }
-            at += USUAL;
-            if bits == 0 {
-                break;
-            }
-        }
-        self.len += count;
+        &mut self.room
     }
 
     fn all(&self) -> &[u32] {
@@ -103,7 +131,7 @@ pub fn split(text: &[u8], dialect: &Dialect, table: &mut Table) {
     if let Some(syntax) = Syntax::of(dialect) {
         MARKS.with_borrow_mut(|marks| {
             dispatch!(Level::new(), simd => scan(simd, text, syntax, marks));
-            cut(text, dialect, syntax, marks, table);
+            vectorized!(cut(text, dialect, syntax, marks, table));
         });
     }
 }
@@ -120,69 +148,132 @@ fn after(bits: u64, previous: u64) -> u64 {
     bits << 1 | previous >> 63
 }
 
+/// The masks of the previous block.
+#[derive(Default)]
+struct Previous {
+    stops: u64,
+    returns: u64,
+    inside: u64,
+    closing: u64,
+    closed_returns: u64,
+}
+
 /// Marks the text up to its end, or to the first qualifier that breaks the rules.
 #[inline(always)]
 fn scan<S: Simd>(simd: S, text: &[u8], syntax: Syntax, marks: &mut Marks) {
-    (marks.fields.len, marks.rows.len, marks.doubled.len, marks.quoted) = (0, 0, 0, false);
-    marks.fields.add::<1>(u32::MAX, 1);
     let (blocks, rest) = text.as_chunks::<64>();
-    let mut padded = [0; 64];
-    padded[..rest.len()].copy_from_slice(rest);
-    // The masks of the previous block. The text starts as if after a delimiter.
-    let (mut was_stop, mut was_return, mut was_inside, mut was_closing, mut was_closed_return) =
-        (1 << 63, 0, 0_u64, 0, 0);
-    for index in 0..=blocks.len() {
-        let (base, block) = (index as u32 * 64, u8x64::from_slice(simd, blocks.get(index).unwrap_or(&padded)));
-        let returns = if syntax.may_return { block.simd_eq(b'\r').to_bitmask() } else { 0 };
-        let mut rows = block.simd_eq(syntax.terminator).to_bitmask();
-        if syntax.must_return {
-            rows &= after(returns, was_return);
-        }
-        let mut stops = block.simd_eq(syntax.delimiter).to_bitmask() | rows;
-        let mut broken = 0;
-        if let Some(qualifier) = syntax.qualifier {
-            let mut quotes = block.simd_eq(qualifier).to_bitmask();
-            if marks.quoted || quotes != 0 {
-                // A qualifier opens a field only at its start. Elsewhere it is data, and must not count.
-                let (inside, closed) = loop {
-                    let inside = prefix_parity(quotes) ^ (was_inside as i64 >> 63) as u64;
-                    let closed = after(quotes & !inside, was_closing);
-                    let stray = quotes & inside & !(after(stops & !inside, was_stop) | closed);
-                    if stray == 0 {
-                        break (inside, closed);
-                    }
-                    quotes ^= stray & stray.wrapping_neg();
-                };
-                broken = (closed & !(stops | quotes | returns)) | (after(closed & returns, was_closed_return) & !rows);
-                let sound = !inside & !broken & broken.wrapping_sub(1);
-                (stops, rows) = (stops & sound, rows & sound);
-                if closed & quotes != 0 {
-                    marks.doubled.add::<2>(base, closed & quotes);
-                }
-                (was_inside, was_closing, was_closed_return, marks.quoted) =
-                    (inside, quotes & !inside, closed & returns, true);
-            }
-        }
-        marks.fields.add::<14>(base, stops);
-        marks.rows.add::<2>(base, rows);
-        (was_stop, was_return) = (stops, returns);
-        if broken != 0 {
+    let mut padded = [[0; 64]];
+    padded[0][..rest.len()].copy_from_slice(rest);
+    (marks.fields.len, marks.rows.len, marks.doubled.len) = (1, 0, 0);
+    marks.fields.room(1)[0] = u32::MAX;
+    marks.openings.clear();
+    // The text starts as if after a delimiter.
+    let (mut previous, mut base) = (Previous { stops: 1 << 63, ..Previous::default() }, 0);
+    for blocks in blocks.chunks(BLOCKS).chain([&padded[..]]) {
+        // The loop is compiled again without the qualifier, and without CR, for the dialects that have none.
+        let masks = |syntax: Syntax| Masks { base, syntax, blocks };
+        let sound = match (syntax.qualifier.is_some(), syntax.may_return) {
+            (true, true) => masks(syntax).scan::<S, true, true>(simd, &mut previous, marks),
+            (true, false) => masks(syntax).scan::<S, true, false>(simd, &mut previous, marks),
+            (false, _) => masks(syntax).scan::<S, false, true>(simd, &mut previous, marks),
+        };
+        if !sound {
             return;
         }
+        base += 64 * blocks.len() as u32;
     }
 }
 
+/// Some blocks of the text, and the position of the first.
+struct Masks<'a> {
+    base: u32,
+    syntax: Syntax,
+    blocks: &'a [[u8; 64]],
+}
+
+impl Masks<'_> {
+    /// Returns whether the qualifiers were all sound.
+    #[inline(always)]
+    fn scan<S: Simd, const QUALIFIED: bool, const RETURNS: bool>(
+        self,
+        simd: S,
+        previous: &mut Previous,
+        marks: &mut Marks,
+    ) -> bool {
+        let Self { base, syntax, blocks } = self;
+        let (mut was, mut sound) = (std::mem::take(previous), true);
+        let mut found = [[0; 3]; BLOCKS];
+        let any_return = if syntax.must_return { 0 } else { u64::MAX };
+        for ((index, block), found) in (0..).zip(blocks).zip(&mut found) {
+            let block = u8x64::from_slice(simd, block);
+            let returns = if RETURNS && syntax.may_return { block.simd_eq(b'\r').to_bitmask() } else { 0 };
+            let mut rows = block.simd_eq(syntax.terminator).to_bitmask();
+            if RETURNS {
+                rows &= after(returns, was.returns) | any_return;
+            }
+            let stops = block.simd_eq(syntax.delimiter).to_bitmask() | rows;
+            was.returns = returns;
+            if !QUALIFIED {
+                *found = [stops, rows, 0];
+                continue;
+            }
+            let mut quotes = block.simd_eq(syntax.qualifier.unwrap_or_default()).to_bitmask();
+            // A qualifier opens a field only at its start. Elsewhere it is data, and must not count.
+            let (inside, starts, closed) = loop {
+                let inside = prefix_parity(quotes) ^ (was.inside as i64 >> 63) as u64;
+                let (starts, closed) = (after(stops & !inside, was.stops), after(quotes & !inside, was.closing));
+                let stray = quotes & inside & !(starts | closed);
+                if stray == 0 {
+                    break (inside, starts, closed);
+                }
+                quotes ^= stray & stray.wrapping_neg();
+            };
+            *found = [stops & !inside, rows & !inside, quotes & starts];
+            let late_return = if RETURNS { after(closed & returns, was.closed_returns) & !rows } else { 0 };
+            let unusual = (closed & !(stops | returns)) | late_return;
+            was = Previous {
+                stops: stops & !inside,
+                returns,
+                inside,
+                closing: quotes & !inside,
+                closed_returns: closed & returns,
+            };
+            if unusual != 0 {
+                let (doubled, mut len) = (closed & quotes, marks.doubled.len);
+                add_few(marks.doubled.room(64), &mut len, base + 64 * index, doubled);
+                marks.doubled.len = len;
+                let broken = (unusual & !doubled) | late_return;
+                if broken != 0 {
+                    *found = found.map(|bits| bits & !broken & (broken - 1));
+                    sound = false;
+                    break;
+                }
+            }
+        }
+        let (mut field_count, mut row_count) = (marks.fields.len, marks.rows.len);
+        let (fields, rows) = (marks.fields.room(64 * BLOCKS), marks.rows.room(64 * BLOCKS));
+        for (index, found) in (0..).zip(&found[..blocks.len()]) {
+            add_many(fields, &mut field_count, base + 64 * index, found[0]);
+            add_few(rows, &mut row_count, base + 64 * index, found[1]);
+        }
+        marks.openings.extend(found[..blocks.len()].iter().map(|found| found[2]));
+        (marks.fields.len, marks.rows.len, *previous) = (field_count, row_count, was);
+        sound
+    }
+}
+
+#[inline(always)]
 fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mut Table) {
     let (stops, ends, width) = (marks.fields.all(), marks.rows.all(), dialect.fields.len());
-    let qualifier = syntax.qualifier.filter(|_| marks.quoted);
     // Rows with too few fields cannot make the columns longer than the text is.
     table.fields.iter_mut().for_each(|values| values.reserve(ends.len().min(stops.len() / width) + 1));
     table.rows.reserve(ends.len() + 1);
     // `stops[first]` is the byte before row number `row`.
     let (mut row, mut first, mut doubled) = (0, 0, marks.doubled.all());
+    let (mut likeliest, mut spans) = ((0..width).rev().collect::<Vec<_>>(), Vec::new());
     while row < ends.len() {
-        let regular = |&(at, end): &(usize, &u32)| stops.get(first + (at + 1) * width) == Some(end);
-        let count = ends[row..].iter().take(RUN).enumerate().take_while(regular).count();
+        let lasts = stops[first + 1..].chunks_exact(width).map(|row| row[width - 1]);
+        let count = lasts.zip(&ends[row..]).take(RUN).take_while(|(stop, end)| stop == *end).count();
         if count == 0 {
             if !table.push_row(text, dialect, false) || table.consumed != ends[row] as usize + 1 {
                 return;
@@ -193,23 +284,35 @@ fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mu
             continue;
         }
         let (run, base) = (&stops[first..=first + count * width], table.rows.len());
-        let without_return = |start: u32, end: u32| {
-            end - u32::from(
-                syntax.may_return & (end > start) & (text.get((end as usize).wrapping_sub(1)) == Some(&b'\r')),
-            )
+        let between = |before: u32, end: u32| Span {
+            start: before.wrapping_add(1),
+            len: end.wrapping_sub(before).wrapping_sub(1),
         };
-        table.rows.extend(run.windows(width + 1).step_by(width).map(|row| {
-            let start = row[0].wrapping_add(1);
-            Span { start, len: without_return(start, row[width]) - start }
-        }));
+        // Every field's span in the order of the text, which takes vectors, and then each column's share of them.
+        spans.clear();
+        spans.extend(run.iter().zip(&run[1..]).map(|(&before, &end)| between(before, end)));
+        for fields in spans.chunks_exact_mut(width) {
+            let last = &mut fields[width - 1];
+            let end = last.start + last.len;
+            last.len -= u32::from(
+                syntax.may_return && (last.len > 0) & (text.get((end as usize).wrapping_sub(1)) == Some(&b'\r')),
+            );
+        }
+        table.rows.extend(
+            spans.chunks_exact(width).map(|row| Span::between(row[0].start as usize, row[width - 1].range().end)),
+        );
         for (field, values) in table.fields.iter_mut().enumerate() {
-            let bounds = run[..count * width].chunks_exact(width).map(|row| row[field].wrapping_add(1));
-            if field + 1 < width {
-                let ends = run[1..].chunks_exact(width).map(|row| row[field]);
-                column(values, bounds.zip(ends), text, qualifier);
-            } else {
-                column(values, bounds.zip(table.rows[base..].iter().map(|row| row.start + row.len)), text, qualifier);
+            values.extend(spans.chunks_exact(width).map(|row| row[field]));
+        }
+        // Columns are searched for qualified values until all are found, starting with those that had some before.
+        let mut unfound = count_bits(&marks.openings, run[0].wrapping_add(1) as usize, run[count * width] as usize);
+        for at in 0..width {
+            let Some(qualifier) = syntax.qualifier.filter(|_| unfound > 0) else { break };
+            let found = unqualify(&mut table.fields[likeliest[at]][base..], text, qualifier);
+            if found > 0 {
+                likeliest.swap(at, at / 2);
             }
+            unfound -= found;
         }
         let (within, later) = doubled.split_at(doubled.iter().take_while(|&&at| at < run[count * width]).count());
         for &at in within {
@@ -222,15 +325,22 @@ fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mu
     }
 }
 
+/// The set bits at the positions from `start` up to `end`.
 #[inline(always)]
-fn column(values: &mut Vec<Span>, bounds: impl Iterator<Item = (u32, u32)>, text: &[u8], qualifier: Option<u8>) {
-    match qualifier {
-        None => values.extend(bounds.map(|(start, end)| Span { start, len: end - start })),
-        Some(qualifier) => values.extend(bounds.map(|(start, end)| {
-            let quoted = u32::from(text[start as usize] == qualifier);
-            Span { start: start + quoted, len: end - start - 2 * quoted }
-        })),
-    }
+fn count_bits(blocks: &[u64], start: usize, end: usize) -> u32 {
+    let before = |at: usize| (blocks[at / 64] & ((1 << (at % 64)) - 1)).count_ones();
+    blocks[start / 64..end / 64].iter().map(|block| block.count_ones()).sum::<u32>() + before(end) - before(start)
+}
+
+/// Moves each qualified value's span inside its qualifiers, and returns how many there were.
+#[inline(always)]
+fn unqualify(values: &mut [Span], text: &[u8], qualifier: u8) -> u32 {
+    let unqualified = |span: &mut Span| {
+        let qualified = u32::from(text[span.start as usize] == qualifier);
+        *span = Span { start: span.start + qualified, len: span.len - 2 * qualified };
+        qualified
+    };
+    values.iter_mut().map(unqualified).sum()
 }
 
 #[cfg(test)]

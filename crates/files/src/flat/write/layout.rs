@@ -9,8 +9,7 @@ use rowmill_types::{Column, DataType, Failure, Fault, Lanes, Printer, Suffix, Te
 use super::quoting::{Protection, Protector};
 use crate::flat::dialect::{Dialect, FieldEnd};
 
-/// The rows printed at a time, and the bytes that their lanes may take. Both keep the lanes in the nearest cache.
-const BLOCK_ROWS: usize = 64;
+/// The bytes that the lanes of the rows printed at a time may take.
 const BLOCK_BYTES: usize = 128 << 10;
 
 /// How each field of a row is written.
@@ -105,7 +104,7 @@ impl Layout {
         let width = self.opening.width() + columns.iter().zip(&texts).zip(&self.fields).map(room).sum::<usize>();
         let mut printed = Printed { bytes: Vec::new(), ambiguous: Vec::new() };
         LANES.with_borrow_mut(|lanes| {
-            for (index, block) in rows.chunks((BLOCK_BYTES / width.max(1)).clamp(1, BLOCK_ROWS)).enumerate() {
+            for (index, block) in rows.chunks((BLOCK_BYTES / width.max(1)).clamp(1, Lanes::ROWS)).enumerate() {
                 lanes.reset(block.len(), width);
                 if self.opening.width() > 0 {
                     lanes.append(block.iter(), &self.opening, |_, _| 0);
