@@ -28,13 +28,15 @@ impl CacheShape {
 pub struct Cache {
     /// The columns, in the order of the cache's shape.
     pub columns: Vec<Column>,
+    /// Whether a repeated key is an error in every index.
+    pub unique: bool,
     indexes: Mutex<Vec<(Vec<usize>, Arc<KeyIndex>)>>,
 }
 
 impl Cache {
     /// A cache of these columns.
-    pub fn new(columns: Vec<Column>) -> Self {
-        Self { columns, indexes: Mutex::default() }
+    pub fn new(columns: Vec<Column>, unique: bool) -> Self {
+        Self { columns, unique, indexes: Mutex::default() }
     }
 
     /// The index on these columns, and whether it was built just now.

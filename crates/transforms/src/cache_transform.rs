@@ -47,7 +47,7 @@ pub(crate) fn index(cache: &Cache, keys: &[usize], strict: bool, warn: &dyn Fn(D
     if let Some(row) = index.first_duplicate() {
         let key: Vec<String> = keys.iter().map(|&key| cache.columns[key].quote(row as usize)).collect();
         let message = format!("the reference has several rows with the key {}", key.join(", "));
-        if strict {
+        if strict || cache.unique {
             return Err(Diagnostic::error("duplicate-key", message).help("make the key unique, or allow duplicates"));
         } else if new {
             warn(Diagnostic::warning("duplicate-key", message).help("a lookup finds the first of them"));
@@ -125,9 +125,12 @@ impl Sink for Filler {
             })
         };
         let parts = std::mem::take(&mut *self.parts.lock());
-        let cache = Cache::new(parts.into_iter().zip(&shape.0).map(join).collect::<Result<_>>()?);
+        let cache = Cache::new(
+            parts.into_iter().zip(&shape.0).map(join).collect::<Result<_>>()?,
+            settings.duplicates_are_errors,
+        );
         if !keys.is_empty() {
-            index(&cache, keys, settings.duplicates_are_errors, &self.warn)?;
+            index(&cache, keys, false, &self.warn)?;
         }
         *self.filled.lock() = Some(Arc::new(cache));
         Ok(())

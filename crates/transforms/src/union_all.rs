@@ -4,7 +4,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Operator, RowTransform};
 use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::NewColumn;
-use rowmill_model::components::{self, UnionColumn};
+use rowmill_model::components::{self, UnionColumn, UnionSources};
 use rowmill_types::{Column, ColumnId, DataType, Field, Schema};
 
 use crate::computed_columns::{ComputedColumn, ComputedColumns, Input};
@@ -34,9 +34,21 @@ pub fn bind(settings: &components::UnionAll, binder: &mut Binder) -> Result<Box<
 }
 
 fn declared<'a>(column: &UnionColumn, inputs: &'a [Schema]) -> Result<Mapping<'a>> {
-    let source =
-        |(at, input)| column.sources.get(at).and_then(Option::as_ref).map(|source| Binder::column_in(input, source));
-    Ok((column.column.clone(), inputs.iter().enumerate().map(source).map(Option::transpose).collect::<Result<_>>()?))
+    let sources = match &column.sources {
+        UnionSources::Listed(listed) => {
+            let source =
+                |(at, input)| listed.get(at).and_then(Option::as_ref).map(|source| Binder::column_in(input, source));
+            inputs.iter().enumerate().map(source).map(Option::transpose).collect::<Result<_>>()?
+        }
+        UnionSources::Named(name) => {
+            let found = || inputs.iter().map(|input| input.by_name(None, &name.text));
+            if let Some(Err(nowhere)) = found().min_by_key(Result::is_err) {
+                return Err(nowhere.at(name.place.clone()));
+            }
+            found().map(Result::ok).collect()
+        }
+    };
+    Ok((column.column.clone(), sources))
 }
 
 fn by_name(inputs: &[Schema]) -> Vec<Mapping<'_>> {

@@ -14,6 +14,7 @@ pub fn source(saved: &mut Saved) -> Read<ComponentKind> {
         file_name_column: None,
         empty: EmptyFields::Zero,
         row_shape: RowShape::Lenient,
+        trim: false,
     };
     saved.element.apply(&["RetainNulls"], &mut source)?;
     let file_name_column = saved.element.setting("FileNameColumnName");

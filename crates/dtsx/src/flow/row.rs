@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rowmill_model::components::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
-    Multicast, RowCount, UnionAll, UnionColumn,
+    Multicast, RowCount, UnionAll, UnionColumn, UnionSources,
 };
 use rowmill_model::{ColumnRef, ComponentKind, PropertyValue, Target};
 
@@ -88,10 +88,9 @@ pub fn audit(saved: &mut Saved) -> Read<ComponentKind> {
 
 pub fn union_all(saved: &mut Saved) -> Read<ComponentKind> {
     saved.has_outputs(1)?;
-    let unfilled =
-        |column| Ok(UnionColumn { column: saved.new_column(column)?, sources: vec![None; saved.inputs.len()] });
-    let mut columns: Vec<UnionColumn> = saved.output_columns().map(unfilled).collect::<Read<_>>()?;
-    let mut by_id: HashMap<_, _> = columns.iter_mut().map(|union| (union.column.id, &mut union.sources)).collect();
+    let unfilled = |column| Ok((saved.new_column(column)?, vec![None; saved.inputs.len()]));
+    let mut columns: Vec<_> = saved.output_columns().map(unfilled).collect::<Read<_>>()?;
+    let mut by_id: HashMap<_, _> = columns.iter_mut().map(|(column, sources)| (column.id, sources)).collect();
     for (number, &input) in saved.inputs.iter().enumerate() {
         for column in input_columns(input) {
             let sources = by_id.get_mut(&Some(saved.referenced(column, "OutputColumnLineageID")?));
@@ -99,5 +98,7 @@ pub fn union_all(saved: &mut Saved) -> Read<ComponentKind> {
             sources[number] = Some(saved.upstream(column));
         }
     }
-    Ok(ComponentKind::UnionAll(UnionAll { columns: Some(columns) }))
+    let columns =
+        columns.into_iter().map(|(column, sources)| UnionColumn { column, sources: UnionSources::Listed(sources) });
+    Ok(ComponentKind::UnionAll(UnionAll { columns: Some(columns.collect()) }))
 }

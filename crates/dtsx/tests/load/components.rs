@@ -187,7 +187,13 @@ fn union_all_numbers_its_inputs_without_gaps() {
     assert_eq!(paths(&flow), [(0, Port::Output(1), 1, 1), (0, Port::Output(0), 1, 0)]);
     let ComponentKind::UnionAll(union) = &flow.components[1].kind else { panic!() };
     let columns = union.columns.iter().flatten();
-    let sources: Vec<Vec<_>> = columns.map(|c| c.sources.iter().map(|s| s.as_ref().map(id)).collect()).collect();
+    let listed = |column: &rowmill_model::components::UnionColumn| match &column.sources {
+        rowmill_model::components::UnionSources::Listed(sources) => {
+            sources.iter().map(|s| s.as_ref().map(id)).collect()
+        }
+        named => panic!("{named:?}"),
+    };
+    let sources: Vec<Vec<_>> = columns.map(listed).collect();
     assert_eq!(sources, [[None, Some(5)], [Some(4), None]]);
 }
 

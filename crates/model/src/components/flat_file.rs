@@ -15,6 +15,8 @@ pub struct FlatFileSource {
     pub empty: EmptyFields,
     /// What becomes of a row with too few or too many fields.
     pub row_shape: RowShape,
+    /// Whether fields lose the spaces around them.
+    pub trim: bool,
 }
 
 /// One field that a [`FlatFileSource`] reads.
@@ -48,7 +50,7 @@ pub enum EmptyFields {
 pub enum RowShape {
     /// As in SSIS: missing fields are NULL, and surplus ones stay in the last column.
     Lenient,
-    /// It is a row error. Empty lines are skipped, and fixed-width fields lose their padding.
+    /// It is a row error. Empty lines are skipped.
     Strict(Disposition),
 }
 

@@ -8,7 +8,7 @@ pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, R
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
 pub use row::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
-    Multicast, RowCount, UnionAll, UnionColumn,
+    Multicast, RowCount, UnionAll, UnionColumn, UnionSources,
 };
 
 use crate::{Properties, PropertyError, PropertyValue, Unsupported};

@@ -161,6 +161,15 @@ pub struct UnionAll {
 pub struct UnionColumn {
     /// The output column.
     pub column: NewColumn,
-    /// For each input, the column that fills it. Without one, that input's rows get NULL.
-    pub sources: Vec<Option<ColumnRef>>,
+    /// What fills it. The rows of an input that has no column for it get NULL.
+    pub sources: UnionSources,
+}
+
+/// The columns that fill a [`UnionColumn`].
+#[derive(Debug, Clone)]
+pub enum UnionSources {
+    /// The column of this name, on each input that has one.
+    Named(Name),
+    /// A column, or none, for each input.
+    Listed(Vec<Option<ColumnRef>>),
 }

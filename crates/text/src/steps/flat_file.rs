@@ -45,6 +45,7 @@ pub fn source<'a>(layout: Layout, node: Node<'a>, step: &mut Step<'_, 'a>) -> Co
             .map(|name| new_column(name, Some(DataType::STRING))),
         empty: fields.choice("empty", &EMPTY_FIELDS).unwrap_or(EmptyFields::NullUnlessText),
         row_shape: if fields.flag("lenient", false) { RowShape::Lenient } else { RowShape::Strict(usual.error) },
+        trim: fields.flag("trim", matches!(layout, Layout::Fixed)),
     })
 }
 

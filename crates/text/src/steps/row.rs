@@ -3,7 +3,7 @@
 use rowmill_diagnostic::Diagnostic;
 use rowmill_model::components::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
-    RowCount, UnionAll, UnionColumn,
+    RowCount, UnionAll, UnionColumn, UnionSources,
 };
 use rowmill_model::{ColumnRef, ComponentKind, Formula, Name};
 
@@ -102,8 +102,8 @@ pub fn union<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let column = |(name, node): (Name, Node)| {
         let mut column = node.fields_or("a column of a union", "type");
         let sources = match column.get("from") {
-            Some(by_input) if by_input.is_map() => union_sources(by_input, &step.inputs),
-            _ => vec![Some(ColumnRef::Name(origin(&name, &mut column))); step.inputs.len()],
+            Some(by_input) if by_input.is_map() => UnionSources::Listed(union_sources(by_input, &step.inputs)),
+            _ => UnionSources::Named(origin(&name, &mut column)),
         };
         UnionColumn { column: new_column(name, column.read("type", Node::data_type)), sources }
     };

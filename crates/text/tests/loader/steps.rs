@@ -1,6 +1,7 @@
 //! Transformations, and the paths between steps.
 
 use rowmill_model::Disposition::{Fail, Ignore, Redirect};
+use rowmill_model::components::UnionSources;
 use rowmill_model::components::{AuditItem, NoMatch};
 use rowmill_model::{DataFlow, Dispositions, ErrorField, Port, Target};
 use rowmill_types::DataType;
@@ -102,8 +103,10 @@ fn the_key_of_a_column_is_the_name_being_made() {
     let audited: Vec<_> = settings!(flow, 3, Audit).columns.iter().map(|c| (c.0, &*c.1.name)).collect();
     assert_eq!(audited, [(AuditItem::PackageName, "package_name"), (AuditItem::StartTime, "at")]);
     let columns = settings!(flow, 4, UnionAll).columns.iter().flatten();
-    let sources: Vec<Vec<_>> = columns.map(|c| c.sources.iter().map(|s| s.as_ref().map(name)).collect()).collect();
-    assert_eq!(sources, [[Some("a"), Some("a")], [None, Some("twin")]]);
+    let sources: Vec<_> = columns.map(|column| &column.sources).collect();
+    let [UnionSources::Named(first), UnionSources::Listed(second)] = sources[..] else { panic!("{sources:?}") };
+    assert_eq!(first.text, "a");
+    assert_eq!(second.iter().map(|source| source.as_ref().map(name)).collect::<Vec<_>>(), [None, Some("twin")]);
 }
 
 #[test]

@@ -29,17 +29,8 @@ impl Printer {
                 let len = any(value.into(), shape, room);
                 without_trailing_zeros(&room[..len], shape.point)
             }),
-            Values::Int(values) => {
-                if !all_at_once(&target.gather(values, |value| value), shape, target) {
-                    target.each(values, |value, room| any(value.into(), shape, room));
-                }
-            }
-            Values::Wide(values) => {
-                if !all_at_once(&target.gather(values, |value| i64::try_from(value).unwrap_or(i64::MIN)), shape, target)
-                {
-                    target.each(values, |value, room| any(value, shape, room));
-                }
-            }
+            Values::Int(values) => exact(values, |value| value, shape, target),
+            Values::Wide(values) => exact(values, |value| value.try_into().unwrap_or(i64::MIN), shape, target),
             _ => {}
         });
     }
@@ -58,6 +49,13 @@ impl Printer {
             room[..len].iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = point);
         }
         len
+    }
+}
+
+#[inline(always)]
+fn exact<T: Copy + Into<i128>>(values: &[T], narrow: impl Fn(T) -> i64, shape: Shape, target: &mut Target) {
+    if !all_at_once(&target.gather(values, narrow), shape, target) {
+        target.each(values, |value, room| any(value.into(), shape, room));
     }
 }
 

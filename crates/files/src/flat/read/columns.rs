@@ -22,7 +22,7 @@ pub struct Columns {
     /// Decides about a row with the wrong number of fields.
     shape: Guard,
     empty_is_null: bool,
-    padded: bool,
+    trim: bool,
     encoding: CodePage,
 }
 
@@ -80,7 +80,7 @@ impl Columns {
             file_name: file_name.transpose()?,
             shape: Guard { subject: "the row".into(), column: None, dispositions, error_code },
             empty_is_null: settings.empty == EmptyFields::Null && delimited,
-            padded: !delimited && settings.row_shape != RowShape::Lenient,
+            trim: settings.trim,
             encoding: file.encoding(),
         })
     }
@@ -158,7 +158,7 @@ impl Columns {
             // Saying which code page the text came from spares a check that the same code page can hold it.
             let own = DataType::Str { length: DataType::UNLIMITED, code_page: self.encoding };
             let trimmed = || texts.with_spans(spans.iter().map(|&span| unpadded(texts.bytes(), span)).collect());
-            Column::new(own, if self.padded { trimmed() } else { texts.clone() })
+            Column::new(own, if self.trim { trimmed() } else { texts.clone() })
         };
         column.with_nulls(nulls)
     }

@@ -136,7 +136,12 @@ impl Head {
         if by_name {
             self.positions = by_names(&found, file).map_err(|error| error.at(self.place(file)))?;
             if let Some(delimiter) = delimiter {
+                let declared = std::mem::take(&mut self.dialect.fields);
                 self.dialect = self.dialect.uniform(&delimiter, found.len());
+                declared
+                    .iter()
+                    .zip(&self.positions)
+                    .for_each(|(rule, &at)| self.dialect.fields[at].qualified = rule.qualified);
             }
             if found.len() > self.dialect.fields.len() {
                 let message = format!("the header has {} fields, not {}", found.len(), self.dialect.fields.len());

@@ -59,10 +59,10 @@ impl Stage for Bound {
         let failed = |error| Diagnostic::io("read", &path, &error);
         let handle = File::open(&path).map_err(failed)?;
         let (mut read, mut wanted) = (Vec::new(), 16 << 10);
-        let (head, encoding, start) = loop {
+        let Opening { head, encoding, offset, line } = loop {
             read.reserve(wanted);
             let at_end = (&handle).take(wanted as u64).read_to_end(&mut read).map_err(failed)? < wanted;
-            if let Some(found) = self.head(&read, at_end)? {
+            if let Some(found) = self.opening(&read, at_end)? {
                 break found;
             }
             wanted = read.len();
@@ -71,7 +71,7 @@ impl Stage for Bound {
         self.columns.arrange(&head.positions, encoding);
         // Wide rows get larger pieces, so that the work done once a column stays small beside the rows.
         let size = launch.tuning.piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
-        let pieces = Pieces::new(handle, read, start.0, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
+        let pieces = Pieces::new(handle, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
         Ok(Operator::Source(Box::new(Reader {
             host: launch.host.clone(),
             name: self.file.path.as_str().into(),
@@ -81,14 +81,23 @@ impl Stage for Bound {
             columns: self.columns,
             pieces,
             claimed: AtomicU64::new(0),
-            relay: Relay::new(Carried { line: start.1, ..Carried::default() }),
+            relay: Relay::new(Carried { line, ..Carried::default() }),
         })))
     }
 }
 
+/// What is known of a file once its head is read.
+struct Opening {
+    head: Head,
+    encoding: CodePage,
+    /// Where the first row of data starts, in bytes and in lines.
+    offset: usize,
+    line: u64,
+}
+
 impl Bound {
-    /// The head, the encoding, and the offset and line of the first row, unless `bytes` are too few to tell.
-    fn head(&self, bytes: &[u8], at_end: bool) -> Result<Option<(Head, CodePage, (usize, u64))>> {
+    /// What the first bytes of the file say, unless they are too few to tell.
+    fn opening(&self, bytes: &[u8], at_end: bool) -> Result<Option<Opening>> {
         let (encoding, mark) = CodePage::from_mark(bytes).unwrap_or((self.file.encoding(), 0));
         let (text, valid) = encoding.decode(bytes[mark..].to_vec());
         let encoded_len =
@@ -109,8 +118,8 @@ impl Bound {
             head.departures.push(Departure::ByteOrderMark);
         }
         let before = &text[..head.len];
-        let start = (encoded_len(before), 1 + rows::count_lines(before, head.rows as usize, &head.dialect));
-        Ok(Some((head, encoding, start)))
+        let line = 1 + rows::count_lines(before, head.rows as usize, &head.dialect);
+        Ok(Some(Opening { head, encoding, offset: encoded_len(before), line }))
     }
 }
 
@@ -169,7 +178,7 @@ impl Reader {
             None => (rest_len > MAX_ROW).then(|| long_row_error().at(place)),
         };
         error.into_iter().for_each(|error| out.fail(rows.table.rows.len() as u32, error));
-        if last && rest_len > 0 && valid && rows.table.flaw.is_none() && !self.dialect.strict {
+        if last && rest_len > 0 && valid && rows.table.flaw.is_none() {
             self.host.departed(Departure::TrailingEmptyLines, 1);
         }
         rows.truncated &= !self.dialect.strict;

@@ -156,7 +156,7 @@ impl Pieces {
             Access::Parallel { start, end } => {
                 let [from, to] = [number, number + 1].map(|number| self.cut(start, end, number * self.size as u64));
                 let (from, to, last) = (from?, to?, !self.has(number + 1));
-                let bytes = self.read_at(from, to.saturating_sub(from) as usize)?;
+                let bytes = self.read_at(from, to.checked_sub(from).ok_or_else(changed)? as usize)?;
                 if last && self.file.metadata()?.len() != end {
                     return Err(changed());
                 }
@@ -180,16 +180,19 @@ impl Pieces {
         if distance == 0 || at == end {
             return Ok(at);
         }
-        let mut ahead = Vec::new();
+        // A row end that lies across the nominal place counts, or the previous cut could come after this one.
+        let behind = (self.cutter.marker.len().saturating_sub(self.cutter.encoding.unit()) as u64).min(at - start);
+        let (from, mut ahead) = (at - behind, Vec::new());
         for reach in REACHES.into_iter().take(if self.cutter.marker.is_empty() { 1 } else { 2 }) {
-            ahead = self.read_at(at, (end - at).min(reach as u64) as usize)?;
+            ahead = self.read_at(from, (end - from).min(behind + reach as u64) as usize)?;
             // A guess that reached past the next nominal place could put the cuts out of order.
             let found =
                 if self.size >= reach { self.cutter.likely_row_end(&ahead) } else { self.cutter.first_row_end(&ahead) };
             if let Some(found) = found {
-                return Ok(at + found as u64);
+                return Ok(from + found as u64);
             }
         }
+        let ahead = &ahead[behind as usize..];
         let mut starts = (0..ahead.len()).step_by(self.cutter.encoding.unit()).take(4);
         Ok(at
             + starts.find(|&start| self.cutter.starts_character(&ahead[start..])).unwrap_or(ahead.len().min(4)) as u64)

@@ -36,6 +36,8 @@ pub struct Table {
     pub flaw: Option<(Flaw, usize)>,
     /// Whether the file's end, not a delimiter, ended the last row.
     pub unterminated: bool,
+    /// The row that the latest run of skipped empty lines comes before, and where the run starts.
+    skipped: Option<(usize, usize)>,
 }
 
 impl Table {
@@ -66,6 +68,9 @@ impl Table {
             (table.consumed, table.unterminated) = (first_blank.start as usize, false);
             table.truncate(kept);
         }
+        if let Some((_, start)) = table.skipped.filter(|&(before, _)| before == kept && table.flaw.is_none()) {
+            table.consumed = start;
+        }
         table
     }
 
@@ -80,6 +85,7 @@ impl Table {
         });
         match scan {
             Scan::Row { end, next, .. } if end == start && dialect.strict && self.fields.len() > 1 => {
+                self.skipped = self.skipped.filter(|&(before, _)| before == row).or(Some((row, start)));
                 self.consumed = next;
                 self.truncate(row);
             }
