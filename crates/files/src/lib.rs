@@ -3,3 +3,4 @@
 pub mod flat;
 mod local;
 mod publish;
+mod reservation;

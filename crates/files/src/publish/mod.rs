@@ -6,18 +6,17 @@
 mod append;
 mod staging;
 
-use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 
 pub use self::append::Seam;
 use self::staging::Staged;
 use crate::local;
+use crate::reservation::{Reservation, Use};
 
 /// How a file is to be written.
 #[derive(Debug, Clone, Copy)]
@@ -34,42 +33,49 @@ pub struct OutputFile {
     pub path: PathBuf,
     append: bool,
     route: Route,
+    _reservation: Option<Reservation>,
     /// Whether a write has failed.
     damaged: AtomicBool,
 }
 
 enum Route {
-    Staged(Staged, Reservation),
+    /// The staged file, and the one whose place it takes.
+    Staged(Staged, PathBuf),
     Direct(File),
 }
 
 impl OutputFile {
     pub fn create(path: &Path, mode: Mode) -> Result<Self> {
         let failed = |error| Diagnostic::io("write", path, &error);
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = local::folder(path);
         if mode.create_folders {
             fs::create_dir_all(folder).map_err(|error| Diagnostic::io("make the folder", folder, &error))?;
         }
+        let open = |append: bool| File::options().create(true).write(true).append(append).truncate(!append).open(path);
         // These names lead to a file that the shell has opened, which must not be replaced or emptied.
-        let inherited = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
-        let route = if mode.direct || inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            let append = mode.append || inherited;
-            Route::Direct(
-                File::options().create(true).write(true).append(append).truncate(!append).open(path).map_err(failed)?,
-            )
+        let inherited = ["/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
+        let (route, reservation) = if let Some(stream) = local::standard_stream(path) {
+            (Route::Direct(stream.map_err(failed)?), None)
+        } else if inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+            (Route::Direct(open(true).map_err(failed)?), None)
         } else {
-            // A symbolic link stays one: it is the file behind it that is replaced.
-            let beside = || Ok(folder.canonicalize()?.join(path.file_name().ok_or(io::ErrorKind::IsADirectory)?));
-            let target = path.canonicalize().or_else(|_| beside()).map_err(|error: io::Error| match error.kind() {
+            let target = local::resolve(path).map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => {
                     failed(error).help(format!("the folder {} does not exist", folder.display()))
                 }
                 _ => failed(error),
             })?;
-            let reservation = Reservation::new(target, mode.append)?;
-            Route::Staged(Staged::beside(&reservation.0).map_err(failed)?, reservation)
+            let staged = if mode.append { Use::Append } else { Use::Replace };
+            let reservation = Reservation::new(target.clone(), if mode.direct { Use::InPlace } else { staged })?;
+            let route = if mode.direct {
+                open(mode.append).map(Route::Direct)
+            } else {
+                Staged::beside(&target).map(|staged| Route::Staged(staged, target))
+            };
+            (route.map_err(failed)?, Some(reservation))
         };
-        Ok(Self { path: path.to_owned(), append: mode.append, route, damaged: AtomicBool::new(false) })
+        let damaged = AtomicBool::new(false);
+        Ok(Self { path: path.to_owned(), append: mode.append, route, _reservation: reservation, damaged })
     }
 
     /// Writes what comes before the rows, and returns the offset of the first row.
@@ -112,8 +118,8 @@ impl OutputFile {
     /// Makes the synced bytes the file's. Returns whether an append had to finish the file's last line first.
     pub fn publish(&self, seam: &Seam) -> Result<bool> {
         match &self.route {
-            Route::Staged(staged, Reservation(target)) if self.append => append::append(staged, target, seam),
-            Route::Staged(staged, Reservation(target)) => {
+            Route::Staged(staged, target) if self.append => append::append(staged, target, seam),
+            Route::Staged(staged, target) => {
                 append::forget(target).and_then(|()| staged.replace(target)).map(|()| false)
             }
             Route::Direct(_) => Ok(false),
@@ -129,35 +135,5 @@ impl OutputFile {
     fn failed(&self, error: &io::Error) -> Diagnostic {
         self.damaged.store(true, Relaxed);
         Diagnostic::io("write", &self.path, error)
-    }
-}
-
-/// The files that this process is writing: whether by appending, and how many times over.
-static RESERVED: Mutex<BTreeMap<PathBuf, (bool, usize)>> = Mutex::new(BTreeMap::new());
-
-/// Keeps two destinations from replacing one file at once, which would lose the rows of one of them.
-struct Reservation(PathBuf);
-
-impl Reservation {
-    fn new(target: PathBuf, append: bool) -> Result<Self> {
-        let mut reserved = RESERVED.lock();
-        let (appending, count) = reserved.entry(target.clone()).or_insert((append, 0));
-        if *count > 0 && !(append && *appending) {
-            return Err(Diagnostic::error(
-                "file-in-use",
-                format!("two destinations write {} at once", target.display()),
-            )
-            .help("give each its own file, or join their rows with a Union All"));
-        }
-        *count += 1;
-        Ok(Self(target))
-    }
-}
-
-impl Drop for Reservation {
-    fn drop(&mut self) {
-        let mut reserved = RESERVED.lock();
-        reserved.entry(self.0.clone()).and_modify(|(_, count)| *count -= 1);
-        reserved.retain(|_, (_, count)| *count > 0);
     }
 }

@@ -108,7 +108,7 @@ impl Columns {
 
     /// Converts the rows and sends them on.
     pub fn send(&self, rows: Rows, file: Arc<str>, dialect: &Dialect, out: &mut Outputs) {
-        let Rows { mut text, ascii, mut table, first_line, truncated, .. } = rows;
+        let Rows { mut text, ascii, mut table, first_line, blank, truncated, .. } = rows;
         let len = table.rows.len();
         if len == 0 {
             return;
@@ -133,6 +133,10 @@ impl Columns {
             checks.push((&field.guard, computed.failures));
         }
         values.extend(self.file_name.iter().map(|(id, name)| (*id, name.repeat(len))));
+        if !blank.is_empty() {
+            buffer = buffer.partition(|row| blank.binary_search(&(row as u32)).is_err()).0;
+            checks.iter_mut().for_each(|(_, failures)| buffer.drop_unselected(failures));
+        }
         buffer = out.dispose(buffer, &checks);
         values.into_iter().for_each(|(id, column)| buffer.set(id, column));
         out.send(0, buffer);

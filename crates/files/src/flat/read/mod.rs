@@ -5,6 +5,7 @@
 
 mod columns;
 mod head;
+mod header;
 mod pieces;
 mod rows;
 mod scalar;
@@ -30,6 +31,7 @@ use self::pieces::{Cutter, Piece, Pieces};
 use self::rows::Rows;
 use self::table::Flaw;
 use super::dialect::Dialect;
+use crate::reservation::{Reservation, Use};
 
 /// The longest row, so that an unclosed qualifier does not swallow a whole file.
 const MAX_ROW: usize = 64 << 20;
@@ -58,6 +60,7 @@ impl Stage for Bound {
         let path = PathBuf::from(&self.file.path);
         let failed = |error| Diagnostic::io("read", &path, &error);
         let handle = File::open(&path).map_err(failed)?;
+        let reservation = Reservation::new(path.canonicalize().unwrap_or_else(|_| path.clone()), Use::Read)?;
         let (mut read, mut wanted) = (Vec::new(), 16 << 10);
         let Opening { head, encoding, offset, line } = loop {
             read.reserve(wanted);
@@ -68,12 +71,16 @@ impl Stage for Bound {
             wanted = read.len();
         };
         head.departures.iter().for_each(|&departure| launch.host.departed(departure, 1));
+        let warn = Box::new(launch.warner());
+        head.warning.into_iter().for_each(&warn);
         self.columns.arrange(&head.positions, encoding);
         // Wide rows get larger pieces, so that the work done once a column stays small beside the rows.
         let size = launch.tuning.piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
         let pieces = Pieces::new(handle, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
         Ok(Operator::Source(Box::new(Reader {
             host: launch.host.clone(),
+            warn,
+            _reservation: reservation,
             name: self.file.path.as_str().into(),
             path,
             encoding,
@@ -100,8 +107,12 @@ impl Bound {
     fn opening(&self, bytes: &[u8], at_end: bool) -> Result<Option<Opening>> {
         let (encoding, mark) = CodePage::from_mark(bytes).unwrap_or((self.file.encoding(), 0));
         let (text, valid) = encoding.decode(bytes[mark..].to_vec());
-        let encoded_len =
-            |text: &[u8]| mark + encoding.encode(&String::from_utf8_lossy(text)).unwrap_or_default().len();
+        // Some double-byte code pages read characters that they cannot write.
+        let encoded_len = |text: &[u8]| {
+            let len = |c: char| encoding.encode(c.encode_utf8(&mut [0; 4])).map_or(2, |bytes| bytes.len());
+            let text = String::from_utf8_lossy(text);
+            mark + encoding.encode(&text).map_or_else(|_| text.chars().map(len).sum(), |bytes| bytes.len())
+        };
         let dialect = Dialect { units: self.dialect.units.map(|_| encoding), ..self.dialect.clone() };
         let Some(mut head) = head::read(&text, at_end && valid, &self.file, &dialect)? else {
             let place = Place::line(&self.file.path, 1 + rows::count_lines(&text, 0, &dialect));
@@ -125,6 +136,8 @@ impl Bound {
 
 struct Reader {
     host: Arc<dyn Host>,
+    warn: Box<dyn Fn(Diagnostic) + Send + Sync>,
+    _reservation: Reservation,
     name: Arc<str>,
     path: PathBuf,
     encoding: CodePage,
@@ -146,6 +159,8 @@ struct Carried {
     tried: usize,
     /// Whether any row so far had too few or too many fields.
     irregular: bool,
+    /// The line of the first blank row, and how many there have been.
+    blank: Option<(u64, usize)>,
 }
 
 impl Source for Reader {
@@ -203,6 +218,12 @@ impl Reader {
         }
         rows.first_line = carried.line;
         carried.line += rows.lines;
+        if let Some(&first) = rows.blank.first() {
+            carried.blank.get_or_insert_with(|| (rows.line(first as usize, &self.dialect), 0)).1 += rows.blank.len();
+        }
+        if let Some((line, count)) = carried.blank.filter(|_| last) {
+            (self.warn)(blank_rows_warning(count).at(Place::line(&self.name, line)));
+        }
         carried.rest = rows.text.split_off(rows.table.consumed);
         carried.tried = carried.rest.len();
         let rest_len = carried.rest.len();
@@ -224,6 +245,12 @@ fn encoding_error(encoding: CodePage) -> Diagnostic {
         .help("set the encoding that it was saved in: `encoding` in the text format, CodePage or Unicode in a .dtsx")
 }
 
+fn blank_rows_warning(count: usize) -> Diagnostic {
+    let (rows, were) = if count == 1 { ("row", "was") } else { ("rows", "were") };
+    Diagnostic::warning("blank-rows", format!("{count} {rows} of nothing but delimiters or spaces {were} skipped"))
+        .help("to read such rows as empty values, set `lenient: true`")
+}
+
 fn long_row_error() -> Diagnostic {
     Diagnostic::error("limit", format!("a row is longer than {} MB", MAX_ROW >> 20))
         .help("look for a qualifier that is never closed, or a wrong row delimiter")
@@ -234,7 +261,8 @@ fn flaw_error(flaw: Flaw) -> Diagnostic {
         Flaw::LoneQualifier => (
             "qualifier",
             "a qualified field goes on after its closing qualifier",
-            "double each qualifier inside a field, or check the delimiter",
+            "double each qualifier inside a field, or check the delimiter. If fields are never qualified, set `quote: none` \
+             in the text format, or clear TextQualifier in a .dtsx",
         ),
         Flaw::SurplusField => {
             ("field-count", "the row has more fields than the file has columns", "declare the other columns")

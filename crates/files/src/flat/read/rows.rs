@@ -16,6 +16,8 @@ pub struct Rows {
     /// The line of the first row, and the lines that the rows take.
     pub first_line: u64,
     pub lines: u64,
+    /// The rows of nothing but delimiters or spaces, which a strict dialect leaves out.
+    pub blank: Vec<u32>,
     /// Whether the file was cut off in the last row.
     pub truncated: bool,
 }
@@ -24,8 +26,39 @@ impl Rows {
     pub fn split(text: Vec<u8>, known_ascii: bool, dialect: &Dialect, at_end: bool) -> Self {
         let table = Table::split(&text, dialect, at_end);
         let lines = count_lines(&text[..table.consumed], table.rows.len(), dialect);
-        Self { ascii: known_ascii || text.is_ascii(), text, table, first_line: 0, lines, truncated: false }
+        let blank = blank_rows(&text, &table, dialect);
+        Self { ascii: known_ascii || text.is_ascii(), text, table, first_line: 0, lines, blank, truncated: false }
     }
+
+    /// The line that a row starts on.
+    pub fn line(&self, row: usize, dialect: &Dialect) -> u64 {
+        self.first_line + count_lines(&self.text[..self.table.rows[row].start as usize], row, dialect)
+    }
+}
+
+/// The rows that spreadsheets leave where cells were once used, and that editors show as empty.
+fn blank_rows(text: &[u8], table: &Table, dialect: &Dialect) -> Vec<u32> {
+    if !dialect.strict || dialect.fields.len() == 1 {
+        return Vec::new();
+    }
+    let delimiter = dialect.delimiter().unwrap_or_default();
+    // A row with every field and no values has just this length, so no other row's text need be read.
+    let bare = (delimiter.len() * (dialect.fields.len() - 1)) as u32;
+    let shortest = table.rows.iter().fold(u32::MAX, |shortest, row| shortest.min(row.len));
+    let all = if shortest <= bare { &table.rows[..] } else { &[] };
+    let whole = all.iter().enumerate().filter(|(_, span)| span.len == bare).map(|(row, _)| row);
+    let is_blank = |&row: &usize| {
+        let mut rest = &text[table.rows[row].range()];
+        while let Some(after) = rest.strip_prefix(delimiter).filter(|_| bare > 0).or_else(|| rest.strip_prefix(b" ")) {
+            rest = after;
+        }
+        rest.trim_ascii().is_empty()
+    };
+    let irregular = table.irregular.iter().map(|&(row, _)| row);
+    let mut rows: Vec<u32> = whole.chain(irregular).filter(is_blank).map(|row| row as u32).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    rows
 }
 
 /// The byte that ends a line as an editor shows the file. Where rows are not lines, each row counts as one.

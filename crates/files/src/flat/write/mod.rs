@@ -216,7 +216,9 @@ impl Effect for Publication {
                 "{file} may not read back as written: {count} of its values hold a delimiter or a qualifier, first {value}"
             );
             let warning = Diagnostic::warning("ambiguous-output", message).at(place.map(|row| row.column(name)));
-            (self.warn)(warning.help("set a text qualifier on the connection, and EscapeQualifier on the destination"));
+            (self.warn)(warning.help(
+                "set a `quote` and `quoting: as_needed` in the text format, or TextQualifier and EscapeQualifier in a .dtsx",
+            ));
         }
         Ok(())
     }

@@ -1,0 +1,282 @@
+//! Finds the row of names in a delimited file, and from it the delimiter and the position of each column.
+
+use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_model::connections::{FlatFile, HeaderMatch};
+
+use super::scalar::{self, Scan};
+use super::table::Table;
+use crate::flat::dialect::{Dialect, FieldEnd};
+
+/// The delimiters that a header is tried with when the expected one does not split it.
+const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
+
+/// The most lines above a header that are taken for a title.
+const MAX_TITLE_LINES: usize = 100;
+
+/// What a header says about the rows after it.
+pub struct Header {
+    pub dialect: Dialect,
+    /// For each of the connection's columns, its position among the fields, unless that is the declared one.
+    pub positions: Option<Vec<usize>>,
+    /// The bytes and the rows up to its end.
+    pub len: usize,
+    pub rows: u64,
+    pub warning: Option<Diagnostic>,
+}
+
+/// The text in which a header is expected.
+pub struct Search<'a> {
+    pub text: &'a [u8],
+    pub at_end: bool,
+    /// The line that the text starts on.
+    pub line: u64,
+    pub file: &'a FlatFile,
+    pub dialect: &'a Dialect,
+}
+
+/// One row, read as names.
+struct Reading {
+    /// Where it starts, and the lines above it.
+    start: usize,
+    above: usize,
+    /// `None` where each column has its own.
+    delimiter: Option<String>,
+    scan: Scan,
+    /// Empty unless the row is whole.
+    names: Vec<String>,
+}
+
+impl Search<'_> {
+    /// The header, or `None` if the text is too little to tell.
+    pub fn header(&self) -> Result<Option<Header>> {
+        let first = self.best_reading(0, 0);
+        if matches!(first.scan, Scan::Unfinished) {
+            return Ok(None);
+        }
+        if self.has_every_name(&first) {
+            return self.accept(first, None).map(Some);
+        }
+        let starts = self.line_starts();
+        let mut readings = starts.iter().enumerate().skip(1).map(|(above, &start)| self.best_reading(start, above));
+        let (reading, warning) = match readings.find(|reading| self.has_every_name(reading)) {
+            Some(lower) if self.by_name() => {
+                let warning = self.pass_title(&starts[..lower.above], &lower)?;
+                (lower, warning)
+            }
+            Some(lower) => {
+                let warning = Diagnostic::warning("header-as-data", "these column names are read as a row of data");
+                (first, Some(warning.at(self.place(&lower)).help(self.skip_remedy(&lower))))
+            }
+            None if self.by_name() && !self.at_end && starts.len() <= MAX_TITLE_LINES + 1 => return Ok(None),
+            None => (first, None),
+        };
+        self.accept(reading, warning).map(Some)
+    }
+
+    fn by_name(&self) -> bool {
+        self.file.header_match == HeaderMatch::Name
+    }
+
+    fn place(&self, reading: &Reading) -> Place {
+        Place::line(&self.file.path, self.line + reading.above as u64)
+    }
+
+    /// The delimiter to try first.
+    fn expected_delimiter(&self) -> Option<String> {
+        match self.dialect.delimiter() {
+            Some(delimiter) => Some(String::from_utf8_lossy(delimiter).into_owned()),
+            None => (self.by_name() && self.file.columns.len() == 1)
+                .then(|| self.file.delimiter.as_deref().unwrap_or(",").into()),
+        }
+    }
+
+    fn delimiter_is_declared(&self) -> bool {
+        self.file.delimiter.is_some() || self.file.columns.iter().rev().skip(1).any(|column| column.delimiter.is_some())
+    }
+
+    /// The delimiter that Excel's `sep=;` line gives, if the text starts with one.
+    fn hinted_delimiter(&self) -> Option<String> {
+        let line = self.text.split(|byte| b"\r\n".contains(byte)).next()?;
+        let hint = str::from_utf8(line).ok()?.trim_matches('"').strip_prefix("sep=")?;
+        hint.chars().next().filter(|&first| hint.chars().all(|c| c == first)).map(String::from)
+    }
+
+    /// Where each line starts, up to the one after the last that could be the header.
+    fn line_starts(&self) -> Vec<usize> {
+        let end = self.dialect.row_end.bytes();
+        let after = memchr::memmem::find_iter(self.text, end).map(|at| at + end.len());
+        std::iter::once(0).chain(after).take(MAX_TITLE_LINES + 2).collect()
+    }
+
+    fn read(&self, start: usize, above: usize, delimiter: Option<String>) -> Reading {
+        let mut dialect = match &delimiter {
+            Some(delimiter) => self.dialect.uniform(delimiter.as_bytes(), 2),
+            None => self.dialect.clone(),
+        };
+        (dialect.strict, dialect.always_check) = (true, true);
+        let qualifier = String::from_utf8_lossy(&self.dialect.qualifier);
+        for field in &mut dialect.fields {
+            field.qualified = !qualifier.is_empty() && !matches!(field.end, FieldEnd::Width(_));
+        }
+        let mut names = Vec::new();
+        let scan = scalar::row(self.text, start, &dialect, self.at_end, |_, span, escaped| {
+            let name = String::from_utf8_lossy(&self.text[span.range()]);
+            names.push(if escaped { name.replace(&qualifier.repeat(2), &qualifier) } else { name.into_owned() });
+        });
+        if !matches!(scan, Scan::Row { .. }) {
+            names.clear();
+        }
+        Reading { start, above, delimiter, scan, names }
+    }
+
+    /// The row at `start`, split by the delimiter that makes the most sense of it.
+    fn best_reading(&self, start: usize, above: usize) -> Reading {
+        let fits = |reading: &Reading| {
+            if self.by_name() { self.has_every_name(reading) } else { reading.names.len() == self.file.columns.len() }
+        };
+        let mut best = self.read(start, above, self.expected_delimiter());
+        if best.delimiter.is_some() && !fits(&best) && (self.by_name() || best.names.len() <= 1) {
+            let others = USUAL_DELIMITERS.into_iter().map(String::from).chain(self.hinted_delimiter());
+            // Where no delimiter fits, the one that gives the most names makes the clearest message.
+            let better = others
+                .map(|other| self.read(start, above, Some(other)))
+                .filter(|other| fits(other) || (self.by_name() && other.names.len() > best.names.len()))
+                .max_by_key(|other| (fits(other), other.names.len()));
+            best = better.unwrap_or(best);
+        }
+        self.spaced(&best).unwrap_or(best)
+    }
+
+    /// The same row with a space as part of each delimiter, if the header and the rows after it are typed that way.
+    fn spaced(&self, plain: &Reading) -> Option<Reading> {
+        let delimiter = plain.delimiter.as_ref().filter(|_| self.by_name() && !self.delimiter_is_declared())?;
+        let (wider, count) = (format!("{delimiter} "), plain.names.len());
+        let misfits = |delimiter: &str| {
+            let dialect = self.dialect.uniform(delimiter.as_bytes(), count);
+            let table = Table::split(&self.text[plain.start..], &dialect, self.at_end);
+            (table.flaw.is_some(), table.irregular.len())
+        };
+        Some(self.read(plain.start, plain.above, Some(wider.clone())))
+            .filter(|spaced| count > 1 && spaced.names.len() == count && self.has_every_name(spaced))
+            .filter(|_| misfits(&wider) <= misfits(delimiter))
+    }
+
+    fn has_every_name(&self, reading: &Reading) -> bool {
+        self.file.columns.iter().all(|column| reading.names.iter().any(|name| loosely_equal(name, &column.name)))
+    }
+
+    /// Checks that the lines at `starts`, above the header, are no rows of data. Returns a warning if they say anything.
+    fn pass_title(&self, starts: &[usize], header: &Reading) -> Result<Option<Diagnostic>> {
+        let filled = |reading: &Reading| reading.names.iter().filter(|name| !name.trim().is_empty()).count();
+        let lines = starts.iter().enumerate().skip(usize::from(self.hinted_delimiter().is_some()));
+        let title: Vec<Reading> = lines
+            .map(|(above, &start)| self.read(start, above, header.delimiter.clone()))
+            .filter(|line| line.names.is_empty() || filled(line) > 0)
+            .collect();
+        let line = self.line + header.above as u64;
+        if let Some(full) = title.iter().find(|line| filled(line) >= filled(header)) {
+            let message = format!("the header is on line {line}, and this row above it may be data");
+            return Err(Diagnostic::error("row-above-header", message)
+                .at(self.place(full))
+                .help(self.skip_remedy(header)));
+        }
+        Ok(title.first().map(|first| {
+            let message = format!("the header is on line {line}, so the lines above it are skipped");
+            Diagnostic::warning("title-rows", message).at(self.place(first)).help(self.skip_remedy(header))
+        }))
+    }
+
+    fn skip_remedy(&self, header: &Reading) -> String {
+        let rows = self.line - 1 + header.above as u64;
+        format!(
+            "if the lines above the names are no data, set `skip_rows` in the text format, or HeaderRowsToSkip in a \
+             .dtsx, to {rows}"
+        )
+    }
+
+    fn accept(&self, reading: Reading, warning: Option<Diagnostic>) -> Result<Header> {
+        let place = self.place(&reading);
+        let mut header = self.bind(&reading).map_err(|error| error.at(place.clone()))?;
+        let (found, declared) = (reading.names.len(), header.dialect.fields.len());
+        let message = format!("the header has {found} fields, and {declared} columns are declared");
+        if self.by_name() && found > declared {
+            return Err(Diagnostic::error("field-count", message).at(place).help("declare the other columns"));
+        }
+        let mismatch = (!self.by_name() && found != declared).then(|| {
+            Diagnostic::warning("header-fields", message)
+                .at(place)
+                .help("columns are read by position, so check that the file still has the declared ones")
+        });
+        header.warning = warning.or(mismatch);
+        Ok(header)
+    }
+
+    fn bind(&self, reading: &Reading) -> Result<Header> {
+        if let (Some(found), Some(expected)) = (&reading.delimiter, self.expected_delimiter())
+            && *found != expected
+            && self.delimiter_is_declared()
+        {
+            let message = format!("the header is separated by {found:?}, and the declared delimiter is {expected:?}");
+            let help = format!("set the delimiter to {found:?}, or save the file with {expected:?}");
+            return Err(Diagnostic::error("wrong-delimiter", message).help(help));
+        }
+        let len = match reading.scan {
+            Scan::Row { next, .. } => next,
+            Scan::Flawed(flaw, _) => return Err(super::flaw_error(flaw)),
+            Scan::Unfinished => return Err(Diagnostic::internal("an unfinished row was taken for the header")),
+        };
+        let mut dialect = self.dialect.clone();
+        let positions = if self.by_name() {
+            Some(by_names(&reading.names, self.file)?)
+        } else {
+            reordered(&reading.names, self.file)
+        };
+        if let Some(delimiter) = &reading.delimiter {
+            let count = if self.by_name() { reading.names.len() } else { dialect.fields.len() };
+            dialect = self.dialect.uniform(delimiter.as_bytes(), count);
+            for (column, rule) in self.dialect.fields.iter().enumerate() {
+                dialect.fields[positions.as_ref().map_or(column, |positions| positions[column])].qualified =
+                    rule.qualified;
+            }
+        }
+        Ok(Header { dialect, positions, len, rows: reading.above as u64 + 1, warning: None })
+    }
+}
+
+fn loosely_equal(name: &str, other: &str) -> bool {
+    let letters = |name| str::chars(str::trim(name)).flat_map(char::to_lowercase);
+    letters(name).eq(letters(other))
+}
+
+fn by_names(names: &[String], file: &FlatFile) -> Result<Vec<usize>> {
+    let position = |column: &String| {
+        let matching =
+            |same: fn(&str, &str) -> bool| (0..names.len()).filter(|&at| same(&names[at], column)).collect::<Vec<_>>();
+        match Some(matching(|a, b| a == b)).filter(|exact| !exact.is_empty()).unwrap_or_else(|| matching(loosely_equal))
+            [..]
+        {
+            [at] => Ok(at),
+            [] => {
+                let shown: String = names.join(", ").chars().take(300).collect();
+                Err(Diagnostic::error(
+                    "missing-column",
+                    format!("the header has no column `{column}`; it has: {shown}"),
+                )
+                .help("correct the name, skip any rows above the header, or say that the file has no header"))
+            }
+            _ => {
+                Err(Diagnostic::error("ambiguous-column", format!("the header has several columns called `{column}`")))
+            }
+        }
+    };
+    file.columns.iter().map(|column| position(&column.name)).collect()
+}
+
+/// Each column's position, if the header has exactly the declared names in another order.
+fn reordered(names: &[String], file: &FlatFile) -> Option<Vec<usize>> {
+    let position = |declared: &str| names.iter().position(|name| name == declared.trim_start_matches('\u{feff}'));
+    let positions: Vec<usize> = file.columns.iter().map(|column| position(&column.name)).collect::<Option<_>>()?;
+    let mut sorted = positions.clone();
+    sorted.sort_unstable();
+    (sorted.iter().copied().eq(0..names.len()) && sorted != positions).then_some(positions)
+}
