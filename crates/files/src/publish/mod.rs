@@ -4,6 +4,7 @@
 //! added to the end under a journal. Pipes and devices are written directly.
 
 mod append;
+mod path;
 mod staging;
 
 use std::fs::{self, File};
@@ -47,19 +48,19 @@ enum Route {
 impl OutputFile {
     pub fn create(path: &Path, mode: Mode) -> Result<Self> {
         let failed = |error| Diagnostic::io("write", path, &error);
-        let folder = local::folder(path);
+        let folder = path::folder(path);
         if mode.create_folders {
             fs::create_dir_all(folder).map_err(|error| Diagnostic::io("make the folder", folder, &error))?;
         }
         let open = |append: bool| File::options().create(true).write(true).append(append).truncate(!append).open(path);
         // These names lead to a file that the shell has opened, which must not be replaced or emptied.
         let inherited = ["/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
-        let (route, reservation) = if let Some(stream) = local::standard_stream(path) {
+        let (route, reservation) = if let Some(stream) = path::standard_stream(path) {
             (Route::Direct(stream.map_err(failed)?), None)
         } else if inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
             (Route::Direct(open(true).map_err(failed)?), None)
         } else {
-            let target = local::resolve(path).map_err(|error| match error.kind() {
+            let target = path::resolve(path).map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => {
                     failed(error).help(format!("the folder {} does not exist", folder.display()))
                 }
