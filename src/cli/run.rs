@@ -25,6 +25,12 @@ pub struct Arguments {
     /// The most threads that move rows [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// The memory to stay within, such as 256MB or 4GB [default: half of the machine's or the container's]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<usize>,
+    /// Where rows are spooled when that memory is spent; may be repeated [default: the system's folder]
+    #[arg(long = "temp-dir", value_name = "DIR")]
+    temp_folders: Vec<PathBuf>,
     /// With json, print one event a line on standard output, the summary last
     #[arg(long, value_enum, default_value = "text", value_name = "FORMAT")]
     log_format: Format,
@@ -72,7 +78,8 @@ pub fn main(arguments: Arguments) -> Exit {
 }
 
 fn options(arguments: &Arguments, package: &mut Package) -> Result<Options, Diagnostic> {
-    let mut options = Options::default();
+    let mut options =
+        Options { memory: arguments.memory, temp_folders: arguments.temp_folders.clone(), ..Options::default() };
     arguments.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
     for (name, target) in &arguments.connections {
         options.connections.push((package.connection_name(name)?, target.clone()));
@@ -83,6 +90,19 @@ fn options(arguments: &Arguments, package: &mut Package) -> Result<Options, Diag
     tuning.max_rows = arguments.buffer_rows.map(usize::from);
     tuning.rewrites = !arguments.no_rewrites;
     Ok(options)
+}
+
+/// Reads a size in units of 1,024, as SSIS and Windows count them.
+fn size(text: &str) -> Result<usize, &'static str> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_ascii_uppercase().replace("IB", "B");
+    let power = ["B", "KB", "MB", "GB", "TB"].iter().position(|known| unit == *known || unit == known[..1]);
+    let bytes =
+        number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024_f64.powi(power as i32));
+    bytes
+        .filter(|&bytes| bytes >= 1.0)
+        .map(|bytes| bytes as usize)
+        .ok_or("expected a number and a unit, such as 256MB or 4GB")
 }
 
 /// The first signal asks the run to stop and clean up. A second ends the process at once.

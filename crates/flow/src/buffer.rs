@@ -36,6 +36,13 @@ impl Buffer {
         Self { len, columns: Vec::new(), rows: Arc::new((0..len as u32).collect()), origin: None }
     }
 
+    /// `len` rows, all selected, with these columns.
+    pub fn of(len: usize, columns: impl IntoIterator<Item = (ColumnId, Column)>) -> Self {
+        let mut buffer = Self::new(len);
+        columns.into_iter().for_each(|(id, column)| buffer.set(id, column));
+        buffer
+    }
+
     /// The same, with errors able to name each row's place.
     #[must_use]
     pub fn with_origin(self, origin: Arc<dyn Origin>) -> Self {

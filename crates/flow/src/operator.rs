@@ -19,7 +19,7 @@ pub enum Operator {
     /// Takes rows out of a tree. If it has an output, they also go on there.
     Destination(Input),
     /// Ends a tree at each input and starts a new one. The sinks and the source share the component's state.
-    Asynchronous(Vec<Input>, Box<dyn Source>),
+    Asynchronous(Vec<Input>, Arc<dyn Source>),
 }
 
 /// The work of producing one piece. It sends at most one buffer to each output.

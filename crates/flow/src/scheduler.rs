@@ -13,7 +13,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use crate::operator::Job;
 use crate::piece::Carrier;
 use crate::tree::{self, Start, Tree};
-use crate::{Claim, Graph, Meter, Operator};
+use crate::{Claim, Graph, Meter, Operator, Workspace};
 
 /// How a flow is run. None of it changes the rows, which the test cases prove by varying all of it.
 #[derive(Debug, Clone, Copy)]
@@ -73,8 +73,14 @@ pub struct Engine {
 
 impl Engine {
     /// Runs a flow to its end, with one operator for each node. Of several failures, the earliest row's is returned.
-    pub fn run(&self, graph: &Graph, operators: Vec<Operator>, meter: &Meter) -> Result<()> {
-        let trees = tree::cut(graph, operators, &self.tuning);
+    pub fn run(
+        &self,
+        graph: &Graph,
+        operators: Vec<Operator>,
+        workspace: &Arc<Workspace>,
+        meter: &Meter,
+    ) -> Result<()> {
+        let trees = tree::cut(graph, operators, &self.tuning, workspace);
         // Rows that are under way move before new ones are read, which keeps queues short and caches warm.
         let mut priority: Vec<usize> = (0..trees.len()).collect();
         priority.sort_by_key(|&at| if trees[at].start == Start::Source { at as isize } else { -(at as isize) - 1 });

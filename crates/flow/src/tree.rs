@@ -1,15 +1,16 @@
 //! Cuts a graph into execution trees.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::union::Queue;
-use crate::{Edge, Graph, Input, Operator, RowTransform, Source, Tuning};
+use crate::{Backlog, Edge, Graph, Input, Operator, RowTransform, Source, Store, Tuning, Workspace};
 
 /// A source, and everything that its rows pass until they reach sinks.
 pub struct Tree {
     pub root: usize,
-    pub source: Box<dyn Source>,
+    pub source: Arc<dyn Source>,
     pub start: Start,
     pub steps: Vec<Step>,
     pub ends: Vec<End>,
@@ -70,7 +71,7 @@ struct Trail {
     overlapping: bool,
 }
 
-pub fn cut(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning) -> Vec<Tree> {
+pub fn cut(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace: &Arc<Workspace>) -> Vec<Tree> {
     let (mut trees, mut trails) = (Vec::<Tree>::new(), Vec::<Trail>::new());
     for (node, operator) in operators.into_iter().enumerate() {
         let arrive = |(input, edge): (usize, &Edge)| {
@@ -89,7 +90,7 @@ pub fn cut(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning) -> Vec<Tree
         }
         let mut step = |input: usize, action| trees[inputs[input].tree].steps.push(Step { node, action });
         let (sinks, start) = match operator {
-            Operator::Source(source) => (Vec::new(), Some((source, Start::Source))),
+            Operator::Source(source) => (Vec::new(), Some((source.into(), Start::Source))),
             Operator::Asynchronous(sinks, source) => (sinks, Some((source, Start::Asynchronous))),
             Operator::Row(transform) => {
                 trail.overlapping = transform.copies_rows();
@@ -110,9 +111,10 @@ pub fn cut(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning) -> Vec<Tree
                     (Vec::new(), None)
                 } else {
                     order_inputs(&inputs, &mut trees);
-                    let queue = Queue::new(inputs.len(), tuning.window());
+                    let queue =
+                        Queue::new(inputs.len(), Backlog::new(Arc::new(Store::new(workspace)), tuning.window()));
                     let sinks = inputs.iter().map(|_| Input::new(queue.clone())).collect();
-                    (sinks, Some((Box::new(queue) as Box<dyn Source>, Start::Queue)))
+                    (sinks, Some((queue as Arc<dyn Source>, Start::Queue)))
                 }
             }
         };

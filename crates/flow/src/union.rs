@@ -1,12 +1,11 @@
 //! The two ways in which the rows of several inputs come together.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::Result;
 
-use crate::{Buffer, Claim, Sink, Source};
+use crate::{Backlog, Buffer, Claim, Sink, Source};
 
 /// Joins disjoint selections of one buffer, which have the same column ids. Only columns that differ are copied.
 pub fn rejoin(mut parts: Vec<Buffer>) -> Result<Option<Buffer>> {
@@ -44,18 +43,17 @@ fn merge(mut many: &[u32], few: &[u32]) -> Vec<u32> {
 
 /// Carries buffers from the ends of some trees to the start of another, as they come.
 pub struct Queue {
-    capacity: usize,
     state: Mutex<Queued>,
 }
 
 struct Queued {
-    buffers: VecDeque<Buffer>,
+    buffers: Backlog,
     open_inputs: usize,
 }
 
 impl Queue {
-    pub fn new(inputs: usize, capacity: usize) -> Arc<Self> {
-        Arc::new(Self { capacity, state: Mutex::new(Queued { buffers: VecDeque::new(), open_inputs: inputs }) })
+    pub fn new(inputs: usize, buffers: Backlog) -> Arc<Self> {
+        Arc::new(Self { state: Mutex::new(Queued { buffers, open_inputs: inputs }) })
     }
 }
 
@@ -67,8 +65,7 @@ impl Sink for Queue {
     }
 
     fn accept(&self, buffer: Buffer) -> Result<Option<Buffer>> {
-        self.state.lock().buffers.push_back(buffer);
-        Ok(None)
+        self.state.lock().buffers.push(buffer).map(|()| None)
     }
 
     fn finish(&self) -> Result<()> {
@@ -77,18 +74,15 @@ impl Sink for Queue {
     }
 
     fn is_full(&self) -> bool {
-        self.state.lock().buffers.len() >= self.capacity
+        self.state.lock().buffers.is_full()
     }
 }
 
-impl Source for Arc<Queue> {
+impl Source for Queue {
     fn claim(&self) -> Claim<'_> {
         let mut state = self.state.lock();
-        match state.buffers.pop_front() {
-            Some(buffer) => Claim::Piece(Box::new(|out| {
-                out.send(0, buffer);
-                Ok(())
-            })),
+        match state.buffers.pop() {
+            Some(held) => Claim::Piece(Box::new(move |out| held.load().map(|buffer| out.send(0, buffer)))),
             None if state.open_inputs == 0 => Claim::Done,
             None => Claim::Starved,
         }

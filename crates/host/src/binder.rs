@@ -48,7 +48,7 @@ impl<'a> Binder<'a> {
 
     /// The columns of the first input.
     pub fn input(&self) -> &'a Schema {
-        static NONE: Schema = Schema { fields: Vec::new() };
+        static NONE: Schema = Schema { fields: Vec::new(), order: Vec::new() };
         self.inputs.first().unwrap_or(&NONE)
     }
 
@@ -81,7 +81,10 @@ impl<'a> Binder<'a> {
         let shadowed =
             |other: &&mut Field| column.id.is_none() && other.name.to_lowercase() == field.name.to_lowercase();
         match schema.fields.iter_mut().find(shadowed) {
-            Some(other) => *other = field.clone(),
+            Some(other) => {
+                let gone = std::mem::replace(other, field.clone()).id;
+                schema.order.truncate(schema.order.iter().take_while(|key| key.column != gone).count());
+            }
             None => schema.fields.push(field.clone()),
         }
         field

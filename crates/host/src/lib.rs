@@ -53,3 +53,9 @@ pub trait Host: Variables + Send + Sync {
 pub fn split_name(variable: &str) -> (Option<&str>, &str) {
     variable.split_once("::").map_or((None, variable), |(namespace, name)| (Some(namespace), name))
 }
+
+/// Whether this is a Windows path on another system, where it would be one odd file name.
+pub fn is_foreign_path(path: &str) -> bool {
+    !cfg!(windows)
+        && (matches!(path.as_bytes(), [letter, b':', ..] if letter.is_ascii_alphabetic()) || path.contains('\\'))
+}

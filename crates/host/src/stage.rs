@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_flow::{Operator, Tuning};
+use rowmill_flow::{Operator, Tuning, Workspace};
 use rowmill_types::ColumnId;
 
 use crate::Host;
@@ -46,6 +46,8 @@ pub struct Launch<'a> {
     pub name: &'a str,
     /// How the engine will run the flow.
     pub tuning: Tuning,
+    /// The flow's memory and temporary folders.
+    pub workspace: &'a Arc<Workspace>,
     /// Whether every row that reaches the component has come through an error output.
     pub takes_rejects: bool,
     /// The changes that the component leaves for the end of the flow.

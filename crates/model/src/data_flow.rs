@@ -1,9 +1,9 @@
 //! A Data Flow Task: components, and the paths between them.
 
 use rowmill_diagnostic::Place;
-use rowmill_types::Locale;
+use rowmill_types::{Locale, SortKey};
 
-use crate::{ComponentKind, ErrorField, NewColumn, Properties, PropertyError, PropertyValue};
+use crate::{ColumnRef, ComponentKind, ErrorField, NewColumn, Properties, PropertyError, PropertyValue};
 
 /// A Data Flow Task.
 #[derive(Debug, Clone, Default)]
@@ -39,6 +39,8 @@ pub struct Component {
     pub outputs: Vec<String>,
     /// The columns that its error output adds. A source's error output has no others.
     pub error_columns: Vec<(ErrorField, NewColumn)>,
+    /// The order that it claims for the rows of its first output, as IsSorted does. Without one, its kind decides.
+    pub sorted_by: Vec<SortKey<ColumnRef>>,
     /// What it does.
     pub kind: ComponentKind,
 }

@@ -41,7 +41,7 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Resul
         };
         let inputs: Vec<Schema> = edges.iter().map(|edge| bound[edge.node].schemas[edge.output].clone()).collect();
         let mut binder = Binder::new(host, component, &inputs, conventions, &mut next_id);
-        let stage = registry::bind(&mut binder);
+        let stage = registry::bind(&mut binder).and_then(|stage| claim_order(&mut binder).map(|()| stage));
         let mut own = std::mem::take(&mut binder.problems);
         match stage {
             Ok(stage) => {
@@ -53,6 +53,16 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Resul
         problems.extend(own.into_iter().map(|problem| problem.at(component.place.clone()).within(&component.name)));
     }
     if problems.is_empty() { Ok(bound) } else { Err(problems) }
+}
+
+/// Gives the first output the order that the component claims for it, if it claims one.
+fn claim_order(binder: &mut Binder) -> Result<(), Diagnostic> {
+    let claimed = &binder.component.sorted_by;
+    if let Some(output) = binder.outputs.first_mut().filter(|_| !claimed.is_empty()) {
+        let keys = claimed.iter().map(|key| Binder::column_in(output, &key.column).map(|field| key.on(field.id)));
+        output.order = keys.collect::<Result<_, _>>()?;
+    }
+    Ok(())
 }
 
 /// Adds the error output, which every component gets in the same way.

@@ -9,7 +9,7 @@ mod registry;
 use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
-use rowmill_flow::{Graph, Operator, Tuning};
+use rowmill_flow::{Graph, Operator, Tuning, Workspace};
 use rowmill_host::{Effect, Host, Launch, Stage};
 use rowmill_model::DataFlow;
 use rowmill_types::Conventions;
@@ -46,14 +46,14 @@ impl Plan {
     }
 
     /// Starts every component. Sources come first, so a missing file stops the flow before any other is touched.
-    pub fn start(self, host: &Arc<dyn Host>, tuning: Tuning) -> Result<Started> {
+    pub fn start(self, host: &Arc<dyn Host>, tuning: Tuning, workspace: &Arc<Workspace>) -> Result<Started> {
         let (mut operators, mut effects, mut rejects) = (Vec::new(), Vec::new(), Vec::<bool>::new());
         for (node, (stage, place)) in self.graph.nodes.iter().zip(self.stages) {
             let is_rejects = |edge: &rowmill_flow::Edge| {
                 rejects[edge.node] || edge.output + 1 == self.graph.nodes[edge.node].outputs.len()
             };
             let takes_rejects = !node.inputs.is_empty() && node.inputs.iter().all(is_rejects);
-            let mut launch = Launch { host, name: &node.name, tuning, takes_rejects, effects: Vec::new() };
+            let mut launch = Launch { host, name: &node.name, tuning, workspace, takes_rejects, effects: Vec::new() };
             operators.push(stage.start(&mut launch).map_err(|error| error.at(place).within(&node.name))?);
             effects.extend(launch.effects.into_iter().map(|effect| (node.name.clone(), effect)));
             rejects.push(takes_rejects);

@@ -8,6 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
+use rowmill_flow::Memory;
 use rowmill_host::{Cache, CacheShape, Departure, Host};
 use rowmill_model::{
     ConnectionKind, Executable, Name, Outcome, Package, Properties, PropertyExpression, PropertyValue,
@@ -22,6 +23,7 @@ pub struct Run {
     pub package: Package,
     pub options: Options,
     pub observer: Arc<dyn Observer>,
+    pub memory: Arc<Memory>,
     pub flows: Mutex<Vec<FlowSummary>>,
     system: Arc<Scope>,
     cache_shapes: Mutex<BTreeMap<String, CacheShape>>,
@@ -33,7 +35,8 @@ impl Run {
     pub fn new(package: Package, options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
         let system = Scope::new(None, system::of_package(&package), package.conventions);
         let (flows, cache_shapes, caches, departures) = Default::default();
-        Arc::new(Self { package, options, observer, flows, system, cache_shapes, caches, departures })
+        let memory = Memory::new(options.memory.unwrap_or_else(Memory::default_limit), options.engine.tuning.threads);
+        Arc::new(Self { package, options, observer, memory, flows, system, cache_shapes, caches, departures })
     }
 
     /// Names the package in a problem.

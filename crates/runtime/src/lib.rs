@@ -11,6 +11,7 @@ mod system;
 mod validate;
 mod variables;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -28,6 +29,10 @@ use crate::validate::Depth;
 pub struct Options {
     /// Each connection that is given a target, and that target. It wins over whatever the package says.
     pub connections: Vec<(String, String)>,
+    /// The memory that the run may use, in bytes. The default is half of what the machine or its container allows.
+    pub memory: Option<usize>,
+    /// Where a flow that names no folders of its own keeps temporary files. The default is the system's folder.
+    pub temp_folders: Vec<PathBuf>,
     /// What runs the data flows.
     pub engine: Engine,
 }

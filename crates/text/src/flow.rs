@@ -71,7 +71,15 @@ impl<'a> Flow<'a> {
         }
         self.siblings.push(&name);
         let names = outputs.as_ref().map_or_else(|| Outputs::default().names, |outputs| outputs.names.clone());
-        self.components.push(Component { name, place, locale, outputs: names, error_columns: Vec::new(), kind });
+        self.components.push(Component {
+            name,
+            place,
+            locale,
+            outputs: names,
+            error_columns: Vec::new(),
+            sorted_by: Vec::new(),
+            kind,
+        });
         self.outputs.push(outputs);
         computed
     }

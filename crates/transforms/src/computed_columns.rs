@@ -68,6 +68,30 @@ impl ComputedColumn {
 pub struct ComputedColumns(pub Vec<ComputedColumn>);
 
 impl ComputedColumns {
+    /// The columns that it sets.
+    pub fn ids(&self) -> impl Iterator<Item = ColumnId> {
+        self.0.iter().map(|column| column.id)
+    }
+
+    /// The column that it sets from this one.
+    pub fn filled_from(&self, source: ColumnId) -> Option<ColumnId> {
+        self.0.iter().find(|column| matches!(column.input, Input::Column(id) if id == source)).map(|column| column.id)
+    }
+
+    /// Just the selected rows, with just the columns that it sets. Any failure is an error.
+    pub fn project(&self, buffer: &Buffer) -> Result<Buffer> {
+        let mut projected = buffer.without_columns();
+        for column in &self.0 {
+            let name = &column.guard.subject;
+            let place = |row| buffer.place(row).map(|row| row.column(name));
+            projected.set(
+                column.id,
+                column.compute(buffer)?.clean().map_err(|failure| failure.diagnostic(name).at(place(failure.row)))?,
+            );
+        }
+        Ok(Buffer::of(buffer.rows().len(), self.ids().zip(projected.selected(&self.ids().collect::<Vec<_>>())?)))
+    }
+
     /// Forgets the columns that are not wanted.
     pub fn retain(&mut self, wanted: &[ColumnId]) {
         self.0.retain(|column| wanted.binary_search(&column.id).is_ok());

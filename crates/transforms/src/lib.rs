@@ -1,5 +1,6 @@
 //! Transformations, one module each. Each module's `bind` turns the component's settings into a stage.
 
+pub mod aggregate;
 pub mod audit;
 pub mod cache_transform;
 mod computed_columns;
@@ -7,7 +8,13 @@ pub mod conditional_split;
 pub mod copy_column;
 pub mod data_conversion;
 pub mod derived_column;
+mod join_columns;
 pub mod lookup;
+pub mod merge;
+pub mod merge_join;
+mod merging;
 pub mod multicast;
 pub mod row_count;
+pub mod sort;
+mod sorter;
 pub mod union_all;

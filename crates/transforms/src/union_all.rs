@@ -14,7 +14,12 @@ type Mapping<'a> = (NewColumn, Vec<Option<&'a Field>>);
 
 /// Binds the component.
 pub fn bind(settings: &components::UnionAll, binder: &mut Binder) -> Result<Box<dyn Stage>> {
-    let mappings = match &settings.columns {
+    Ok(Box::new(UnionAll { inputs: map_inputs(settings.columns.as_deref(), binder)? }))
+}
+
+/// Makes the output's columns, and for each input what gives its buffers those columns.
+pub(crate) fn map_inputs(columns: Option<&[UnionColumn]>, binder: &mut Binder) -> Result<Vec<ComputedColumns>> {
+    let mappings = match columns {
         Some(columns) => columns.iter().map(|column| declared(column, binder.inputs)).collect::<Result<_>>()?,
         None => by_name(binder.inputs),
     };
@@ -30,7 +35,7 @@ pub fn bind(settings: &components::UnionAll, binder: &mut Binder) -> Result<Box<
             input.0.push(ComputedColumn::plain(field.clone(), filler, cast));
         }
     }
-    Ok(Box::new(UnionAll { inputs }))
+    Ok(inputs)
 }
 
 fn declared<'a>(column: &UnionColumn, inputs: &'a [Schema]) -> Result<Mapping<'a>> {

@@ -156,6 +156,16 @@ impl Column {
         self.values.layout_and_len().1
     }
 
+    /// The memory that it holds on to, some of which other columns may share.
+    pub fn footprint(&self) -> usize {
+        let values = match &self.values {
+            Values::Bytes(texts) => texts.footprint(),
+            Values::Wide(values) => 16 * values.len(),
+            Values::Int(_) | Values::Float(_) => 8 * self.len(),
+        };
+        size_of::<Self>() + values + self.nulls.as_ref().map_or(0, |nulls| nulls.len() / 8)
+    }
+
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0

@@ -186,8 +186,9 @@ impl KeyIndex {
     }
 }
 
+/// Starts to bring a value into the cache.
 #[inline(always)]
-fn prefetch<T>(value: &T) {
+pub fn prefetch<T>(value: &T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has SSE, and a prefetch changes nothing that a program can observe.
     unsafe {

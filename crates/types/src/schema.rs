@@ -2,7 +2,7 @@
 
 use rowmill_diagnostic::{Diagnostic, Result};
 
-use crate::DataType;
+use crate::{DataType, SortKey};
 
 /// A column's lineage id, which is unique within its data flow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +26,8 @@ pub struct Field {
 pub struct Schema {
     /// The columns.
     pub fields: Vec<Field>,
+    /// The order that the rows are known, or claimed, to be in.
+    pub order: Vec<SortKey>,
 }
 
 impl Schema {
@@ -63,6 +65,6 @@ impl Schema {
 
 impl FromIterator<Field> for Schema {
     fn from_iter<I: IntoIterator<Item = Field>>(fields: I) -> Self {
-        Self { fields: fields.into_iter().collect() }
+        Self { fields: fields.into_iter().collect(), order: Vec::new() }
     }
 }

@@ -58,6 +58,21 @@ impl Texts {
         Self { bytes: self.bytes.clone(), spans: Arc::new(spans), ascii: self.ascii }
     }
 
+    /// The same values, which the caller knows to be all ASCII or does not.
+    pub(crate) fn known_ascii(self, ascii: bool) -> Self {
+        Self { ascii, ..self }
+    }
+
+    /// The memory that it holds on to.
+    pub fn footprint(&self) -> usize {
+        self.bytes.capacity() + size_of::<Span>() * self.spans.capacity()
+    }
+
+    /// The bytes that the spans point into, without the padding.
+    pub fn unpadded(&self) -> &[u8] {
+        &self.bytes[..self.bytes.len() - Self::PADDING]
+    }
+
     /// The number of values.
     pub fn len(&self) -> usize {
         self.spans.len()
@@ -188,6 +203,11 @@ impl TextsBuilder {
     /// Everything written so far, for a change that keeps its length.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
+    }
+
+    /// The values, without looking whether they are ASCII.
+    pub fn finish_binary(self) -> Texts {
+        Texts::new(self.bytes, self.spans, false)
     }
 
     /// The values.

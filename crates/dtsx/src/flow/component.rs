@@ -49,7 +49,18 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     };
     let outputs = (0..saved.output_count).map(name).collect();
     let place = Some(element.place());
-    (Component { name: element.name().to_owned(), place, locale, outputs, error_columns, kind }, saved)
+    (
+        Component {
+            name: element.name().to_owned(),
+            place,
+            locale,
+            outputs,
+            error_columns,
+            sorted_by: Vec::new(),
+            kind,
+        },
+        saved,
+    )
 }
 
 impl<'a> Saved<'a> {

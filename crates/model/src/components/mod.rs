@@ -1,9 +1,11 @@
 //! The settings of each kind of component.
 
+mod blocking;
 mod flat_file;
 mod lookup;
 mod row;
 
+pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
 pub use row::{
@@ -38,6 +40,22 @@ macro_rules! kinds {
 }
 
 kinds! {
-    with_properties: FlatFileSource, FlatFileDestination, DerivedColumn, ConditionalSplit, RowCount, CacheTransform, Lookup;
-    without: DataConversion, Multicast, CopyColumn, Audit, UnionAll
+    with_properties:
+        CacheTransform,
+        ConditionalSplit,
+        DerivedColumn,
+        FlatFileDestination,
+        FlatFileSource,
+        Lookup,
+        MergeJoin,
+        RowCount,
+        Sort;
+    without:
+        Aggregate,
+        Audit,
+        CopyColumn,
+        DataConversion,
+        Merge,
+        Multicast,
+        UnionAll
 }

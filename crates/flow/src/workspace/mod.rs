@@ -1,0 +1,65 @@
+//! Where a flow keeps what grows with its data: in memory while the run's budget lasts, and then in spool files.
+
+mod held;
+mod memory;
+mod spool;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+
+pub use held::{Backlog, Held, Store};
+pub use memory::{Account, Charge, Memory};
+pub use spool::{Spool, Spooled};
+
+/// The memory and the temporary folders of one run of a flow.
+#[derive(Debug)]
+pub struct Workspace {
+    /// The budget, which every flow of the run shares.
+    pub memory: Arc<Memory>,
+    /// Where rows are spooled.
+    pub buffer_folders: Folders,
+    /// Where large values are kept.
+    pub blob_folders: Folders,
+    /// The blocks of rows that were spooled.
+    pub buffers_spooled: AtomicU64,
+    /// Their bytes on disk.
+    pub bytes_spooled: AtomicU64,
+}
+
+impl Workspace {
+    /// A workspace in which nothing has been kept yet.
+    pub fn new(memory: Arc<Memory>, buffer_folders: Folders, blob_folders: Folders) -> Arc<Self> {
+        Arc::new(Self {
+            memory,
+            buffer_folders,
+            blob_folders,
+            buffers_spooled: AtomicU64::new(0),
+            bytes_spooled: AtomicU64::new(0),
+        })
+    }
+}
+
+/// Temporary folders, which are used in turn.
+#[derive(Debug)]
+pub struct Folders {
+    paths: Vec<PathBuf>,
+    turn: AtomicUsize,
+}
+
+impl Folders {
+    /// These folders, or the system's own if there are none.
+    pub fn new(paths: Vec<PathBuf>) -> Self {
+        Self { paths: if paths.is_empty() { vec![std::env::temp_dir()] } else { paths }, turn: AtomicUsize::new(0) }
+    }
+
+    /// The folders.
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
+    /// The position of the folder whose turn it is.
+    pub fn next(&self) -> usize {
+        self.turn.fetch_add(1, Relaxed) % self.paths.len()
+    }
+}
