@@ -25,6 +25,12 @@ pub struct Workspace {
     pub buffers_spooled: AtomicU64,
     /// Their bytes on disk.
     pub bytes_spooled: AtomicU64,
+    /// The bytes of BLOBs that were read from their temporary files.
+    pub blob_bytes_read: AtomicU64,
+    /// The bytes of BLOBs that were written to temporary files.
+    pub blob_bytes_written: AtomicU64,
+    /// The temporary files that hold BLOBs now.
+    pub blob_files_in_use: AtomicU64,
 }
 
 impl Workspace {
@@ -36,6 +42,9 @@ impl Workspace {
             blob_folders,
             buffers_spooled: AtomicU64::new(0),
             bytes_spooled: AtomicU64::new(0),
+            blob_bytes_read: AtomicU64::new(0),
+            blob_bytes_written: AtomicU64::new(0),
+            blob_files_in_use: AtomicU64::new(0),
         })
     }
 }
