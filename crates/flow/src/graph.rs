@@ -14,12 +14,35 @@ pub struct Graph {
 pub struct Node {
     /// Its name, for errors and counters.
     pub name: String,
+    /// What its component says that it does with rows.
+    pub kind: Kind,
     /// What feeds each of its inputs.
     pub inputs: Vec<Edge>,
     /// Its outputs. The last is the error output.
     pub outputs: Vec<Output>,
     /// The columns that the engine adds to the error output.
     pub error_columns: Vec<(ErrorField, ColumnId, DataType)>,
+}
+
+/// What a component does with rows, as far as can be told before it starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Brings them in.
+    Source,
+    /// Sends each to one output, inside its tree.
+    Row,
+    /// The same, unless what it refers to outgrows the memory budget. Then it starts a new tree.
+    RowUnlessSpooled,
+    /// Sends each to several outputs, inside its tree.
+    Multicast,
+    /// Passes on those of several inputs, inside its tree if it can.
+    Union,
+    /// Starts a new tree, and gives rows while it still takes them.
+    PartlyBlocking,
+    /// Starts a new tree once it has taken them all.
+    Blocking,
+    /// Takes them out.
+    Destination,
 }
 
 /// An output of a [`Node`].

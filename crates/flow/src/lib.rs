@@ -19,7 +19,7 @@ mod union;
 mod workspace;
 
 pub use buffer::{Buffer, Origin};
-pub use graph::{Edge, Graph, Node, Output};
+pub use graph::{Edge, Graph, Kind, Node, Output};
 pub use meter::{ComponentReport, Meter, OutputReport, RejectReport, Role};
 pub use operator::{Claim, Input, Job, Operator, RowTransform, Sink, Source};
 pub use outputs::{Check, Guard, Outputs};

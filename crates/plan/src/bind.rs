@@ -1,7 +1,7 @@
 //! Binds every component of a flow to the columns that reach it.
 
 use rowmill_diagnostic::{Diagnostic, Place};
-use rowmill_flow::{Edge, Node, Output};
+use rowmill_flow::{Edge, Kind, Node, Output};
 use rowmill_host::{Binder, Host, Stage};
 use rowmill_model::{Component, ComponentKind, DataFlow, ErrorField, Path, Port};
 use rowmill_types::{Conventions, DataType, Schema};
@@ -44,9 +44,9 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Resul
         let stage = registry::bind(&mut binder).and_then(|stage| claim_order(&mut binder).map(|()| stage));
         let mut own = std::mem::take(&mut binder.problems);
         match stage {
-            Ok(stage) => {
+            Ok((kind, stage)) => {
                 nodes[at] = Some(bound.len());
-                bound.push(finish(component, edges, stage, binder));
+                bound.push(finish(component, kind, edges, stage, binder));
             }
             Err(problem) => own.push(problem),
         }
@@ -66,7 +66,7 @@ fn claim_order(binder: &mut Binder) -> Result<(), Diagnostic> {
 }
 
 /// Adds the error output, which every component gets in the same way.
-fn finish(component: &Component, inputs: Vec<Edge>, stage: Box<dyn Stage>, mut binder: Binder) -> Bound {
+fn finish(component: &Component, kind: Kind, inputs: Vec<Edge>, stage: Box<dyn Stage>, mut binder: Binder) -> Bound {
     let (mut rejected, mut error_columns) = (binder.input().clone(), Vec::new());
     for (content, column) in &component.error_columns {
         let natural = match content {
@@ -79,7 +79,7 @@ fn finish(component: &Component, inputs: Vec<Edge>, stage: Box<dyn Stage>, mut b
     }
     let names = component.outputs.iter().map(String::as_str).chain(["errors"]);
     let outputs = names.map(|name| Output { name: name.to_owned(), wanted: Vec::new() }).collect();
-    let node = Node { name: component.name.clone(), inputs, outputs, error_columns };
+    let node = Node { name: component.name.clone(), kind, inputs, outputs, error_columns };
     binder.outputs.push(rejected);
     Bound { node, stage, place: component.place.clone(), schemas: binder.outputs }
 }
