@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 
 use super::component::Reader;
-use super::{flat_file, lookup, row};
+use super::{blocking, flat_file, lookup, row};
 use crate::class::{self, Class};
 use crate::xml::Element;
 
 /// Each kind's class name, then its GUIDs in SQL Server 2012 and 2014 where they are known.
 #[rustfmt::skip]
 const CLASSES: &[Class<Reader>] = &[
+    Class::read("Aggregate", &["Aggregate", "{5B201335-B360-485C-BB93-75C34E09B3D3}", "{5ADC3E0D-2722-4394-9195-0543C18AB53A}"], blocking::aggregate),
     Class::read("Audit", &["Lineage", "{4FCE8297-9C65-40A9-9D60-00C5CC6BC283}", "{EFFA6B56-84CA-4314-B3C7-F8B576630156}"], row::audit),
     Class::read("Cache Transform", &["Cache", "{BF818E79-2C1C-410D-ADEA-B2D1A04FED01}", "{D9E9689B-7258-488F-B955-265F90D52ED8}"], lookup::cache_transform),
     Class::read("Conditional Split", &["ConditionalSplit", "{7F88F654-4E20-4D14-84F4-AF9C925D3087}", "{6FA01478-82BB-40D8-B16F-690406F18AEE}"], row::conditional_split),
@@ -19,12 +20,14 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("Flat File Destination", &["FlatFileDestination", "{8DA75FED-1B7C-407D-B2AD-2B24209CCCA4}", "{FD4FFB90-EECF-4B5A-A3A7-DE2E1FA8052C}"], flat_file::destination),
     Class::read("Flat File Source", &["FlatFileSource", "{D23FD76B-F51D-420F-BBCB-19CBF6AC1AB4}", "{C4D48377-EFD6-4C95-9A0B-049219453431}"], flat_file::source),
     Class::read("Lookup", &["Lookup", "{671046B0-AA63-4C9F-90E4-C06E0B710CE3}", "{9345248B-9709-4C04-90C1-0853F8B68EE8}"], lookup::lookup),
+    Class::read("Merge", &["Merge", "{36E0E750-2510-4776-AA6E-17EAE84FD63E}", "{FF3FEC06-FAA6-4874-B061-7BEB17A0C215}"], blocking::merge),
+    Class::read("Merge Join", &["MergeJoin", "{14D43A4F-D7BD-489D-829E-6DE35750CFE4}", "{C6811950-DD25-48CF-A846-9856185FCB8E}"], blocking::merge_join),
     Class::read("Multicast", &["Multicast", "{EC139FBC-694E-490B-8EA7-35690FB0F445}", "{5A44DC2D-5A32-4F6C-8918-C005CD951CFD}"], row::multicast),
     Class::read("Row Count", &["RowCount", "{E2697D8C-70DA-42B2-8208-A19CE3A9FE41}", "{BA5B06BC-5EC0-47EC-BFE8-036AB26C6A02}"], row::row_count),
+    Class::read("Sort", &["Sort", "{5B1A3FF5-D366-4D75-AD1F-F19A36FCBEDB}", "{5C680814-BA33-4C2E-86E2-E36F74189C1D}"], blocking::sort),
     Class::read("Union All", &["UnionAll", "{B594E9A8-4351-4939-891C-CFE1AB93E925}", "{190DA0CA-EB43-4D46-A47C-FAD498103565}"], row::union_all),
     Class::named("ADO.NET Destination", &["ADONETDestination"]),
     Class::named("ADO.NET Source", &["DataReaderSourceAdapter"]),
-    Class::named("Aggregate", &["Aggregate", "{5B201335-B360-485C-BB93-75C34E09B3D3}", "{5ADC3E0D-2722-4394-9195-0543C18AB53A}"]),
     Class::named("Balanced Data Distributor", &["BDD"]),
     Class::named("CDC Source", &["CdcSourceComponent"]),
     Class::named("CDC Splitter", &["CdcSplitterComponent"]),
@@ -39,8 +42,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("Fuzzy Grouping", &["FuzzyGrouping", "{836E0D0B-0358-45B4-B888-4ADCE9356D4E}", "{045EB6AE-C5ED-49E8-BD21-C6696E456564}"]),
     Class::named("Fuzzy Lookup", &["FuzzyLookup", "{AD9B9B83-DB60-4188-B57D-93C5155DFACC}"]),
     Class::named("Import Column", &["Inserter", "{9053CAE0-140B-48E4-AEEC-4E6A26E9E436}", "{22DF5994-EFB6-4299-BDD6-82077BBF00BC}"]),
-    Class::named("Merge", &["Merge", "{36E0E750-2510-4776-AA6E-17EAE84FD63E}", "{FF3FEC06-FAA6-4874-B061-7BEB17A0C215}"]),
-    Class::named("Merge Join", &["MergeJoin", "{14D43A4F-D7BD-489D-829E-6DE35750CFE4}", "{C6811950-DD25-48CF-A846-9856185FCB8E}"]),
     Class::named("OData Source", &["OData"]),
     Class::named("ODBC Destination", &["SSISODBCDst"]),
     Class::named("ODBC Source", &["SSISODBCSrc"]),
@@ -55,7 +56,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("Row Sampling", &["RowSampling", "{284A868A-7C3D-498C-ABBF-028CEF6AB288}", "{D69604FF-D1EB-4E41-AE48-1F132F18E17F}"]),
     Class::named("Script Component", &["ScriptComponentHost"]),
     Class::named("Slowly Changing Dimension", &["SCD", "{25BBB0C5-369B-4303-B3DF-D0DC741DEE58}", "{336FEC0D-D431-4A78-A231-67B65C5E06A2}"]),
-    Class::named("Sort", &["Sort", "{5B1A3FF5-D366-4D75-AD1F-F19A36FCBEDB}", "{5C680814-BA33-4C2E-86E2-E36F74189C1D}"]),
     Class::named("SQL Server Destination", &["SQLServerDestination", "{F452EAF3-5EF0-43F1-8067-09DDF0BC6316}", "{E6CBD480-2E7E-4419-A475-07A015FA2FF6}"]),
     Class::named("Term Extraction", &["TermExtraction", "{3C705BCA-E5EC-43AD-B733-37890C7430B5}"]),
     Class::named("Term Lookup", &["TermLookup", "{B91A578F-C1F1-4815-B14D-73E756272B1C}"]),

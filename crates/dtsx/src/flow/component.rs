@@ -9,7 +9,7 @@ use rowmill_model::{
 };
 use rowmill_types::ColumnId;
 
-use super::{Scope, classes};
+use super::{Scope, classes, order};
 use crate::data_type;
 use crate::obstacle::{Obstacle, Read};
 use crate::xml::Element;
@@ -37,11 +37,12 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     let mut saved = Saved::new(element, scope);
     let read = reader.ok_or(Obstacle::Kind).and_then(|reader| {
         let kind = reader(&mut saved)?;
-        Ok((kind, element.parsed("localeId", PropertyValue::locale)?.flatten(), saved.error_columns()?))
+        let locale = element.parsed("localeId", PropertyValue::locale)?.flatten();
+        Ok((kind, locale, saved.error_columns()?, order::claimed(&saved)?))
     });
-    let (kind, locale, error_columns) = read.unwrap_or_else(|obstacle| {
+    let (kind, locale, error_columns, sorted_by) = read.unwrap_or_else(|obstacle| {
         saved = Saved::new(element, scope);
-        (ComponentKind::Unsupported(obstacle.unsupported(&kind_name, element.place())), None, Vec::new())
+        (ComponentKind::Unsupported(obstacle.unsupported(&kind_name, element.place())), None, Vec::new(), Vec::new())
     });
     let name = |position: usize| match saved.outputs.get(position).map(|output| output.name()) {
         None | Some("") => format!("Output {}", position + 1),
@@ -49,18 +50,7 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     };
     let outputs = (0..saved.output_count).map(name).collect();
     let place = Some(element.place());
-    (
-        Component {
-            name: element.name().to_owned(),
-            place,
-            locale,
-            outputs,
-            error_columns,
-            sorted_by: Vec::new(),
-            kind,
-        },
-        saved,
-    )
+    (Component { name: element.name().to_owned(), place, locale, outputs, error_columns, sorted_by, kind }, saved)
 }
 
 impl<'a> Saved<'a> {
@@ -195,7 +185,8 @@ pub fn input_columns(input: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     input.list("inputColumns", "inputColumn")
 }
 
-fn output_columns(output: Element<'_>) -> impl Iterator<Item = Element<'_>> {
+/// The columns of one output.
+pub fn output_columns(output: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     output.list("outputColumns", "outputColumn")
 }
 

@@ -49,9 +49,7 @@ impl<'a> Lineage<'a> {
 
     /// The id in a property's value, which is `#{key}`.
     pub fn of_reference(&self, text: &str) -> ColumnId {
-        let text = text.trim();
-        let key = text.strip_prefix("#{").and_then(|rest| rest.strip_suffix('}')).unwrap_or(text);
-        self.0.get(key).copied().unwrap_or(DANGLING)
+        self.0.get(key_in(text)).copied().unwrap_or(DANGLING)
     }
 
     /// `expression` with `#` and a number for each `#{key}` that is not inside a string or a bracketed name.
@@ -85,6 +83,12 @@ impl<'a> Lineage<'a> {
         let known = splits().find_map(|(key, after)| Some((*self.0.get(key)?, after)));
         known.or_else(|| splits().next().map(|(_, after)| (DANGLING, after)))
     }
+}
+
+/// The key in a property's value, which is `#{key}`.
+pub fn key_in(reference: &str) -> &str {
+    let reference = reference.trim();
+    reference.strip_prefix("#{").and_then(|rest| rest.strip_suffix('}')).unwrap_or(reference)
 }
 
 /// The length of what opens `token` and stays as it is. Whatever is never closed runs to the end.

@@ -1,10 +1,12 @@
 //! Reads a Data Flow Task: its buffer settings, its components and the paths between them.
 
+mod blocking;
 mod classes;
 mod component;
 mod flat_file;
 mod lineage;
 mod lookup;
+mod order;
 mod row;
 
 use foldhash::{HashMap, HashSet};

@@ -87,6 +87,11 @@ pub fn audit(saved: &mut Saved) -> Read<ComponentKind> {
 }
 
 pub fn union_all(saved: &mut Saved) -> Read<ComponentKind> {
+    Ok(ComponentKind::UnionAll(UnionAll { columns: Some(union_columns(saved)?) }))
+}
+
+/// The columns of a Union All or a Merge, with what fills each on every input.
+pub fn union_columns(saved: &mut Saved) -> Read<Vec<UnionColumn>> {
     saved.has_outputs(1)?;
     let unfilled = |column| Ok((saved.new_column(column)?, vec![None; saved.inputs.len()]));
     let mut columns: Vec<_> = saved.output_columns().map(unfilled).collect::<Read<_>>()?;
@@ -100,5 +105,5 @@ pub fn union_all(saved: &mut Saved) -> Read<ComponentKind> {
     }
     let columns =
         columns.into_iter().map(|(column, sources)| UnionColumn { column, sources: UnionSources::Listed(sources) });
-    Ok(ComponentKind::UnionAll(UnionAll { columns: Some(columns.collect()) }))
+    Ok(columns.collect())
 }
