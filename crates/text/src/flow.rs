@@ -71,13 +71,17 @@ impl<'a> Flow<'a> {
         }
         self.siblings.push(&name);
         let names = outputs.as_ref().map_or_else(|| Outputs::default().names, |outputs| outputs.names.clone());
+        let sorted_by = fields.read("sorted_by", |keys| match names.is_empty() {
+            true => keys.refuse("this step passes no rows on, so they have no order", "put a `sort` before it"),
+            false => Some(steps::sort_keys(keys)),
+        });
         self.components.push(Component {
             name,
             place,
             locale,
             outputs: names,
             error_columns: Vec::new(),
-            sorted_by: Vec::new(),
+            sorted_by: sorted_by.unwrap_or_default(),
             kind,
         });
         self.outputs.push(outputs);
@@ -88,7 +92,9 @@ impl<'a> Flow<'a> {
     fn connect(&mut self, inputs: Inputs, fields: &mut Fields<'a>, settings: Node<'a>) -> (Vec<&'a str>, Node<'a>) {
         let item = fields.node();
         let (from, settings) = match fields.get("from") {
-            None if inputs == Inputs::Many && settings.is_list() => (Some(settings), settings.emptied()),
+            None if matches!(inputs, Inputs::Two | Inputs::Many) && settings.is_list() => {
+                (Some(settings), settings.emptied())
+            }
             from => (from, settings),
         };
         let written = from.map(Node::items).unwrap_or_default();
@@ -99,8 +105,11 @@ impl<'a> Flow<'a> {
             (Inputs::One, Some(from)) if written.len() != 1 => {
                 vec![from.refuse("this step has one input", "to read several, put a `union` before it")]
             }
-            (Inputs::Many, _) if written.is_empty() => {
+            (Inputs::Two | Inputs::Many, _) if written.is_empty() => {
                 vec![item.refuse("this step does not name its inputs", "list them, as in `from: [north, south]`")]
+            }
+            (Inputs::Two, Some(from)) if written.len() != 2 => {
+                vec![from.refuse("this step has two inputs", "list both, as in `from: [orders, customers]`")]
             }
             _ => written.iter().map(|&reference| self.resolve(reference)).collect(),
         };

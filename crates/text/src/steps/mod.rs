@@ -1,16 +1,22 @@
 //! The table of steps, and what their readers share.
 
+mod aggregate;
 mod flat_file;
+mod join;
 mod lookup;
+mod order;
 mod row;
 
+use rowmill_diagnostic::Diagnostic;
 use rowmill_model::{
     ColumnRef, ComponentKind, Disposition, Dispositions, ErrorField, Name, NewColumn, Port, PropertyExpression, Target,
 };
 use rowmill_types::DataType;
 
+pub use self::order::sort_keys;
 use crate::connections::Connections;
 use crate::file::Layout::{Csv, Fixed};
+use crate::names::Names;
 use crate::yaml::{Fields, Node};
 
 /// How many inputs a step has.
@@ -18,6 +24,7 @@ use crate::yaml::{Fields, Node};
 pub enum Inputs {
     None,
     One,
+    Two,
     Many,
 }
 
@@ -36,13 +43,17 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("count", (Inputs::One, row::count)),
     ("audit", (Inputs::One, row::audit)),
     ("union", (Inputs::Many, row::union)),
+    ("sort", (Inputs::One, order::sort)),
+    ("aggregate", (Inputs::One, aggregate::aggregate)),
+    ("merge", (Inputs::Two, join::merge)),
+    ("merge_join", (Inputs::Two, join::merge_join)),
     ("write_cache", (Inputs::One, lookup::write_cache)),
     ("lookup", (Inputs::One, lookup::lookup)),
 ];
 
 /// The keys that stand beside a step's kind.
 pub const SHARED_KEYS: &[&str] =
-    &["name", "description", "from", "on_error", "on_truncation", "error_columns", "locale"];
+    &["name", "description", "from", "on_error", "on_truncation", "error_columns", "locale", "sorted_by"];
 
 /// The name of the error output.
 pub const ERRORS: &str = "errors";
@@ -179,6 +190,15 @@ fn error_column((name, node): (Name, Node), is_source: bool) -> Option<(ErrorFie
 
 fn new_column(name: Name, data_type: Option<DataType>) -> NewColumn {
     NewColumn { id: None, name: name.text, data_type, place: name.place }
+}
+
+/// Reports those of the columns made at `node` whose name an earlier one has.
+fn refuse_twins<'c>(node: Node, columns: impl Iterator<Item = &'c NewColumn>) {
+    let mut names = Names::default();
+    for twin in columns.filter(|column| !names.claim(&column.name)) {
+        let problem = Diagnostic::error("duplicate", format!("two columns are called `{}`", twin.name));
+        node.report(problem.at(twin.place.clone()).help("rename one of them"));
+    }
 }
 
 /// The name in a column's `from`, or else its own.

@@ -98,23 +98,27 @@ pub fn audit(node: Node, _: &mut Step) -> ComponentKind {
 }
 
 pub fn union<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
-    let columns = node.fields("`union`").inside(super::SHARED_KEYS).get("columns");
+    ComponentKind::UnionAll(UnionAll { columns: union_columns(node, step) })
+}
+
+/// The columns of a `union` or a `merge`, if it chooses them.
+pub fn union_columns(node: Node, step: &Step) -> Option<Vec<UnionColumn>> {
+    let columns = node.fields(format!("`{}`", step.key)).inside(super::SHARED_KEYS).get("columns");
     let column = |(name, node): (Name, Node)| {
-        let mut column = node.fields_or("a column of a union", "type");
+        let mut column = node.fields_or(format!("a column of a {}", step.key), "type");
         let sources = match column.get("from") {
             Some(by_input) if by_input.is_map() => UnionSources::Listed(union_sources(by_input, &step.inputs)),
             _ => UnionSources::Named(origin(&name, &mut column)),
         };
         UnionColumn { column: new_column(name, column.read("type", Node::data_type)), sources }
     };
-    let columns = columns.map(|columns| columns.some_entries("column").into_iter().map(column).collect());
-    ComponentKind::UnionAll(UnionAll { columns })
+    columns.map(|columns| columns.some_entries("column").into_iter().map(column).collect())
 }
 
 fn union_sources(by_input: Node, inputs: &[&str]) -> Vec<Option<ColumnRef>> {
     for (Name { text, place }, node) in by_input.entries() {
         if !inputs.contains(&text.as_str()) {
-            let problem = Diagnostic::error("unknown-name", format!("`{text}` is not an input of this union"));
+            let problem = Diagnostic::error("unknown-name", format!("`{text}` is not an input of this step"));
             node.report(problem.at(place).suggest(&text, inputs));
         }
     }
