@@ -256,7 +256,7 @@ fn unsupported_components_are_named_and_keep_their_paths() {
     let script =
         properties(&[("UserComponentTypeName", "Microsoft.SqlServer.Dts.Pipeline.ScriptComponentHost, TxScript")]);
     let cases = [
-        ("Microsoft.Sort", String::new(), "Sort"),
+        ("Microsoft.FuzzyLookup", String::new(), "Fuzzy Lookup"),
         ("{165A526D-D5DE-47FF-96A6-F8274C19826B}", String::new(), "OLE DB Source"),
         ("Microsoft.ManagedComponentHost", script, "Script Component"),
         ("Acme.Multicast", String::new(), "Component Acme.Multicast"),
