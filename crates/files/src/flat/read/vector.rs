@@ -7,7 +7,7 @@
 use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64};
+use fearless_simd::{Level, dispatch, u8x64, u32x8};
 use rowmill_types::{Span, vectorized};
 
 use super::table::Table;
@@ -74,12 +74,12 @@ struct Positions {
 }
 
 /// The positions of the set bits of each byte.
-static BIT_POSITIONS: [[u8; 8]; 256] = {
+static BIT_POSITIONS: [[u32; 8]; 256] = {
     let (mut table, mut byte) = ([[0; 8]; 256], 0);
     while byte < 256 {
         let (mut bits, mut at) = (byte as u8, 0);
         while bits != 0 {
-            (table[byte][at], bits, at) = (bits.trailing_zeros() as u8, bits & (bits - 1), at + 1);
+            (table[byte][at], bits, at) = (bits.trailing_zeros(), bits & (bits - 1), at + 1);
         }
         byte += 1;
     }
@@ -88,24 +88,20 @@ static BIT_POSITIONS: [[u8; 8]; 256] = {
 
 /// Adds the position of each set bit at `len`, eight bits to a store, with no branch.
 #[inline(always)]
-fn add_many(room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
-    let (room, mut count) = (&mut room[*len..*len + 64], 0);
-    for (index, byte) in (0..).zip(bits.to_le_bytes()) {
-        let mut positions = [base + 8 * index; 8];
-        for (position, offset) in positions.iter_mut().zip(BIT_POSITIONS[usize::from(byte)]) {
-            *position += u32::from(offset);
-        }
-        room[count..count + 8].copy_from_slice(&positions);
-        count += byte.count_ones() as usize;
+fn add_many<S: Simd>(simd: S, room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
+    let (room, mut count, mut base) = (&mut room[*len..*len + 64], 0, u32x8::splat(simd, base));
+    for byte in bits.to_le_bytes() {
+        (base + u32x8::from_slice(simd, &BIT_POSITIONS[usize::from(byte)])).store_slice(&mut room[count..count + 8]);
+        (base, count) = (base + 8, count + byte.count_ones() as usize);
     }
     *len += count;
 }
 
 /// The same where there is seldom more than one.
 #[inline(always)]
-fn add_few(room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
+fn add_few<S: Simd>(simd: S, room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
     if bits.count_ones() > 1 {
-        return add_many(room, len, base, bits);
+        return add_many(simd, room, len, base, bits);
     }
     room[*len] = base + bits.trailing_zeros();
     *len += usize::from(bits != 0);
@@ -142,13 +138,13 @@ fn prefix_parity(bits: u64) -> u64 {
     [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, distance| bits ^ (bits << distance))
 }
 
-/// The bits moved one place on, with the last bit of the previous block coming in.
+/// The bits moved one place on. `carry` brings in the last bit of the previous block.
 #[inline(always)]
-fn after(bits: u64, previous: u64) -> u64 {
-    bits << 1 | previous >> 63
+fn after(bits: u64, carry: u64) -> u64 {
+    bits.wrapping_mul(2).wrapping_add(carry)
 }
 
-/// The masks of the previous block.
+/// The last bit of each mask of the previous block.
 #[derive(Default)]
 struct Previous {
     stops: u64,
@@ -168,7 +164,7 @@ fn scan<S: Simd>(simd: S, text: &[u8], syntax: Syntax, marks: &mut Marks) {
     marks.fields.room(1)[0] = u32::MAX;
     marks.openings.clear();
     // The text starts as if after a delimiter.
-    let (mut previous, mut base) = (Previous { stops: 1 << 63, ..Previous::default() }, 0);
+    let (mut previous, mut base) = (Previous { stops: 1, ..Previous::default() }, 0);
     for blocks in blocks.chunks(BLOCKS).chain([&padded[..]]) {
         // The loop is compiled again without the qualifier, and without CR, for the dialects that have none.
         let masks = |syntax: Syntax| Masks { base, syntax, blocks };
@@ -212,7 +208,7 @@ impl Masks<'_> {
                 rows &= after(returns, was.returns) | any_return;
             }
             let stops = block.simd_eq(syntax.delimiter).to_bitmask() | rows;
-            was.returns = returns;
+            was.returns = returns >> 63;
             if !QUALIFIED {
                 *found = [stops, rows, 0];
                 continue;
@@ -220,7 +216,7 @@ impl Masks<'_> {
             let mut quotes = block.simd_eq(syntax.qualifier.unwrap_or_default()).to_bitmask();
             // A qualifier opens a field only at its start. Elsewhere it is data, and must not count.
             let (inside, starts, closed) = loop {
-                let inside = prefix_parity(quotes) ^ (was.inside as i64 >> 63) as u64;
+                let inside = prefix_parity(quotes) ^ was.inside.wrapping_neg();
                 let (starts, closed) = (after(stops & !inside, was.stops), after(quotes & !inside, was.closing));
                 let stray = quotes & inside & !(starts | closed);
                 if stray == 0 {
@@ -231,16 +227,11 @@ impl Masks<'_> {
             *found = [stops & !inside, rows & !inside, quotes & starts];
             let late_return = if RETURNS { after(closed & returns, was.closed_returns) & !rows } else { 0 };
             let unusual = (closed & !(stops | returns)) | late_return;
-            was = Previous {
-                stops: stops & !inside,
-                returns,
-                inside,
-                closing: quotes & !inside,
-                closed_returns: closed & returns,
-            };
+            (was.stops, was.inside, was.closing) = ((stops & !inside) >> 63, inside >> 63, (quotes & !inside) >> 63);
+            was.closed_returns = (closed & returns) >> 63;
             if unusual != 0 {
                 let (doubled, mut len) = (closed & quotes, marks.doubled.len);
-                add_few(marks.doubled.room(64), &mut len, base + 64 * index, doubled);
+                add_few(simd, marks.doubled.room(64), &mut len, base + 64 * index, doubled);
                 marks.doubled.len = len;
                 let broken = (unusual & !doubled) | late_return;
                 if broken != 0 {
@@ -253,8 +244,8 @@ impl Masks<'_> {
         let (mut field_count, mut row_count) = (marks.fields.len, marks.rows.len);
         let (fields, rows) = (marks.fields.room(64 * BLOCKS), marks.rows.room(64 * BLOCKS));
         for (index, found) in (0..).zip(&found[..blocks.len()]) {
-            add_many(fields, &mut field_count, base + 64 * index, found[0]);
-            add_few(rows, &mut row_count, base + 64 * index, found[1]);
+            add_many(simd, fields, &mut field_count, base + 64 * index, found[0]);
+            add_few(simd, rows, &mut row_count, base + 64 * index, found[1]);
         }
         marks.openings.extend(found[..blocks.len()].iter().map(|found| found[2]));
         (marks.fields.len, marks.rows.len, *previous) = (field_count, row_count, was);
