@@ -60,6 +60,11 @@ impl KeyEncoder {
         Self::new(types.into_iter().map(SortKey::ascending), Conventions::CONVENTIONAL)
     }
 
+    /// The length of every key, if none has text or bytes.
+    pub fn fixed_len(&self) -> Option<usize> {
+        self.parts.iter().map(|part| part.collator.is_none().then(|| 1 + stored_size(part.data_type))).sum()
+    }
+
     /// The key of each of the `len` rows of `columns`.
     pub fn encode(&self, columns: &[Column], len: usize) -> Texts {
         let variable: Vec<Option<Texts>> =

@@ -1,7 +1,7 @@
 //! The running value of one aggregate in one group. Every kind fits 128 bits, and two can be combined into one.
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_types::{Column, Values, ordered_bits};
+use rowmill_types::{Column, DataType, Layout, Values, ordered_bits};
 
 /// The cell of a group that has had no value.
 pub const EMPTY: i128 = i128::MIN;
@@ -18,10 +18,53 @@ pub enum Fold {
     Maximum,
 }
 
-/// The cell of each row's group, among cells that lie `stride` apart.
+/// The words that a cell takes in a table.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    /// One, for a count, or for a sum or an extreme of values of up to 18 digits that cannot outgrow it.
+    Narrow,
+    Wide,
+}
+
+impl Width {
+    /// The narrowest that can fold values of this type.
+    pub fn of(fold: Fold, values: DataType) -> Self {
+        // The least 64-bit integer stands for an empty cell. A table takes fewer than 2^31 rows, so a sum
+        // of 32-bit values stays in range.
+        let narrow = match fold {
+            Fold::Count => true,
+            Fold::Sum => {
+                values.precision().is_some_and(|digits| digits < 10) || matches!(values, DataType::I4 | DataType::UI4)
+            }
+            Fold::Minimum | Fold::Maximum => {
+                values.layout() == Layout::Int && !matches!(values, DataType::I8 | DataType::Cy)
+            }
+            Fold::FloatSum => false,
+        };
+        if narrow { Self::Narrow } else { Self::Wide }
+    }
+
+    /// The words of an empty cell.
+    pub fn empty(self) -> &'static [u64] {
+        if self == Self::Narrow { &[1 << 63] } else { &[1 << 63, 0] }
+    }
+
+    /// The cell that starts with these words.
+    #[inline(always)]
+    pub fn read(self, words: &[u64]) -> i128 {
+        match self {
+            Self::Narrow if words[0] == 1 << 63 => EMPTY,
+            Self::Narrow => (words[0] as i64).into(),
+            Self::Wide => (u128::from(words[0]) << 64 | u128::from(words[1])) as i128,
+        }
+    }
+}
+
+/// The cell of each row's group, among cells that lie `stride` words apart.
 pub struct Cells<'a> {
-    pub cells: &'a mut [i128],
+    pub words: &'a mut [u64],
     pub stride: usize,
+    pub width: Width,
     pub groups: &'a [u32],
 }
 
@@ -57,11 +100,13 @@ impl Fold {
         }
     }
 
-    /// Folds in other cells of the same kind.
-    pub fn add_cells(self, others: &[i128], cells: Cells, name: &str) -> Result<()> {
-        let (groups, others): (Vec<u32>, Vec<i128>) =
-            cells.groups.iter().zip(others).filter(|(_, cell)| **cell != EMPTY).unzip();
-        self.add(others.into_iter(), None, Cells { groups: &groups, ..cells }, name)
+    /// The cells of `count` whole groups, from the cells of their parts and the group of each part.
+    pub fn join(self, parts: &[i128], groups: &[u32], count: usize, name: &str) -> Result<Vec<i128>> {
+        let (groups, parts): (Vec<u32>, Vec<i128>) =
+            groups.iter().zip(parts).filter(|(_, cell)| **cell != EMPTY).unzip();
+        let (mut words, width) = (Width::Wide.empty().repeat(count), Width::Wide);
+        self.add(parts.into_iter(), None, Cells { words: &mut words, stride: 2, width, groups: &groups }, name)?;
+        Ok(words.chunks_exact(2).map(|cell| width.read(cell)).collect())
     }
 
     #[inline(always)]
@@ -97,15 +142,27 @@ fn each(
     cells: Cells,
     mut combine: impl FnMut(i128, i128) -> i128,
 ) {
-    let Cells { cells, stride, groups } = cells;
-    let mut fold = |(&group, value): (&u32, i128)| {
-        let cell = &mut cells[group as usize * stride];
-        *cell = if *cell == EMPTY { value } else { combine(*cell, value) };
-    };
+    let Cells { words, stride, width, groups } = cells;
+    let rows = groups.iter().map(|&group| group as usize * stride).zip(values);
+    match width {
+        Width::Narrow => valid(rows, column, |(at, value)| {
+            let cell = words[at] as i64;
+            words[at] = if cell == i64::MIN { value } else { combine(cell.into(), value) } as u64;
+        }),
+        Width::Wide => valid(rows, column, |(at, value)| {
+            let words = &mut words[at..at + 2];
+            let cell = Width::Wide.read(words);
+            let cell = if cell == EMPTY { value } else { combine(cell, value) };
+            words.copy_from_slice(&[(cell >> 64) as u64, cell as u64]);
+        }),
+    }
+}
+
+/// Visits the rows in which the column, if there is one, is not NULL.
+#[inline(always)]
+fn valid<T>(rows: impl Iterator<Item = T>, column: Option<&Column>, mut visit: impl FnMut(T)) {
     match column.and_then(Column::nulls) {
-        None => groups.iter().zip(values).for_each(fold),
-        Some(nulls) => {
-            groups.iter().zip(values).zip(nulls.iter()).filter(|(_, valid)| *valid).for_each(|(row, _)| fold(row))
-        }
+        None => rows.for_each(visit),
+        Some(nulls) => rows.zip(nulls.iter()).filter(|(_, valid)| *valid).for_each(|(row, _)| visit(row)),
     }
 }

@@ -11,7 +11,8 @@ use rowmill_diagnostic::Result;
 use rowmill_flow::{Store, Tuning};
 use rowmill_types::{Column, Conventions, DataType, KeyEncoder, SortKey};
 
-use super::table::Table;
+use super::cell::Width;
+use super::table::{Shape, Table};
 use crate::sorter::{Sorter, Ties, Work};
 
 /// The type in which cells pass through the sorter.
@@ -23,7 +24,7 @@ pub struct Grouper {
     /// Tells keys apart exactly, which is quicker than by the flags. The sorter joins what the flags make equal.
     exact: KeyEncoder,
     order: KeyEncoder,
-    cells: usize,
+    shape: Shape,
     store: Arc<Store>,
     table_bytes: usize,
     sorter: Sorter,
@@ -43,7 +44,7 @@ impl Grouper {
     /// `share` is how many groupers draw on the store.
     pub fn new(
         keys: &[SortKey<DataType>],
-        cells: usize,
+        cells: &[Width],
         ties: Ties,
         conventions: Conventions,
         store: &Arc<Store>,
@@ -51,13 +52,20 @@ impl Grouper {
         tuning: &Tuning,
     ) -> Self {
         let types = keys.iter().map(|key| key.column);
+        let exact = KeyEncoder::exact(types.clone());
         Self {
-            exact: KeyEncoder::exact(types.clone()),
+            shape: Shape::new(exact.fixed_len(), cells.iter().copied()),
+            exact,
             order: KeyEncoder::new(keys.iter().copied(), conventions),
-            cells,
             store: store.clone(),
             table_bytes: (store.account.allowance() / share / 2 / tuning.threads.max(1)).min(MAX_TABLE),
-            sorter: Sorter::new(types.chain(std::iter::repeat_n(CELL, cells)), ties, store.clone(), 2 * share, tuning),
+            sorter: Sorter::new(
+                types.chain(std::iter::repeat_n(CELL, cells.len())),
+                ties,
+                store.clone(),
+                2 * share,
+                tuning,
+            ),
             state: Mutex::default(),
         }
     }
@@ -65,13 +73,13 @@ impl Grouper {
     /// Finds the groups of `len` rows with these keys, and lets `fold` work on their cells.
     pub fn add(&self, keys: &[Column], len: usize, fold: impl FnOnce(&mut Table, &[u32]) -> Result<()>) -> Result<()> {
         let idle = self.state.lock().idle.pop();
-        let mut table = idle.unwrap_or_else(|| Table::new(self.cells, self.store.account.charge(0)));
+        let mut table = idle.unwrap_or_else(|| Table::new(self.shape.clone(), self.store.account.charge(0)));
         let groups = table.groups(&self.exact.encode(keys, len), keys);
         fold(&mut table, &groups)?;
         let footprint = table.footprint();
         table.charge.set(footprint);
         let mut state = self.state.lock();
-        if footprint <= self.table_bytes {
+        if footprint <= self.table_bytes && table.rows_taken < 1 << 30 {
             state.idle.push(table)
         } else {
             state.spent.push(table)

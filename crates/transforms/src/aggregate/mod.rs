@@ -14,7 +14,6 @@ use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components;
 use rowmill_types::{Column, ColumnId, DataType, Field, SortKey};
 
-use self::cell::{Cells, EMPTY};
 use self::grouper::Grouper;
 use self::plan::{Feed, Plan};
 use crate::sorter::{Sorted, Ties, Work};
@@ -40,16 +39,17 @@ impl Stage for Bound {
         let (store, share) =
             (Arc::new(Store::new(launch.workspace)), self.0.iter().map(|plan| 1 + distinct(plan)).sum());
         let grouping = |plan: Plan| {
-            let grouper = |more: Option<&SortKey<Field>>, cells, ties| {
+            let grouper = |more: Option<&SortKey<Field>>, cells: &[plan::Cell], ties| {
                 let keys: Vec<SortKey<DataType>> =
                     plan.keys.iter().chain(more).map(|key| key.on(key.column.data_type)).collect();
-                Grouper::new(&keys, cells, ties, plan.conventions, &store, share, &launch.tuning)
+                let widths: Vec<_> = cells.iter().map(|cell| cell.width).collect();
+                Grouper::new(&keys, &widths, ties, plan.conventions, &store, share, &launch.tuning)
             };
             let counted = plan.cells.iter().enumerate().filter_map(|(at, cell)| match &cell.feed {
-                Feed::DistinctValues(key) => Some((at, key.column.id, grouper(Some(key), 0, Ties::Drop))),
+                Feed::DistinctValues(key) => Some((at, key.column.id, grouper(Some(key), &[], Ties::Drop))),
                 _ => None,
             });
-            let (distinct, groups) = (counted.collect(), grouper(None, plan.cells.len(), Ties::Together));
+            let (distinct, groups) = (counted.collect(), grouper(None, &plan.cells, Ties::Together));
             Grouping { plan, groups, distinct, counting: AtomicUsize::new(0) }
         };
         let aggregate = Arc::new(Aggregate {
@@ -193,14 +193,10 @@ impl Grouping {
             }
             groups.push(leaders.len() as u32 - 1);
         }
-        let mut cells = vec![vec![EMPTY; leaders.len()]; parts.len()];
-        for ((cell, cells), parts) in self.plan.cells.iter().zip(&mut cells).zip(parts) {
-            cell.fold.add_cells(
-                parts.slice().unwrap_or_default(),
-                Cells { cells, stride: 1, groups: &groups },
-                &cell.name,
-            )?;
-        }
+        let join = |(cell, parts): (&plan::Cell, &Column)| {
+            cell.fold.join(parts.slice().unwrap_or_default(), &groups, leaders.len(), &cell.name)
+        };
+        let cells: Vec<Vec<i128>> = self.plan.cells.iter().zip(parts).map(join).collect::<Result<_>>()?;
         let keys: Vec<Column> = key_columns.iter().map(|key| key.take(&leaders)).collect();
         let column =
             |column: &plan::Finisher| Ok((column.field.id, column.finish(&keys, &cells, self.plan.conventions)?));

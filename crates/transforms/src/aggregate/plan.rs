@@ -8,7 +8,7 @@ use rowmill_types::{
     from_ordered_bits,
 };
 
-use super::cell::{EMPTY, Fold, float_sum};
+use super::cell::{EMPTY, Fold, Width, float_sum};
 use crate::sort::key_column;
 
 /// What one output groups by and computes.
@@ -22,6 +22,7 @@ pub struct Plan {
 /// One running value of each group.
 pub struct Cell {
     pub fold: Fold,
+    pub width: Width,
     pub feed: Feed,
     /// The output column that it is for.
     pub name: String,
@@ -56,12 +57,17 @@ impl Plan {
                 .map(|source| binder.column(source))
                 .transpose()?;
             let refuse = |reason: String| Diagnostic::error("type-mismatch", reason).at(column.place.clone());
+            let from = source.map_or(DataType::Null, |source| source.data_type);
             let mut cell = |fold: Fold, feed: Feed| {
                 let same = plan.cells.iter().position(|cell| cell.fold == fold && cell.feed == feed);
-                plan.cells.extend(same.is_none().then(|| Cell { fold, feed, name: column.name.clone() }));
+                plan.cells.extend(same.is_none().then(|| Cell {
+                    fold,
+                    width: Width::of(fold, from),
+                    feed,
+                    name: column.name.clone(),
+                }));
                 same.unwrap_or(plan.cells.len() - 1)
             };
-            let from = source.map_or(DataType::Null, |source| source.data_type);
             let key = |source| {
                 Ok::<_, Diagnostic>(SortKey { column: key_column(source)?.clone(), descending: false, flags: *flags })
             };

@@ -1,127 +1,168 @@
 //! One worker's groups so far: a hash table from keys to rows of cells.
+//!
+//! With many groups the time goes on fetching them from memory. So a group's key and cells lie together in as few
+//! words as they fit, and each step runs over a whole buffer, which lets many fetches overlap.
 
 use std::hash::BuildHasher;
 
 use rowmill_flow::Charge;
-use rowmill_types::{Column, KeyEncoder, Span, Texts, prefetch};
+use rowmill_types::{Column, KeyEncoder, NO_ROW, Span, Texts, prefetch};
 
-use super::cell::{Cells, EMPTY};
+use super::cell::{Cells, Width};
 
 const FREE: u64 = u64::MAX;
-/// A key of up to this many bytes is held whole in the first cell of its group.
+/// A key of up to this many bytes is held whole at the start of its group's row.
 const SHORT: u32 = 16;
 /// The bit of a tag that says that the key is longer.
-const LONG: u64 = 1 << 32;
+const LONG: u32 = 1;
+/// How many rows ahead a fetch is started.
+const AHEAD: usize = 24;
+
+/// What the rows of a table hold.
+#[derive(Clone)]
+pub struct Shape {
+    /// A row before any value is folded into it.
+    blank: Vec<u64>,
+    key_words: usize,
+    /// Each cell's first word, and its width.
+    cells: Vec<(usize, Width)>,
+}
+
+impl Shape {
+    /// `key_len` is the length of every encoded key, if they all have one.
+    pub fn new(key_len: Option<usize>, widths: impl IntoIterator<Item = Width>) -> Self {
+        let key_words = if key_len.is_some_and(|len| len <= 8) { 1 } else { 2 };
+        let (mut blank, mut cells) = (vec![0; key_words], Vec::new());
+        for width in widths {
+            cells.push((blank.len(), width));
+            blank.extend(width.empty());
+        }
+        Self { blank, key_words, cells }
+    }
+}
 
 pub struct Table {
-    /// Part of a key's hash, above its group's number.
+    shape: Shape,
+    /// A tag from a key's hash, above its group's number.
     slots: Vec<u64>,
     /// For each group, its key or the key's span in `long_keys`, and then its cells.
-    rows: Vec<i128>,
-    stride: usize,
+    rows: Vec<u64>,
+    len: usize,
     long_keys: Vec<u8>,
     hasher: foldhash::fast::RandomState,
-    /// The values of the groups' key columns, in parts, and the number of groups in each.
-    keys: Vec<Vec<Column>>,
-    key_counts: Vec<usize>,
+    /// The values of the groups' key columns, in parts, each with its number of groups.
+    keys: Vec<(usize, Vec<Column>)>,
     key_bytes: usize,
+    /// The rows that it has found groups for.
+    pub rows_taken: usize,
     pub charge: Charge,
 }
 
 impl Table {
-    pub fn new(cells: usize, charge: Charge) -> Self {
-        let (rows, long_keys, hasher, keys, key_counts) = Default::default();
+    pub fn new(shape: Shape, charge: Charge) -> Self {
+        let (rows, long_keys, hasher, keys) = Default::default();
         Self {
+            shape,
             slots: vec![FREE; 16],
             rows,
-            stride: cells + 1,
+            len: 0,
             long_keys,
             hasher,
             keys,
-            key_counts,
             key_bytes: 0,
+            rows_taken: 0,
             charge,
         }
     }
 
-    pub fn len(&self) -> usize {
-        self.rows.len() / self.stride
-    }
-
     /// The memory that it holds, and would hold while it next grows or is emptied.
     pub fn footprint(&self) -> usize {
-        2 * (8 * self.slots.len() + 16 * self.rows.capacity() + self.long_keys.capacity()) + self.key_bytes
+        2 * (8 * (self.slots.len() + self.rows.capacity()) + self.long_keys.capacity()) + self.key_bytes
     }
 
     /// Each row's group, which is made if it is new. `keys` are the encoded values of `columns`.
     pub fn groups(&mut self, keys: &Texts, columns: &[Column]) -> Vec<u32> {
         self.reserve(keys.len());
-        let (bytes, mask) = (keys.bytes(), self.slots.len() - 1);
-        let describe = |&key: &Span| {
-            let head = KeyEncoder::head(bytes, key);
-            let hash = if key.len <= SHORT {
-                self.hasher.hash_one(head) & !LONG
-            } else {
-                self.hasher.hash_one(&bytes[key.range()]) | LONG
-            };
-            (head as i128, hash >> 32)
+        self.rows_taken += keys.len();
+        let (bytes, spans, stride) = (keys.bytes(), keys.spans(), self.shape.blank.len());
+        let tag = |&key: &Span| match key.len <= SHORT {
+            true => (self.hasher.hash_one(KeyEncoder::head(bytes, key)) >> 32) as u32 & !LONG,
+            false => (self.hasher.hash_one(&bytes[key.range()]) >> 32) as u32 | LONG,
         };
-        let described: Vec<(i128, u64)> = keys.spans().iter().map(describe).collect();
-        let home = |tag: u64| (tag >> 1) as usize & mask;
+        let tags: Vec<u32> = spans.iter().map(tag).collect();
+        let likely = |(row, &tag): (usize, &u32)| {
+            tags.get(row + AHEAD).into_iter().for_each(|&ahead| prefetch(&self.slots[self.home(ahead)]));
+            self.slots[self.search(tag, |_| true)] as u32
+        };
+        let mut groups: Vec<u32> = tags.iter().enumerate().map(likely).collect();
         let mut new_rows = Vec::new();
-        let group_of = |(row, (&(head, tag), &key)): (usize, (&(i128, u64), &Span))| {
-            // A slot is fetched well ahead, and then the cells that it points to.
-            if let Some((near, far)) = described.get(row + 12).zip(described.get(row + 32)) {
-                prefetch(&self.slots[home(far.1)]);
-                let first = self.slots[home(near.1)] as u32 as usize * self.stride;
-                [first, first + self.stride - 1].into_iter().filter_map(|at| self.rows.get(at)).for_each(prefetch);
+        for (row, (&key, &tag)) in spans.iter().zip(&tags).enumerate() {
+            if let Some(cells) =
+                groups.get(row + AHEAD).and_then(|&ahead| self.rows.get(ahead as usize * stride..)?.get(..stride))
+            {
+                [cells.first(), cells.last()].into_iter().flatten().for_each(prefetch);
             }
-            let mut at = home(tag);
-            while self.slots[at] != FREE {
-                let group = self.slots[at] as u32;
-                if self.slots[at] >> 32 == tag {
-                    let stored = self.rows[group as usize * self.stride];
-                    let long =
-                        || self.long_keys[(stored >> 32) as usize..][..stored as u32 as usize] == bytes[key.range()];
-                    if if key.len <= SHORT { stored == head } else { long() } {
-                        return group;
-                    }
+            if groups[row] == NO_ROW || !self.has_key(groups[row], bytes, key) {
+                let at = self.search(tag, |group| self.has_key(group, bytes, key));
+                if self.slots[at] == FREE {
+                    self.slots[at] = u64::from(tag) << 32 | self.len as u64;
+                    self.push(bytes, key);
+                    new_rows.push(row as u32);
                 }
-                at = (at + 1) & mask;
+                groups[row] = self.slots[at] as u32;
             }
-            let group = (self.rows.len() / self.stride) as u32;
-            self.slots[at] = tag << 32 | u64::from(group);
-            self.rows.push(if key.len <= SHORT {
-                head
-            } else {
-                (self.long_keys.len() as i128) << 32 | i128::from(key.len)
-            });
-            self.rows.extend(std::iter::repeat_n(EMPTY, self.stride - 1));
-            if key.len > SHORT {
-                self.long_keys.extend_from_slice(&bytes[key.range()]);
-            }
-            new_rows.push(row as u32);
-            group
-        };
-        let groups = described.iter().zip(keys.spans()).enumerate().map(group_of).collect();
+        }
         if !new_rows.is_empty() {
             let part: Vec<Column> = columns.iter().map(|column| column.take(&new_rows).compact()).collect();
             self.key_bytes += part.iter().map(Column::footprint).sum::<usize>();
-            self.keys.push(part);
-            self.key_counts.push(new_rows.len());
+            self.keys.push((new_rows.len(), part));
         }
         groups
     }
 
+    #[inline(always)]
+    fn home(&self, tag: u32) -> usize {
+        (tag >> 1) as usize & (self.slots.len() - 1)
+    }
+
+    /// The first slot with this tag whose group passes the test, or the free one where the search ends.
+    #[inline(always)]
+    fn search(&self, tag: u32, test: impl Fn(u32) -> bool) -> usize {
+        let mut at = self.home(tag);
+        while self.slots[at] != FREE && !((self.slots[at] >> 32) as u32 == tag && test(self.slots[at] as u32)) {
+            at = (at + 1) & (self.slots.len() - 1);
+        }
+        at
+    }
+
+    /// Whether a group with the key's tag has the key.
+    #[inline(always)]
+    fn has_key(&self, group: u32, bytes: &[u8], key: Span) -> bool {
+        let (stored, head) = (&self.rows[group as usize * self.shape.blank.len()..], KeyEncoder::head(bytes, key));
+        match key.len <= SHORT {
+            true => stored[0] == (head >> 64) as u64 && (self.shape.key_words == 1 || stored[1] == head as u64),
+            false => self.long_keys[stored[0] as usize..][..stored[1] as usize] == bytes[key.range()],
+        }
+    }
+
+    fn push(&mut self, bytes: &[u8], key: Span) {
+        let (start, head) = (self.rows.len(), KeyEncoder::head(bytes, key));
+        let mut words = [(head >> 64) as u64, head as u64];
+        if key.len > SHORT {
+            words = [self.long_keys.len() as u64, key.len.into()];
+            self.long_keys.extend_from_slice(&bytes[key.range()]);
+        }
+        self.rows.extend_from_slice(&self.shape.blank);
+        self.rows[start..].iter_mut().zip(words).take(self.shape.key_words).for_each(|(stored, word)| *stored = word);
+        self.len += 1;
+    }
+
     /// Keeps the slots at most half full after this many more groups.
     fn reserve(&mut self, more: usize) {
-        let size = (2 * (self.len() + more)).next_power_of_two();
+        let size = (2 * (self.len + more)).next_power_of_two();
         if size > self.slots.len() {
             for slot in std::mem::replace(&mut self.slots, vec![FREE; size]).into_iter().filter(|&slot| slot != FREE) {
-                let mut at = (slot >> 33) as usize & (size - 1);
-                while self.slots[at] != FREE {
-                    at = (at + 1) & (size - 1);
-                }
+                let at = self.search((slot >> 32) as u32, |_| false);
                 self.slots[at] = slot;
             }
         }
@@ -129,16 +170,26 @@ impl Table {
 
     /// One cell of each of these groups.
     pub fn cells<'a>(&'a mut self, cell: usize, groups: &'a [u32]) -> Cells<'a> {
-        Cells { cells: self.rows.get_mut(1 + cell..).unwrap_or_default(), stride: self.stride, groups }
+        let (first, width) = self.shape.cells[cell];
+        Cells { words: self.rows.get_mut(first..).unwrap_or_default(), stride: self.shape.blank.len(), width, groups }
     }
 
     /// The groups in parts: their number, their key columns, and a list for each of their cells.
     pub fn into_parts(self) -> impl Iterator<Item = (usize, Vec<Column>, Vec<Vec<i128>>)> {
-        let (Self { rows, stride, keys, key_counts, charge, .. }, mut first) = (self, 0);
-        key_counts.into_iter().zip(keys).map(move |(count, keys)| {
-            let (_held, rows) = (&charge, &rows[first * stride..][..count * stride]);
+        let (Self { shape, rows, keys, charge, .. }, mut first) = (self, 0);
+        keys.into_iter().map(move |(count, keys)| {
+            let (_held, stride) = (&charge, shape.blank.len());
+            let rows = rows[first * stride..][..count * stride].chunks_exact(stride);
             first += count;
-            (count, keys, (1..stride).map(|cell| rows.chunks_exact(stride).map(|row| row[cell]).collect()).collect())
+            (
+                count,
+                keys,
+                shape
+                    .cells
+                    .iter()
+                    .map(|&(at, width)| rows.clone().map(|row| width.read(&row[at..])).collect())
+                    .collect(),
+            )
         })
     }
 }
