@@ -1,0 +1,100 @@
+//! Aggregate, against a map from each key to all its rows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::table::{Cell, Key, Kind, NULL, Row, Value, decimal, keys, line, mapping, shapes, table};
+use crate::{check, config, options};
+
+#[derive(Debug, Clone, Copy)]
+enum Function {
+    Count,
+    CountDistinct,
+    Sum,
+    Average,
+    Minimum,
+    Maximum,
+}
+
+impl Function {
+    fn all_for(kind: Kind) -> &'static [Self] {
+        use Function::*;
+        match kind {
+            Kind::Text | Kind::LongText | Kind::Uuid | Kind::Bool => &[Count, CountDistinct],
+            // These sums would overflow.
+            Kind::Date | Kind::Long | Kind::Unsigned => &[Count, CountDistinct, Minimum, Maximum],
+            _ => &[Count, CountDistinct, Sum, Average, Minimum, Maximum],
+        }
+    }
+
+    fn spell(self, of: Key) -> String {
+        let opening = ["count(", "count(distinct ", "sum(", "avg(", "min(", "max("][self as usize];
+        format!("{{ value: {opening}c{}), {} }}", of.column, of.flags())
+    }
+
+    fn over(self, rows: &[&Row], of: Key, kind: Kind) -> Cell {
+        let values: Vec<Value> = rows.iter().map(|row| of.of(row)).filter(|value| *value != Value::Null).collect();
+        let numbers = values.iter().filter_map(|value| if let Value::Number(n) = value { Some(*n) } else { None });
+        let count = values.len() as i128;
+        match self {
+            Self::Count => Kind::Long.number(count),
+            Self::CountDistinct => Kind::Long.number(values.iter().collect::<BTreeSet<_>>().len() as i128),
+            _ if values.is_empty() => NULL,
+            Self::Sum => kind.number(numbers.sum()),
+            Self::Average => (Value::Null, average(numbers.sum(), count, kind)),
+            Self::Minimum => numbers.min().map_or(NULL, |least| kind.number(least)),
+            Self::Maximum => numbers.max().map_or(NULL, |greatest| kind.number(greatest)),
+        }
+    }
+}
+
+fn average(sum: i128, count: i128, kind: Kind) -> String {
+    match kind {
+        Kind::Int => (sum as f64 / count as f64).to_string(),
+        Kind::Float => (sum as f64 / 4.0 / count as f64).to_string(),
+        // Six digits after the point, with halves away from zero.
+        _ => decimal((sum * 20_000 + sum.signum() * count) / (2 * count), 6),
+    }
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn every_operation_is_right_and_groups_come_in_key_order(
+        (table, mut keys) in shapes().prop_flat_map(|shape| (table(&shape, 400), keys(shape.len()))),
+        key_count in 0..4_usize,
+        ignore_case in vec(any::<bool>(), 6),
+        wanted in vec(prop::bool::weighted(0.6), 36),
+        options in options(),
+    ) {
+        keys.truncate(key_count);
+        let of = |column: usize| Key { column, descending: false, ignore_case: ignore_case[column] };
+        let possible = table.kinds.iter().enumerate().flat_map(|(column, &kind)| {
+            Function::all_for(kind).iter().map(move |&function| (function, of(column), kind))
+        });
+        let results: Vec<_> = possible.zip(wanted).filter_map(|(result, wanted)| wanted.then_some(result)).collect();
+
+        let mut groups: BTreeMap<Vec<Value>, Vec<&Row>> = BTreeMap::new();
+        groups.extend(keys.is_empty().then(Default::default));
+        for row in &table.rows {
+            groups.entry(keys.iter().map(|key| key.of(row)).collect()).or_default().push(row);
+        }
+        let expected = groups.values().map(|rows| {
+            let spellings = rows.iter().map(|row| keys.iter().map(|key| row[key.column].clone()).collect::<Row>());
+            let mut cells = spellings.min().unwrap_or_default();
+            cells.push(Kind::Long.number(rows.len() as i128));
+            cells.extend(results.iter().map(|&(function, of, kind)| function.over(rows, of, kind)));
+            line(&cells)
+        });
+
+        let spelled = results.iter().zip(0..).map(|((function, of, _), at)| format!("r{at}: {}", function.spell(*of)));
+        let mut settings = vec![format!("compute: {}", mapping(["rows: count()".to_owned()].into_iter().chain(spelled)))];
+        let group_by = mapping(keys.iter().map(|key| format!("c{}: {{ {} }}", key.column, key.flags())));
+        settings.extend((!keys.is_empty()).then(|| format!("group_by: {group_by}")));
+        let step = format!("aggregate: {}", mapping(settings.into_iter()));
+        check(&[("in", &table, "")], &[step], &options, &expected.collect::<Vec<_>>())?;
+    }
+}
