@@ -74,7 +74,7 @@ impl RowCodec {
             spans.push(Span::between(start, end));
         }
         for (at, (column, &(data_type, offset))) in columns.iter().zip(&self.columns).enumerate() {
-            let (room, rows) = (&mut bytes[offset..], &spans[..]);
+            let (room, rows) = (bytes.get_mut(offset..).unwrap_or_default(), &spans[..]);
             match (column.values(), stored_size(data_type)) {
                 (Values::Int(values), 1) => store(room, rows, values, |value| [value as u8]),
                 (Values::Int(values), 2) => store(room, rows, values, |value| (value as u16).to_le_bytes()),
@@ -119,7 +119,8 @@ impl RowCodec {
             (0..(self.columns.len() + 1).div_ceil(8)).map(|at| bits(at).fold(0, |any, bits| any | bits)).collect();
         let mut text_starts: Vec<u32> = rows.iter().map(|row| row.start + self.fixed as u32).collect();
         let column = |(at, &(data_type, offset)): (usize, &(DataType, usize))| {
-            let (room, unsigned) = (&bytes[offset..], data_type.is_unsigned());
+            // Without rows, the bytes may end before the offset.
+            let (room, unsigned) = (bytes.get(offset..).unwrap_or_default(), data_type.is_unsigned());
             let values: Values = match (data_type.layout(), stored_size(data_type), unsigned) {
                 (Layout::Int, 1, true) => fetch(room, rows, |bytes| i64::from(u8::from_le_bytes(bytes))).into(),
                 (Layout::Int, 1, false) => fetch(room, rows, |bytes| i64::from(i8::from_le_bytes(bytes))).into(),
