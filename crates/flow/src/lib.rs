@@ -25,4 +25,5 @@ pub use operator::{Claim, Input, Job, Operator, RowTransform, Sink, Source};
 pub use outputs::{Check, Guard, Outputs};
 pub use relay::{Leg, Relay};
 pub use scheduler::{Cancellation, Engine, Tuning};
+pub use union::Queue;
 pub use workspace::{Account, Backlog, Charge, Folders, Held, Memory, Spool, Spooled, Store, Workspace};

@@ -42,6 +42,12 @@ pub trait Source: Send + Sync {
     /// This runs under the scheduler's lock, so the work belongs in the job. Jobs run at the same time on any
     /// worker, and every job that is handed out is run.
     fn claim(&self) -> Claim<'_>;
+
+    /// Whether each piece's outputs are disjoint selections of one buffer, as a row transform's are. A union of them
+    /// then keeps the order of the rows.
+    fn splits_one_buffer(&self) -> bool {
+        false
+    }
 }
 
 /// A synchronous transformation. It sees buffers on any worker and in any order, so it keeps no state but counters.

@@ -123,7 +123,8 @@ pub fn cut(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace: 
         }
         if let Some((source, start)) = start {
             trail.trees.insert(trees.len());
-            trail = Trail { tree: trees.len(), trees: trail.trees, forks: BTreeSet::new(), overlapping: true };
+            let overlapping = !Source::splits_one_buffer(&*source);
+            trail = Trail { tree: trees.len(), trees: trail.trees, forks: BTreeSet::new(), overlapping };
             let (steps, ends, after) = Default::default();
             trees.push(Tree { root: node, source, start, steps, ends, after, last_piece: AtomicU64::new(u64::MAX) });
         }

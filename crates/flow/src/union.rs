@@ -1,11 +1,12 @@
 //! The two ways in which the rows of several inputs come together.
 
 use std::sync::Arc;
+use std::task::Poll;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::Result;
 
-use crate::{Backlog, Buffer, Claim, Sink, Source};
+use crate::{Backlog, Buffer, Claim, Held, Sink, Source};
 
 /// Joins disjoint selections of one buffer, which have the same column ids. Only columns that differ are copied.
 pub fn rejoin(mut parts: Vec<Buffer>) -> Result<Option<Buffer>> {
@@ -52,8 +53,18 @@ struct Queued {
 }
 
 impl Queue {
+    /// A queue that is the sink of this many inputs.
     pub fn new(inputs: usize, buffers: Backlog) -> Arc<Self> {
         Arc::new(Self { state: Mutex::new(Queued { buffers, open_inputs: inputs }) })
+    }
+
+    /// Takes the oldest buffer. It is `None` after the last.
+    pub fn pop(&self) -> Poll<Option<Held>> {
+        let mut state = self.state.lock();
+        match state.buffers.pop() {
+            None if state.open_inputs > 0 => Poll::Pending,
+            next => Poll::Ready(next),
+        }
     }
 }
 
@@ -80,11 +91,10 @@ impl Sink for Queue {
 
 impl Source for Queue {
     fn claim(&self) -> Claim<'_> {
-        let mut state = self.state.lock();
-        match state.buffers.pop() {
-            Some(held) => Claim::Piece(Box::new(move |out| held.load().map(|buffer| out.send(0, buffer)))),
-            None if state.open_inputs == 0 => Claim::Done,
-            None => Claim::Starved,
+        match self.pop() {
+            Poll::Ready(Some(held)) => Claim::Piece(Box::new(move |out| held.load().map(|buffer| out.send(0, buffer)))),
+            Poll::Ready(None) => Claim::Done,
+            Poll::Pending => Claim::Starved,
         }
     }
 }

@@ -11,7 +11,7 @@ pub mod formula;
 mod stage;
 
 pub use binder::Binder;
-pub use cache::{Cache, CacheShape};
+pub use cache::{Cache, CacheIndex, CacheRows, CacheShape};
 pub use departure::Departure;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;

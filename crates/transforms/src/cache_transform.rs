@@ -4,10 +4,12 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_flow::{Buffer, Input, Operator, Sink};
+use rowmill_flow::{Buffer, Input, Operator, Sink, Tuning, Workspace};
 use rowmill_host::{Binder, Cache, CacheShape, Launch, Stage};
 use rowmill_model::{ConnectionKind, Name, components, connections};
-use rowmill_types::{Cast, Column, ColumnId, DataType, Field, KeyIndex, NO_ROW};
+use rowmill_types::{Cast, Column, ColumnId, DataType, Field};
+
+use crate::reference::{Filling, Part, check_duplicates};
 
 /// Binds the component.
 pub fn bind(settings: &components::CacheTransform, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -41,21 +43,6 @@ pub(crate) fn declaration(connection: &Name, binder: &Binder) -> Result<connecti
     }
 }
 
-/// The index of a cache on these columns. A repeated key is an error if `strict`, and else a warning, given once.
-pub(crate) fn index(cache: &Cache, keys: &[usize], strict: bool, warn: &dyn Fn(Diagnostic)) -> Result<Arc<KeyIndex>> {
-    let (index, new) = cache.index(keys);
-    if let Some(row) = index.first_duplicate() {
-        let key: Vec<String> = keys.iter().map(|&key| cache.columns[key].quote(row as usize)).collect();
-        let message = format!("the reference has several rows with the key {}", key.join(", "));
-        if strict || cache.unique {
-            return Err(Diagnostic::error("duplicate-key", message).help("make the key unique, or allow duplicates"));
-        } else if new {
-            warn(Diagnostic::warning("duplicate-key", message).help("a lookup finds the first of them"));
-        }
-    }
-    Ok(index)
-}
-
 struct Bound {
     settings: components::CacheTransform,
     shape: CacheShape,
@@ -70,9 +57,14 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        let parts = Mutex::new(vec![Vec::new(); self.columns.len()]);
-        let filler =
-            Arc::new(Filler { bound: *self, parts, filled: Mutex::default(), warn: Box::new(launch.warner()) });
+        let filler = Arc::new(Filler {
+            filling: Filling::new(self.shape.0.iter().map(|(_, data_type)| *data_type).collect(), launch.workspace),
+            bound: *self,
+            filled: Mutex::default(),
+            workspace: launch.workspace.clone(),
+            tuning: launch.tuning,
+            warn: Box::new(launch.warner()),
+        });
         let (host, shared) = (launch.host.clone(), filler.clone());
         launch.on_success(move || {
             shared
@@ -89,48 +81,38 @@ impl Stage for Bound {
 
 struct Filler {
     bound: Bound,
-    /// The parts of each column so far.
-    parts: Mutex<Vec<Vec<Column>>>,
+    filling: Filling,
     filled: Mutex<Option<Arc<Cache>>>,
+    workspace: Arc<Workspace>,
+    tuning: Tuning,
     warn: Box<dyn Fn(Diagnostic) + Send + Sync>,
 }
 
 impl Sink for Filler {
-    type Part = Vec<Column>;
+    type Part = Part;
 
-    fn prepare(&self, buffer: Buffer) -> Result<Vec<Column>> {
+    fn prepare(&self, buffer: Buffer) -> Result<Part> {
         let column = |((source, cast), (name, _)): (&(Option<ColumnId>, Cast), &(String, DataType))| {
             let Some(values) = buffer.selected(source.as_slice())?.pop() else {
                 return Ok(Column::null(cast.to, buffer.rows().len()));
             };
-            cast.apply(&values).clean().map(|column| column.compact()).map_err(|failure| {
+            cast.apply(&values).clean().map_err(|failure| {
                 let place = buffer.place(buffer.rows()[failure.row as usize]).map(|row| row.column(name));
                 failure.diagnostic(name).at(place)
             })
         };
-        self.bound.columns.iter().zip(&self.bound.shape.0).map(column).collect()
+        self.filling.prepare(self.bound.columns.iter().zip(&self.bound.shape.0).map(column).collect::<Result<_>>()?)
     }
 
-    fn accept(&self, part: Vec<Column>) -> Result<Option<Vec<Column>>> {
-        self.parts.lock().iter_mut().zip(part).for_each(|(parts, column)| parts.push(column));
-        Ok(None)
+    fn accept(&self, part: Part) -> Result<Option<Part>> {
+        self.filling.accept(part).map(|()| None)
     }
 
     fn finish(&self) -> Result<()> {
-        let Bound { settings, shape, keys, .. } = &self.bound;
-        let join = |(parts, (name, data_type)): (Vec<Column>, &(String, DataType))| {
-            let whole = Column::concat(*data_type, &parts).filter(|column| column.len() < NO_ROW as usize);
-            whole.ok_or_else(|| {
-                Diagnostic::error("limit", format!("{name} has over 4 GB of text or 4 billion rows in the cache"))
-            })
-        };
-        let parts = std::mem::take(&mut *self.parts.lock());
-        let cache = Cache::new(
-            parts.into_iter().zip(&shape.0).map(join).collect::<Result<_>>()?,
-            settings.duplicates_are_errors,
-        );
+        let Bound { settings, keys, .. } = &self.bound;
+        let cache = self.filling.finish(settings.duplicates_are_errors)?;
         if !keys.is_empty() {
-            index(&cache, keys, false, &self.warn)?;
+            check_duplicates(&cache, keys, false, &self.workspace, &self.tuning, &self.warn)?;
         }
         *self.filled.lock() = Some(Arc::new(cache));
         Ok(())

@@ -91,10 +91,13 @@ impl JoinColumns {
     /// The output's rows for these pairs.
     pub fn gather(&self, sides: [Side; 2]) -> Result<Buffer> {
         let len = sides[0].1.len();
+        let whole =
+            sides.map(|(buffer, rows)| buffer.is_some_and(|buffer| buffer.len() == len && buffer.rows() == rows));
         let column = |column: &JoinColumn| {
             let fetch = |input: usize, id| {
                 let Some(buffer) = sides[input].0 else { return Ok(Column::null(column.cast.to, len)) };
-                let taken = buffer.column(id)?.take_or_null(sides[input].1);
+                let all = buffer.column(id)?;
+                let taken = if whole[input] { all.clone() } else { all.take_or_null(sides[input].1) };
                 column.cast.apply(&taken).clean().map_err(|failure| failure.diagnostic(&column.field.name))
             };
             let mut values = fetch(column.source.0, column.source.1)?;

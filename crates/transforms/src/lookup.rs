@@ -1,17 +1,19 @@
 //! Lookup: joins each row to the first row of a cache that has the same key.
 //!
 //! Keys are compared exactly, as in SSIS's full cache: case and trailing spaces count, and NULL equals NULL.
+//! It is a row transformation if the cache and its index fit in memory, and else takes all its input first.
 
 use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_flow::{Buffer, Guard, Operator, Outputs, RowTransform};
-use rowmill_host::{Binder, Cache, CacheShape, Launch, Stage};
+use rowmill_flow::{Buffer, Claim, Guard, Input, Operator, Outputs, RowTransform, Source};
+use rowmill_host::{Binder, Cache, CacheIndex, CacheShape, Launch, Stage};
 use rowmill_model::components::{self, LookupColumn, NoMatch};
 use rowmill_model::{Disposition, Dispositions, Name};
-use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Failure, Fault, Field, KeyIndex, NO_ROW};
+use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Failure, Fault, NO_ROW};
 
-use crate::cache_transform::{declaration, index};
+use crate::cache_transform::declaration;
+use crate::reference::{self, Key, Keys, Matcher, Matches, Pairing, check_duplicates};
 
 /// Binds the component.
 pub fn bind(settings: &components::Lookup, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -23,12 +25,8 @@ pub fn bind(settings: &components::Lookup, binder: &mut Binder) -> Result<Box<dy
     let mut keys = Vec::new();
     for (column, reference) in &settings.keys {
         let (field, (at, data_type)) = (binder.column(column)?, shape.find(reference)?);
-        keys.push(Key {
-            id: field.id,
-            name: field.name.clone(),
-            reference: at,
-            cast: key_cast(field, reference, data_type, binder)?,
-        });
+        let other = format!("{} in the cache", reference.text);
+        keys.push(Key::bind(field, at, data_type, &other, binder).map_err(|error| error.at(reference.place.clone()))?);
     }
     if keys.is_empty() {
         return Err(Diagnostic::error("no-key", "the lookup has no column to match on"));
@@ -40,34 +38,13 @@ pub fn bind(settings: &components::Lookup, binder: &mut Binder) -> Result<Box<dy
     let dispositions = Dispositions { error, ..Dispositions::default() };
     let miss =
         Guard { subject: settings.connection.text.clone(), column: None, dispositions, error_code: |_| 0xC020_901E };
-    Ok(Box::new(Bound { settings: settings.clone(), keys, columns, miss }))
+    Ok(Box::new(Bound { settings: settings.clone(), keys: Keys { columns: keys, nulls_equal: true }, columns, miss }))
 }
 
 fn unfilled(connection: &Name) -> Diagnostic {
     Diagnostic::error("empty-cache", format!("nothing has filled the cache `{}`", connection.text))
         .at(connection.place.clone())
         .help("fill it in a data flow that ends before this one starts")
-}
-
-/// The cast that gives a key the form of its reference column, if it needs one.
-fn key_cast(field: &Field, name: &Name, reference: DataType, binder: &Binder) -> Result<Option<Cast>> {
-    let own = field.data_type;
-    if own.widen(reference).is_none() {
-        let message = format!("{} is {own}, and {} in the cache is {reference}", field.name, name.text);
-        return Err(Diagnostic::error("type-mismatch", message)
-            .at(name.place.clone())
-            .help("convert one of them first"));
-    }
-    let alike = (own.length().is_some() && reference.length().is_some())
-        || (own.is_exact() && own.layout() == reference.layout() && own.scale() == reference.scale());
-    Ok((!alike && own != reference).then(|| Cast::new(reference, binder.conventions())))
-}
-
-struct Key {
-    id: ColumnId,
-    name: String,
-    reference: usize,
-    cast: Option<Cast>,
 }
 
 /// A reference column to bring in.
@@ -104,7 +81,7 @@ impl Fetched {
 
 struct Bound {
     settings: components::Lookup,
-    keys: Vec<Key>,
+    keys: Keys,
     columns: Vec<Fetched>,
     miss: Guard,
 }
@@ -112,27 +89,69 @@ struct Bound {
 impl Stage for Bound {
     fn reads(&mut self, wanted: &[ColumnId]) -> Vec<ColumnId> {
         self.columns.retain(|column| !column.fits || wanted.binary_search(&column.id).is_ok());
-        self.keys.iter().map(|key| key.id).collect()
+        self.keys.ids().collect()
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let connection = &self.settings.connection;
         let cache = launch.host.cache(&connection.text).ok_or_else(|| unfilled(connection))?;
-        let keys: Vec<usize> = self.keys.iter().map(|key| key.reference).collect();
-        let index = index(&cache, &keys, self.settings.duplicates_are_errors, &launch.warner())?;
-        Ok(Operator::Row(Box::new(Lookup { bound: *self, cache, index })))
+        let (keys, strict) = (self.keys.references(), self.settings.duplicates_are_errors);
+        check_duplicates(&cache, &keys, strict, launch.workspace, &launch.tuning, &launch.warner())?;
+        let fetched: Vec<usize> = self.columns.iter().map(|column| column.reference).collect();
+        let lookup = Lookup { bound: *self, cache: cache.clone() };
+        if let Some((columns, index)) = cache.columns().zip(cache.index(&keys, &launch.workspace.memory)) {
+            let fetched = fetched.into_iter().map(|at| columns[at].clone()).collect();
+            return Ok(Operator::Row(Box::new(Loaded { lookup, fetched, index })));
+        }
+        let (queue, keys) = (reference::queue(launch), lookup.bound.keys.clone());
+        let matcher =
+            Matcher::new(queue.clone(), keys, cache, fetched, Pairing::First, launch.workspace, &launch.tuning);
+        Ok(Operator::Asynchronous(vec![Input::new(queue)], Arc::new(Spooled { lookup, matcher })))
+    }
+}
+
+/// A lookup through an index in memory.
+struct Loaded {
+    lookup: Lookup,
+    fetched: Vec<Column>,
+    index: Arc<CacheIndex>,
+}
+
+impl RowTransform for Loaded {
+    fn apply(&self, buffer: Buffer, out: &mut Outputs) -> Result<()> {
+        let found = self.lookup.bound.keys.find(&self.index.keys, &buffer)?;
+        self.lookup.finish(buffer, &self.fetched, &found, out)
+    }
+}
+
+/// A lookup that has no room for one.
+struct Spooled {
+    lookup: Lookup,
+    matcher: Matcher,
+}
+
+impl Source for Spooled {
+    fn claim(&self) -> Claim<'_> {
+        self.matcher.claim(|Matches { input, reference, rows: [own, partners] }, out| {
+            let buffer = input.ok_or_else(|| Diagnostic::internal("a lookup was given unmatched reference rows"))?;
+            let found = reference::spread(&own, partners, buffer.len());
+            self.lookup.finish(buffer.select(own), &reference, &found, out)
+        })
+    }
+
+    fn splits_one_buffer(&self) -> bool {
+        true
     }
 }
 
 struct Lookup {
     bound: Bound,
     cache: Arc<Cache>,
-    index: Arc<KeyIndex>,
 }
 
-impl RowTransform for Lookup {
-    fn apply(&self, buffer: Buffer, out: &mut Outputs) -> Result<()> {
-        let found = self.find(&buffer)?;
+impl Lookup {
+    /// Sends a buffer's rows on. `found` has each one's row in the `reference` columns to bring in, or [`NO_ROW`].
+    fn finish(&self, buffer: Buffer, reference: &[Column], found: &[u32], out: &mut Outputs) -> Result<()> {
         let buffer = match self.bound.settings.no_match {
             NoMatch::Error(Disposition::Ignore) => buffer,
             NoMatch::Output => {
@@ -157,9 +176,8 @@ impl RowTransform for Lookup {
             }
         };
         let (mut values, mut checks) = (Vec::new(), Vec::new());
-        for fetched in &self.bound.columns {
-            let Computed { mut column, mut failures } =
-                fetched.cast.apply(&self.cache.columns[fetched.reference].take_or_null(&found));
+        for (fetched, reference) in self.bound.columns.iter().zip(reference) {
+            let Computed { mut column, mut failures } = fetched.cast.apply(&reference.take_or_null(found));
             if let Some(otherwise) = &fetched.otherwise {
                 let missed: Vec<u32> =
                     buffer.rows().iter().copied().filter(|&row| found[row as usize] == NO_ROW).collect();
@@ -174,75 +192,48 @@ impl RowTransform for Lookup {
         out.send(0, buffer);
         Ok(())
     }
-}
-
-impl Lookup {
-    /// The reference row of each of the buffer's rows, or [`NO_ROW`].
-    fn find(&self, buffer: &Buffer) -> Result<Vec<u32>> {
-        let (sparse, mut keys, mut changed) = (buffer.is_sparse(), Vec::new(), Vec::new());
-        for key in &self.bound.keys {
-            let own = if sparse { buffer.column(key.id)?.take(buffer.rows()) } else { buffer.column(key.id)?.clone() };
-            keys.push(match key.cast {
-                None => own,
-                Some(cast) => {
-                    // A key that does not survive the way to the reference's type and back is not in the reference.
-                    let converted = cast.apply(&own).column;
-                    let back = Cast::new(own.data_type(), cast.conventions).apply(&converted).column;
-                    changed.extend((0..own.len()).filter(|&row| !own.equals(row, &back, row)));
-                    converted
-                }
-            });
-        }
-        let mut found = self.index.find(&keys);
-        changed.into_iter().for_each(|row| found[row] = NO_ROW);
-        if !sparse {
-            return Ok(found);
-        }
-        let mut spread = vec![NO_ROW; buffer.len()];
-        buffer.rows().iter().zip(found).for_each(|(&row, found)| spread[row as usize] = found);
-        Ok(spread)
-    }
 
     /// A row's key, as messages show it.
     fn key(&self, buffer: &Buffer, row: usize) -> Result<String> {
         let part = |key: &Key| Ok(format!("{} = {}", key.name, buffer.column(key.id)?.quote(row)));
-        Ok(self.bound.keys.iter().map(part).collect::<Result<Vec<_>>>()?.join(", "))
+        Ok(self.bound.keys.columns.iter().map(part).collect::<Result<Vec<_>>>()?.join(", "))
     }
 
     /// The error for a miss that fails the flow. SSIS users expect a database's comparison, so a near miss is named.
     fn explain(&self, buffer: &Buffer, row: usize) -> Result<Diagnostic> {
-        let folded = |column: &Column, row: usize| match column.texts().filter(|_| column.data_type().is_text()) {
-            Some(texts) if !column.is_null(row) => texts.str(row).trim().to_lowercase(),
-            _ => column.quote(row),
-        };
-        let mut near: Vec<usize> = (0..self.cache.columns.first().map_or(0, Column::len)).collect();
-        let mut textual = false;
-        for key in &self.bound.keys {
-            let (own, reference) = (buffer.column(key.id)?, &self.cache.columns[key.reference]);
-            let wanted = folded(own, row);
-            textual |= own.data_type().is_text();
-            near.retain(|&other| {
-                if own.data_type().is_text() {
-                    folded(reference, other) == wanted
-                } else {
-                    own.equals(row, reference, other)
-                }
-            });
-        }
         let message = format!("the cache `{}` has no row with {}", self.bound.miss.subject, self.key(buffer, row)?);
-        let error = Diagnostic::error(Fault::NoMatch.code(), message).at(buffer.place(row as u32));
-        Ok(match near.first().filter(|_| textual) {
-            Some(&other) => {
-                let key: Vec<String> =
-                    self.bound.keys.iter().map(|key| self.cache.columns[key.reference].quote(other)).collect();
-                error.help(format!(
-                    "it has {}, which differs only by case or spaces; apply UPPER and TRIM to both sides",
-                    key.join(", ")
-                ))
+        let help = match self.near_miss(buffer, row)? {
+            Some(key) => {
+                format!("it has {key}, which differs only by case or spaces; apply UPPER and TRIM to both sides")
             }
-            None => {
-                error.help("add the key to the reference, or send misses to the no-match output or the error output")
+            None => "add the key to the reference, or send misses to the no-match output or the error output".into(),
+        };
+        Ok(Diagnostic::error(Fault::NoMatch.code(), message).at(buffer.place(row as u32)).help(help))
+    }
+
+    /// The first key in the cache that differs from a row's only by the case of its text, or by spaces around it.
+    fn near_miss(&self, buffer: &Buffer, row: usize) -> Result<Option<String>> {
+        let folded = |column: &Column, row: usize| {
+            let texts = column.texts().filter(|_| column.data_type().is_text() && !column.is_null(row))?;
+            Some(texts.str(row).trim().to_lowercase())
+        };
+        let (keys, probe) = (self.bound.keys.references(), self.bound.keys.probe(buffer, Some(&[row as u32]))?);
+        let texts: Vec<Option<String>> = probe.columns.iter().map(|column| folded(column, 0)).collect();
+        if texts.iter().all(Option::is_none) || !probe.hopeless.is_empty() {
+            return Ok(None);
+        }
+        for part in 0..self.cache.parts() {
+            let columns = self.cache.part(part)?;
+            let is_near = |&other: &usize| {
+                keys.iter().zip(&probe.columns).zip(&texts).all(|((&key, own), text)| match text {
+                    Some(_) => folded(&columns[key], other) == *text,
+                    None => own.equals(0, &columns[key], other),
+                })
+            };
+            if let Some(other) = (0..columns.first().map_or(0, Column::len)).find(is_near) {
+                return Ok(Some(reference::quote(&columns, &keys, other)));
             }
-        })
+        }
+        Ok(None)
     }
 }

@@ -104,7 +104,14 @@ pub struct KeyIndex {
 
 impl KeyIndex {
     /// Indexes the rows of `keys`, which are at least one column of fewer than [`NO_ROW`] rows.
-    pub fn new(keys: Vec<Column>) -> Self {
+    ///
+    /// It tells `afford` the most bytes that it will hold before it takes them, and gives up if they are refused.
+    pub fn new(keys: Vec<Column>, mut afford: impl FnMut(usize) -> bool) -> Option<Self> {
+        let rows = keys.first().map_or(0, Column::len);
+        // A word for each row's code, for a column's narrowed values, and for the codes that its NULLs go back to.
+        let words = |key: &Column| 1 + usize::from(key.slice::<i64>().is_none()) + usize::from(key.nulls().is_some());
+        let scratch = 8 * rows * keys.iter().map(words).max().unwrap_or(0);
+        afford(scratch).then_some(())?;
         let packings: Option<Vec<Packing>> = keys.iter().map(packing).collect();
         let count = |packings: &[Packing]| {
             packings.iter().try_fold(1_u64, |count, packing| count.checked_mul(packing.span.checked_add(2)?))
@@ -112,22 +119,32 @@ impl KeyIndex {
         let code_count = packings.as_deref().and_then(count);
         let coder =
             packings.filter(|_| code_count.is_some()).map_or_else(|| Coder::Hashed(Default::default()), Coder::Packed);
-        let codes = coder.codes(&keys);
         // An array of up to this many entries is no larger than the table would be.
-        let table = match code_count.filter(|&count| count <= 8 * codes.len() as u64 + (1 << 14)) {
+        let (entries, slots) = (code_count.filter(|&count| count <= 8 * rows as u64 + (1 << 14)), rows * 5 / 2 + 1);
+        afford(scratch + entries.map_or(8 * slots, |count| 4 * (count as usize + 1))).then_some(())?;
+        let codes = coder.codes(&keys);
+        let table = match entries {
             // The last entry is for keys outside the ranges.
             Some(count) => Table::Array(vec![NO_ROW; count as usize + 1]),
             None => {
-                let row_bits = (codes.len() as u64 + 1).ilog2() + 1;
+                let row_bits = (rows as u64 + 1).ilog2() + 1;
                 // The code of a key outside the ranges must stay apart too.
                 let exact = code_count.is_some_and(|count| count < u64::MAX >> row_bits);
                 let seed = foldhash::quality::RandomState::default().hash_one(0_u8);
-                Table::Slots(Slots { slots: vec![FREE; codes.len() * 5 / 2 + 1], row_bits, seed, exact })
+                Table::Slots(Slots { slots: vec![FREE; slots], row_bits, seed, exact })
             }
         };
         let mut index = Self { keys, coder, table, first_duplicate: None };
         index.fill(&codes);
-        index
+        Some(index)
+    }
+
+    /// The memory that it holds on to, besides the key columns.
+    pub fn footprint(&self) -> usize {
+        match &self.table {
+            Table::Array(rows) => size_of_val(&rows[..]),
+            Table::Slots(table) => size_of_val(&table.slots[..]),
+        }
     }
 
     fn fill(&mut self, codes: &[u64]) {

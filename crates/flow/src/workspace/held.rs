@@ -39,11 +39,20 @@ impl Store {
     /// Keeps a copy of a buffer's selected rows, in memory if the budget allows and on disk if not. The copy pins no
     /// piece of a file, and so no longer knows the lines that its rows came from.
     pub fn hold(&self, buffer: &Buffer) -> Result<Held> {
+        self.keep(buffer, |bytes| self.account.try_charge(bytes))
+    }
+
+    /// The same on disk, for rows that are known to be too many for the budget.
+    pub fn spill(&self, buffer: &Buffer) -> Result<Held> {
+        self.keep(buffer, |_| None)
+    }
+
+    fn keep(&self, buffer: &Buffer, charge: impl FnOnce(usize) -> Option<Charge>) -> Result<Held> {
         let ids: Vec<ColumnId> = buffer.columns().map(|(id, _)| id).collect();
         let columns = buffer.selected(&ids)?;
         let codec = RowCodec::new(columns.iter().map(Column::data_type));
         let rows = codec.pack(&columns, buffer.rows().len());
-        Ok(Held(match self.account.try_charge(rows.footprint()) {
+        Ok(Held(match charge(rows.footprint()) {
             Some(charge) => Keeping::Packed((ids, codec), rows, charge),
             None => Keeping::Spooled((ids, codec), self.spool.write(rows.unpadded())?),
         }))

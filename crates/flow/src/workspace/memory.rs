@@ -108,6 +108,15 @@ impl Charge {
         }
         self.bytes >= bytes
     }
+
+    /// Like [`Self::try_cover`], but a sliver of the limit is granted even when the budget is spent. It is for things
+    /// that are far slower on disk, however small.
+    pub fn try_cover_generously(&mut self, bytes: usize) -> bool {
+        if !self.try_cover(bytes) && bytes <= self.account.0.memory.limit / 128 {
+            self.set(bytes);
+        }
+        self.bytes >= bytes
+    }
 }
 
 impl Drop for Charge {

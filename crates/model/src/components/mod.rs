@@ -55,6 +55,7 @@ kinds! {
         Audit,
         CopyColumn,
         DataConversion,
+        Join,
         Merge,
         Multicast,
         UnionAll

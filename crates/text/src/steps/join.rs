@@ -1,9 +1,9 @@
 //! The steps that bring two inputs together.
 
-use rowmill_model::components::{JoinKind, JoinShape, Merge, MergeJoin};
+use rowmill_model::components::{Join, JoinKind, JoinShape, Merge, MergeJoin};
 use rowmill_model::{ColumnRef, ComponentKind, Name, NewColumn};
 
-use super::{SHARED_KEYS, Step, new_column, origin, refuse_twins, row};
+use super::{SHARED_KEYS, Step, key_pairs, new_column, origin, refuse_twins, row};
 use crate::yaml::{Fields, Node};
 
 const KINDS: [(&str, JoinKind); 3] = [("inner", JoinKind::Inner), ("left", JoinKind::Left), ("full", JoinKind::Full)];
@@ -19,6 +19,12 @@ pub fn merge_join<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind 
         count => Some(count as usize),
     });
     ComponentKind::MergeJoin(MergeJoin { key_count, shape: shape(&mut fields, &step.inputs) })
+}
+
+pub fn join<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let mut fields = step.settings(node, "on");
+    let keys = key_pairs(fields.require("on")).into_iter().map(|(left, right)| (left, ColumnRef::Name(right)));
+    ComponentKind::Join(Join { keys: keys.collect(), shape: shape(&mut fields, &step.inputs) })
 }
 
 /// The settings that every join has. `inputs` are spelled as in `from`.

@@ -4,7 +4,7 @@ use rowmill_diagnostic::Diagnostic;
 use rowmill_model::components::{CacheTransform, Lookup, LookupColumn, NoMatch};
 use rowmill_model::{ColumnRef, ComponentKind, Disposition, Name, Port};
 
-use super::{Step, origin, target};
+use super::{Step, key_pairs, origin, target};
 use crate::connections::CacheUse;
 use crate::yaml::{Fields, Node};
 
@@ -35,10 +35,7 @@ pub fn lookup<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let usual = step.can_fail_rows(false);
     let mut fields = step.settings(node, "cache");
     let connection = step.connections.cache(fields.require("cache"), CacheUse::Read);
-    let keys = fields.require("match").into_iter().flat_map(|keys| keys.some_entries("column")).map(|(name, node)| {
-        let reference = if node.is_empty() { None } else { node.name() };
-        (ColumnRef::Name(name.clone()), reference.unwrap_or(name))
-    });
+    let keys = key_pairs(fields.require("match"));
     let columns = fields.get("add").into_iter().flat_map(Node::entries).map(|(name, node)| {
         let mut column = node.fields_or("an added column", "from");
         LookupColumn {
@@ -51,7 +48,7 @@ pub fn lookup<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let columns: Vec<LookupColumn> = columns.collect();
     ComponentKind::Lookup(Lookup {
         connection,
-        keys: keys.collect(),
+        keys,
         no_match: no_match(&mut fields, step, &columns).unwrap_or(NoMatch::Error(usual.error)),
         columns,
         duplicates_are_errors: duplicates_are_errors(&mut fields),

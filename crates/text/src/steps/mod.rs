@@ -47,6 +47,7 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("aggregate", (Inputs::One, aggregate::aggregate)),
     ("merge", (Inputs::Two, join::merge)),
     ("merge_join", (Inputs::Two, join::merge_join)),
+    ("join", (Inputs::Two, join::join)),
     ("write_cache", (Inputs::One, lookup::write_cache)),
     ("lookup", (Inputs::One, lookup::lookup)),
 ];
@@ -204,6 +205,15 @@ fn refuse_twins<'c>(node: Node, columns: impl Iterator<Item = &'c NewColumn>) {
 /// The name in a column's `from`, or else its own.
 fn origin(name: &Name, column: &mut Fields) -> Name {
     column.read("from", Node::name).unwrap_or_else(|| name.clone())
+}
+
+/// Each key column, and the name of the one that must equal it, which is its own unless another is given.
+fn key_pairs(keys: Option<Node>) -> Vec<(ColumnRef, Name)> {
+    let pair = |(name, node): (Name, Node)| {
+        let other = if node.is_empty() { None } else { node.name() };
+        (ColumnRef::Name(name.clone()), other.unwrap_or(name))
+    };
+    keys.into_iter().flat_map(|keys| keys.some_entries("column")).map(pair).collect()
 }
 
 /// Where a computed or looked-up value goes.

@@ -171,7 +171,10 @@ impl Sorter {
                 }
             }
             match state.finishing {
-                true => return Work::Done,
+                true => {
+                    state.working_memory = None;
+                    return Work::Done;
+                }
                 false if !state.ended || state.chores > 0 => return Work::Starved,
                 false => self.plan_merges(&mut state),
             }

@@ -25,7 +25,8 @@ fn agrees_with_a_map(indexed: &[Column], sought: &[Column]) {
             duplicate.get_or_insert(row);
         }
     }
-    let index = KeyIndex::new(indexed.to_vec());
+    let index = KeyIndex::new(indexed.to_vec(), |_| true).expect("nothing was refused");
+    assert!(KeyIndex::new(indexed.to_vec(), |bytes| bytes < index.footprint()).is_none());
     assert_eq!(index.first_duplicate(), duplicate);
     for columns in [indexed, sought] {
         let expected: Vec<u32> = keys(columns).iter().map(|key| *first_rows.get(key).unwrap_or(&NO_ROW)).collect();
