@@ -31,12 +31,18 @@ fn options() -> impl Strategy<Value = String> {
 }
 
 /// Reads each of `inputs` in a step of its name, with its further keys, and checks the rows that `steps` then give.
-fn check(inputs: &[(&str, &Table, &str)], steps: &[String], options: &str, expected: &[String]) -> Result<(), TestCaseError> {
+fn check(
+    inputs: &[(&str, &Table, &str)],
+    steps: &[String],
+    options: &str,
+    expected: &[String],
+) -> Result<(), TestCaseError> {
     let folder = tempfile::tempdir()?;
     let mut package = "rowmill: 1\nflow:\n".to_owned();
     for (name, table, more) in inputs {
         fs::write(folder.path().join(name), table.rows.iter().map(|row| table::line(row) + "\n").collect::<String>())?;
-        let file = format!("path: {name}, header: false, delimiter: comma, empty: 'null', columns: {}", table.columns());
+        let file =
+            format!("path: {name}, header: false, delimiter: comma, empty: 'null', columns: {}", table.columns());
         package += &format!("  - {{ name: {name}, read_csv: {{ {file} }}, {more} }}\n");
     }
     package.extend(steps.iter().map(|step| format!("  - {{ {step} }}\n")));

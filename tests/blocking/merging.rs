@@ -8,7 +8,8 @@ use crate::{check, config, options};
 
 /// Two tables of one shape, each in the order of the keys.
 fn sorted_pair(most_rows: usize) -> impl Strategy<Value = ([Table; 2], Vec<Key>)> {
-    let any_order = shapes().prop_flat_map(move |shape| ([(); 2].map(|()| table(&shape, most_rows)), keys(shape.len())));
+    let any_order =
+        shapes().prop_flat_map(move |shape| ([(); 2].map(|()| table(&shape, most_rows)), keys(shape.len())));
     any_order.prop_map(|(mut tables, keys)| {
         tables.iter_mut().for_each(|table| table.rows.sort_by(|left, right| compare(&keys, left, right)));
         (tables, keys)

@@ -69,7 +69,8 @@ impl Kind {
 
     /// The value that a `seed` stands for.
     fn cell(self, seed: u16) -> Cell {
-        let bits = u64::from(seed).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let bits =
+            u64::from(seed).wrapping_mul(0x9E37_79B9_7F4A_7C15).rotate_left(29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let word = || {
             let letter = |at: u64| ["a", "A", "b", "B", "é", "É", "0", "中"][(bits >> (40 + 3 * at)) as usize % 8];
             (0..=(bits >> 20) % 3).map(letter).collect::<String>()
@@ -129,7 +130,12 @@ pub fn table(shape: &[(Kind, u16)], most_rows: usize) -> impl Strategy<Value = T
     let seeds: Vec<_> = shape.iter().map(|column| 0..column.1).collect();
     prop_oneof![1 => vec(seeds.clone(), 0..3), 9 => vec(seeds, 0..most_rows)].prop_map(move |rows| {
         let row = |(seeds, number): (Vec<u16>, _)| {
-            seeds.into_iter().zip(&kinds).map(|(seed, kind)| kind.cell(seed)).chain([Kind::Int.number(number)]).collect()
+            seeds
+                .into_iter()
+                .zip(&kinds)
+                .map(|(seed, kind)| kind.cell(seed))
+                .chain([Kind::Int.number(number)])
+                .collect()
         };
         Table { kinds: kinds.clone(), rows: rows.into_iter().zip(0..).map(row).collect() }
     })
@@ -165,7 +171,8 @@ impl Key {
 }
 
 pub fn compare(keys: &[Key], left: &Row, right: &Row) -> Ordering {
-    let order = |key: &Key| if key.descending { key.of(right).cmp(&key.of(left)) } else { key.of(left).cmp(&key.of(right)) };
+    let order =
+        |key: &Key| if key.descending { key.of(right).cmp(&key.of(left)) } else { key.of(left).cmp(&key.of(right)) };
     keys.iter().map(order).fold(Ordering::Equal, Ordering::then)
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Failure};
+use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Failure, with_loaded};
 
 use crate::Mistake;
 use crate::program::{Guard, Operation, Source, Step};
@@ -140,7 +140,7 @@ impl<'a> Call<'a> {
         let operand = self.operands.remove(index);
         let (part, cast) = (operand.part.clone(), Cast::new(to, self.conventions));
         let call = Call::new(to.name(), vec![operand], &part, self.conventions, self.steps);
-        let converted = call.finish(to, move |operands| cast.apply(&operands[0]))?;
+        let converted = call.finish_unloaded(to, move |operands| cast.apply(&operands[0]))?;
         self.operands.insert(index, converted);
         Ok(())
     }
@@ -156,7 +156,16 @@ impl<'a> Call<'a> {
     }
 
     /// The result of running `kernel` on the operands. It must give a column of type `to`.
-    pub fn finish(mut self, to: DataType, kernel: impl Fn(&[Column]) -> Computed + Send + Sync + 'static) -> Bound {
+    pub fn finish(self, to: DataType, kernel: impl Fn(&[Column]) -> Computed + Send + Sync + 'static) -> Bound {
+        self.finish_unloaded(to, move |operands| with_loaded(operands, to, &kernel))
+    }
+
+    /// The same, for a kernel that can take BLOBs which lie in files.
+    pub fn finish_unloaded(
+        mut self,
+        to: DataType,
+        kernel: impl Fn(&[Column]) -> Computed + Send + Sync + 'static,
+    ) -> Bound {
         let operation = Operation { name: self.name, kernel: Box::new(kernel), guard: self.guard };
         let doom = (0..self.operands.len()).find(|&index| self.operands[index].doom.is_some() && self.is_sure(index));
         let doom = doom.and_then(|index| self.operands[index].doom.take());

@@ -1,5 +1,6 @@
 //! File sources and destinations.
 
+pub mod column_files;
 pub mod flat;
 mod local;
 mod publish;

@@ -27,6 +27,7 @@ pub type Check<'a> = (&'a Guard, Vec<Failure>);
 impl Guard {
     fn disposition(&self, fault: Fault) -> Disposition {
         match if fault.is_truncation() { self.dispositions.truncation } else { self.dispositions.error } {
+            _ if fault.is_fatal() => Disposition::Fail,
             Disposition::Ignore if fault.is_ambiguity() => Disposition::Fail,
             disposition => disposition,
         }
@@ -36,9 +37,11 @@ impl Guard {
         let place =
             buffer.place(failure.row).map(|row| if self.column.is_some() { row.column(&self.subject) } else { row });
         let rows = if failure.fault.is_truncation() { "truncated rows" } else { "such rows" };
-        Diagnostic::error(failure.fault.code(), failure.message(&self.subject))
-            .at(place)
-            .help(format!("{}, or redirect {rows} to the error output", failure.remedy(&self.subject)))
+        let error = failure.diagnostic(&self.subject).at(place);
+        match failure.fault.is_fatal() {
+            true => error,
+            false => error.help(format!("{}, or redirect {rows} to the error output", failure.remedy(&self.subject))),
+        }
     }
 }
 

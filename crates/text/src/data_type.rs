@@ -2,12 +2,12 @@
 
 use rowmill_diagnostic::Diagnostic;
 use rowmill_types::DataType::{self, *};
-use rowmill_types::Sizes;
+use rowmill_types::{CodePage, Sizes};
 
 use crate::yaml::Node;
 
 /// Each name, and the type that it gives without sizes.
-const NAMES: [(&str, DataType); 22] = [
+const NAMES: [(&str, DataType); 25] = [
     ("text", DataType::STRING),
     ("int", I4),
     ("int8", I1),
@@ -30,6 +30,9 @@ const NAMES: [(&str, DataType); 22] = [
     ("timestamptz", DbTimestampOffset { scale: 7 }),
     ("uuid", Guid),
     ("bytes", Bytes { length: DataType::UNLIMITED }),
+    ("blob", Image),
+    ("long_text", Text { code_page: CodePage::UTF_8 }),
+    ("long_utf16", NText),
 ];
 
 impl Node<'_> {
@@ -66,6 +69,7 @@ fn parse(text: &str) -> Result<DataType, Diagnostic> {
         (Numeric { .. } | Decimal { .. } | Str { .. }, []) => return Err(misspelled()),
         (WStr { .. } | Bytes { .. }, []) => Sizes { length: DataType::UNLIMITED, ..none },
         (DbTime2 { .. } | DbTimestamp2 { .. } | DbTimestampOffset { .. }, []) => Sizes { scale: 7, ..none },
+        (Text { code_page }, []) => Sizes { code_page: code_page.number(), ..none },
         (_, []) => none,
         (WStr { .. } | Bytes { .. } | Str { .. }, &[length]) => Sizes { length, ..none },
         (Str { .. }, &[length, code_page]) => Sizes { length, code_page, ..none },

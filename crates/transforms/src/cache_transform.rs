@@ -96,7 +96,8 @@ impl Sink for Filler {
             let Some(values) = buffer.selected(source.as_slice())?.pop() else {
                 return Ok(Column::null(cast.to, buffer.rows().len()));
             };
-            cast.apply(&values).clean().map_err(|failure| {
+            // A cache outlives its flow, and so the flow's BLOB files.
+            cast.apply(&values).then(Column::loaded).clean().map_err(|failure| {
                 let place = buffer.place(buffer.rows()[failure.row as usize]).map(|row| row.column(name));
                 failure.diagnostic(name).at(place)
             })

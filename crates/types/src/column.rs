@@ -1,8 +1,10 @@
 //! A column: typed, shared and immutable values, some of which may be NULL.
 
+use std::sync::Arc;
+
 use arrow_buffer::{ArrowNativeType, NullBuffer, ScalarBuffer};
 
-use crate::{DataType, Layout, Span, Texts};
+use crate::{Blobs, DataType, Layout, Span, Texts};
 
 /// A column's values, in the [`Layout`] of its type.
 #[derive(Debug, Clone)]
@@ -15,6 +17,8 @@ pub enum Values {
     Float(ScalarBuffer<f64>),
     /// [`Layout::Bytes`].
     Bytes(Texts),
+    /// [`Layout::Bytes`] of a BLOB type, where some values lie in files.
+    Blobs(Blobs),
 }
 
 /// What a layout of fixed width holds: `i64`, `i128` or `f64`.
@@ -58,7 +62,7 @@ impl Values {
             Self::Int(values) => (Layout::Int, values.len()),
             Self::Wide(values) => (Layout::Wide, values.len()),
             Self::Float(values) => (Layout::Float, values.len()),
-            Self::Bytes(texts) => (Layout::Bytes, texts.len()),
+            Self::Bytes(texts) | Self::Blobs(Blobs { texts, .. }) => (Layout::Bytes, texts.len()),
         }
     }
 }
@@ -135,7 +139,7 @@ impl Column {
         T::view(&self.values)
     }
 
-    /// The values of a text or binary type.
+    /// The values of a text or binary type, if all are in memory. Those of a BLOB type need not be: see [`Self::loaded`].
     pub fn texts(&self) -> Option<&Texts> {
         if let Values::Bytes(texts) = &self.values { Some(texts) } else { None }
     }
@@ -160,6 +164,7 @@ impl Column {
     pub fn footprint(&self) -> usize {
         let values = match &self.values {
             Values::Bytes(texts) => texts.footprint(),
+            Values::Blobs(blobs) => blobs.texts.footprint() + size_of_val(&*blobs.slots) + size_of_val(&*blobs.handles),
             Values::Wide(values) => 16 * values.len(),
             Values::Int(_) | Values::Float(_) => 8 * self.len(),
         };
@@ -180,6 +185,7 @@ impl Column {
                 (Values::Wide(left), Values::Wide(right)) => left[row] == right[other_row],
                 (Values::Float(left), Values::Float(right)) => left[row] == right[other_row],
                 (Values::Bytes(left), Values::Bytes(right)) => left.get(row) == right.get(other_row),
+                (Values::Blobs(_), _) | (_, Values::Blobs(_)) => unreachable!("BLOBs are loaded to be compared"),
                 _ => false,
             },
             (left, right) => left == right,
@@ -193,6 +199,7 @@ impl Column {
             (Values::Wide(left), Values::Wide(right)) => left.ptr_eq(right),
             (Values::Float(left), Values::Float(right)) => left.ptr_eq(right),
             (Values::Bytes(left), Values::Bytes(right)) => left.is_same(right),
+            (Values::Blobs(left), Values::Blobs(right)) => Arc::ptr_eq(&left.slots, &right.slots),
             _ => false,
         };
         values && self.nulls == other.nulls

@@ -3,7 +3,7 @@
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 use rowmill_diagnostic::Diagnostic;
 
-use crate::{CodePage, Column, DataType, Locale, Native};
+use crate::{CodePage, Column, DataType, LOAD_LIMIT, Locale, Native};
 
 /// Why a row failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,9 +36,37 @@ pub enum Fault {
     NoMatch,
     /// A row has the first number of fields, and should have the second.
     FieldCount(u32, u32),
+    /// The file that a row names cannot be used. The failure's value says why.
+    File(FileFault),
+    /// More than [`LOAD_LIMIT`] bytes of BLOBs would have to be in memory.
+    TooLargeToLoad,
+    /// A BLOB cannot be read from its temporary file.
+    LostBlob,
+}
+
+/// What is wrong with a file that a row names.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileFault {
+    /// The name is NULL or empty.
+    Unnamed,
+    /// It, or its folder, is not there.
+    Missing,
+    /// It is there, and must not be.
+    Exists,
+    /// It cannot be opened.
+    Unopenable,
+    /// It cannot be read as its column's type.
+    Unreadable,
+    /// It lacks the byte-order mark that it should have.
+    Unmarked,
 }
 
 impl Fault {
+    /// Whether the row is sound, and only cannot be handled here. No disposition may lose such a row.
+    pub fn is_fatal(self) -> bool {
+        matches!(self, Self::TooLargeToLoad | Self::LostBlob)
+    }
+
     /// Whether the truncation disposition applies rather than the error disposition. The cut value is kept.
     pub fn is_truncation(self) -> bool {
         matches!(self, Self::TooLong(..) | Self::Unmappable(..) | Self::FractionCut(_))
@@ -62,6 +90,11 @@ impl Fault {
             Self::NullCondition => "null-condition",
             Self::NoMatch => "no-match",
             Self::FieldCount(..) => "field-count",
+            Self::File(FileFault::Unnamed) => "no-path",
+            Self::File(FileFault::Missing) => "not-found",
+            Self::File(FileFault::Exists) => "file-exists",
+            Self::File(_) | Self::LostBlob => "io",
+            Self::TooLargeToLoad => "limit",
         }
     }
 }
@@ -110,6 +143,11 @@ impl Failure {
             Fault::Argument(rule) => format!("{rule}{given}"),
             Fault::NullCondition => format!("the condition of {subject} is NULL"),
             Fault::NoMatch => format!("no reference row matches{}", given.trim_start_matches(':')),
+            Fault::File(_) => value.into(),
+            Fault::LostBlob => format!("a BLOB for {subject} cannot be read from its temporary file{given}"),
+            Fault::TooLargeToLoad => {
+                format!("{subject} needs BLOBs in memory, and {value} is over the limit of {} MB", LOAD_LIMIT >> 20)
+            }
             Fault::FieldCount(found, expected) => {
                 format!("the row has {found} field{}, not {expected}{given}", if found == 1 { "" } else { "s" })
             }
@@ -129,6 +167,17 @@ impl Failure {
             Fault::Argument(_) => "test the argument first, with `? :`".into(),
             Fault::NullCondition => "test for NULL first, with ISNULL or REPLACENULL".into(),
             Fault::NoMatch => "add the key to the reference data".into(),
+            Fault::File(FileFault::Exists) => {
+                "set `if_exists` in the text format, or AllowAppend or ForceTruncate in a .dtsx".into()
+            }
+            Fault::File(FileFault::Unreadable | FileFault::Unmarked) => {
+                format!("check the file, and the type of {subject}")
+            }
+            Fault::File(_) => format!("check the path in {subject}"),
+            Fault::TooLargeToLoad => {
+                "cast the value to a type with a length first; for many values, lower DefaultBufferMaxRows".into()
+            }
+            Fault::LostBlob => "give a sound folder as --temp-dir or BLOBTempStoragePath".into(),
             Fault::FieldCount(..) => {
                 "check the delimiter and the columns, and quote fields that hold the delimiter".into()
             }

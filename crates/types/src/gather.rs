@@ -2,7 +2,7 @@
 
 use arrow_buffer::{BooleanBuffer, BooleanBufferBuilder, NullBuffer, NullBufferBuilder};
 
-use crate::{Column, DataType, Layout, NO_ROW, Native, Span, Texts, TextsBuilder, Values};
+use crate::{Blobs, Column, DataType, Layout, NO_ROW, Native, Span, Texts, TextsBuilder, Values};
 
 /// Evaluates `$body` on the fixed-width values or the spans of a column, and wraps the resulting vector likewise.
 macro_rules! rearranged {
@@ -14,6 +14,12 @@ macro_rules! rearranged {
             Values::Bytes(texts) => {
                 let $values = texts.spans();
                 Values::from(texts.with_spans($body))
+            }
+            Values::Blobs(blobs) => {
+                let $values = blobs.texts.spans();
+                let texts = blobs.texts.with_spans($body);
+                let $values = &blobs.slots[..];
+                Values::Blobs(Blobs { texts, slots: $body.into(), handles: blobs.handles.clone() })
             }
         }
     };
@@ -73,6 +79,12 @@ impl Column {
         }
         let values: Values = match (self.values(), other.values()) {
             _ if rows.is_empty() => return self.clone(),
+            (Values::Blobs(_), _) | (_, Values::Blobs(_)) => {
+                let mut sources = vec![self; self.len()];
+                rows.iter().for_each(|&row| sources[row as usize] = other);
+                let rest = self.without_blobs().overlay(&other.without_blobs(), rows);
+                return rest.with_blobs(|row| sources[row].blob(row).cloned());
+            }
             (Values::Int(base), Values::Int(other)) => patch(base, other, rows).into(),
             (Values::Wide(base), Values::Wide(other)) => patch(base, other, rows).into(),
             (Values::Float(base), Values::Float(other)) => patch(base, other, rows).into(),
@@ -99,9 +111,9 @@ impl Column {
     /// The same rows, holding on to no text but their own. One row that outlives its piece would otherwise pin it all.
     #[must_use]
     pub fn compact(&self) -> Self {
-        match self.texts() {
-            Some(_) => Self::concat(self.data_type(), std::slice::from_ref(self)).unwrap_or_else(|| self.clone()),
-            None => self.clone(),
+        match self.data_type().layout() {
+            Layout::Bytes => Self::concat(self.data_type(), std::slice::from_ref(self)).unwrap_or_else(|| self.clone()),
+            _ => self.clone(),
         }
     }
 
@@ -109,6 +121,11 @@ impl Column {
     pub fn concat(data_type: DataType, parts: &[Self]) -> Option<Self> {
         fn join<T: Native>(parts: &[Column]) -> Values {
             parts.iter().filter_map(Column::slice::<T>).collect::<Vec<_>>().concat().into()
+        }
+        if parts.iter().any(Self::has_blobs) {
+            let rest = Self::concat(data_type, &parts.iter().map(Self::without_blobs).collect::<Vec<_>>())?;
+            let mut blobs = parts.iter().flat_map(|part| (0..part.len()).map(|row| part.blob(row)));
+            return Some(rest.with_blobs(|_| blobs.next()?.cloned()));
         }
         let len = parts.iter().map(Self::len).sum();
         let values = match data_type.layout() {

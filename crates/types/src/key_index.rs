@@ -231,6 +231,7 @@ fn narrowed(column: &Column) -> std::borrow::Cow<'_, [i64]> {
         Values::Wide(values) => values.iter().map(|&value| i64::try_from(value).unwrap_or(i64::MIN)).collect(),
         Values::Float(values) => values.iter().map(|value| (value + 0.0).to_bits() as i64).collect(),
         Values::Bytes(texts) => short(texts).into(),
+        Values::Blobs(_) => unreachable!("BLOBs are loaded to be keys"),
     }
 }
 
@@ -271,6 +272,7 @@ impl Coder {
                             Values::Wide(values) => hasher.hash_one((*code, values[row])),
                             Values::Float(values) => hasher.hash_one((*code, (values[row] + 0.0).to_bits())),
                             Values::Bytes(texts) => hasher.hash_one((*code, texts.get(row))),
+                            Values::Blobs(_) => unreachable!("BLOBs are loaded to be keys"),
                         };
                     }
                 }

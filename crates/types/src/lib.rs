@@ -3,6 +3,7 @@
 //! Every kernel works on a whole [`Column`]. One that can fail a row returns [`Computed`]: the values, and a sparse
 //! list of the failed rows, so that a clean column pays nothing. A scalar is a column of one row.
 
+mod blob;
 pub mod calendar;
 mod cast;
 mod code_page;
@@ -26,6 +27,7 @@ mod sort_key;
 mod texts;
 
 pub use arrow_buffer::{BooleanBuffer, NullBuffer};
+pub use blob::{Blob, BlobFile, Blobs, LOAD_LIMIT, with_loaded};
 pub use cast::{Blank, Cast};
 pub use code_page::CodePage;
 pub use collate::{Collator, ComparisonFlags};
@@ -33,7 +35,7 @@ pub use column::{Column, Native, Values};
 pub use conventions::{Conventions, Notation, Rounding, TextOrder};
 pub use data_type::{DataType, Layout, Sizes};
 pub use disposition::{Disposition, Dispositions, ErrorField};
-pub use failure::{Computed, Failure, Fault, Miss};
+pub use failure::{Computed, Failure, Fault, FileFault, Miss};
 pub use fearless_simd as simd;
 pub use key_index::{KeyIndex, NO_ROW, prefetch};
 pub use lanes::{Lanes, Suffix};

@@ -111,6 +111,7 @@ impl KeyEncoder {
 impl Part {
     /// The part of each key, for text and bytes.
     fn variable(&self, column: &Column) -> Option<Texts> {
+        assert!(!column.has_blobs(), "a BLOB is not a key");
         let (collator, texts) = (self.collator.as_ref()?, column.texts()?);
         let mut bytes = Vec::with_capacity(texts.total_len() * 9 / 8 + 6 * texts.len() + Texts::PADDING);
         let mut spans = Vec::with_capacity(texts.len());
@@ -153,7 +154,7 @@ impl Part {
             Values::Float(values) => {
                 rows.zip(values.iter()).for_each(|((row, span), &value)| write(span, row, ordered_bits(value) as u128))
             }
-            Values::Bytes(_) => {}
+            Values::Bytes(_) | Values::Blobs(_) => {}
         }
     }
 }

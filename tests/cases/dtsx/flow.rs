@@ -93,8 +93,9 @@ impl Flow<'_> {
         let path = Xml::new("path").or("startId", &from.ref_id).or("endId", ref_id(&input));
         let columns = input.take_children("inputColumn").into_iter().map(|mut column| {
             let name = column.take("name").expect("an input column has a name");
-            // This is the one property that looks downstream.
-            let scope = if column.get("OutputColumnLineageID").is_some() { made } else { &from.columns };
+            // These are the properties that look downstream.
+            let imports = column.get("FileDataColumnID").is_some() && !made.is_empty();
+            let scope = if imports || column.get("OutputColumnLineageID").is_some() { made } else { &from.columns };
             with_properties(column, scope).or("lineageId", lineage(&from.columns, &name)).or("cachedName", name)
         });
         let input = with_columns(input, "inputColumns", columns.collect());

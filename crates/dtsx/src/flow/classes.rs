@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::component::Reader;
-use super::{blocking, flat_file, lookup, row};
+use super::{blocking, column_files, flat_file, lookup, row};
 use crate::class::{self, Class};
 use crate::xml::Element;
 
@@ -17,8 +17,10 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("Copy Column", &["CopyMap", "{D308460C-4353-4DA6-A457-B41EE51769F6}"], row::copy_column),
     Class::read("Data Conversion", &["DataConvert", "{62B1106C-7DB8-4EC8-ADD6-4C664DFFC54A}", "{A6616787-31C0-4890-BA71-3D47422F4454}"], row::data_conversion),
     Class::read("Derived Column", &["DerivedColumn", "{49928E82-9C4E-49F0-AABE-3812B82707EC}", "{18E9A11B-7393-47C5-9D47-687BE04A6B09}"], row::derived_column),
+    Class::read("Export Column", &["Extractor", "{A9823821-0085-4483-952F-36277F63FFC5}", "{AC2C07E7-6818-4D65-B66D-0B1664211568}"], column_files::export_column),
     Class::read("Flat File Destination", &["FlatFileDestination", "{8DA75FED-1B7C-407D-B2AD-2B24209CCCA4}", "{FD4FFB90-EECF-4B5A-A3A7-DE2E1FA8052C}"], flat_file::destination),
     Class::read("Flat File Source", &["FlatFileSource", "{D23FD76B-F51D-420F-BBCB-19CBF6AC1AB4}", "{C4D48377-EFD6-4C95-9A0B-049219453431}"], flat_file::source),
+    Class::read("Import Column", &["Inserter", "{9053CAE0-140B-48E4-AEEC-4E6A26E9E436}", "{22DF5994-EFB6-4299-BDD6-82077BBF00BC}"], column_files::import_column),
     Class::read("Lookup", &["Lookup", "{671046B0-AA63-4C9F-90E4-C06E0B710CE3}", "{9345248B-9709-4C04-90C1-0853F8B68EE8}"], lookup::lookup),
     Class::read("Merge", &["Merge", "{36E0E750-2510-4776-AA6E-17EAE84FD63E}", "{FF3FEC06-FAA6-4874-B061-7BEB17A0C215}"], blocking::merge),
     Class::read("Merge Join", &["MergeJoin", "{14D43A4F-D7BD-489D-829E-6DE35750CFE4}", "{C6811950-DD25-48CF-A846-9856185FCB8E}"], blocking::merge_join),
@@ -38,10 +40,8 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("DQS Cleansing", &["DataCorrectionComponent"]),
     Class::named("Excel Destination", &["ExcelDestination", "{90E2E609-1207-4CB0-A8CE-CC7B8CFE2510}"]),
     Class::named("Excel Source", &["ExcelSource", "{8C084929-27D1-479F-9641-ABB7CDADF1AC}", "{9F5C585F-2F02-4622-B273-F75D52419D4A}"]),
-    Class::named("Export Column", &["Extractor", "{A9823821-0085-4483-952F-36277F63FFC5}", "{AC2C07E7-6818-4D65-B66D-0B1664211568}"]),
     Class::named("Fuzzy Grouping", &["FuzzyGrouping", "{836E0D0B-0358-45B4-B888-4ADCE9356D4E}", "{045EB6AE-C5ED-49E8-BD21-C6696E456564}"]),
     Class::named("Fuzzy Lookup", &["FuzzyLookup", "{AD9B9B83-DB60-4188-B57D-93C5155DFACC}"]),
-    Class::named("Import Column", &["Inserter", "{9053CAE0-140B-48E4-AEEC-4E6A26E9E436}", "{22DF5994-EFB6-4299-BDD6-82077BBF00BC}"]),
     Class::named("OData Source", &["OData"]),
     Class::named("ODBC Destination", &["SSISODBCDst"]),
     Class::named("ODBC Source", &["SSISODBCSrc"]),

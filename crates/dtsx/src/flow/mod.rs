@@ -2,6 +2,7 @@
 
 mod blocking;
 mod classes;
+mod column_files;
 mod component;
 mod flat_file;
 mod lineage;

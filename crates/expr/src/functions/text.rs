@@ -1,6 +1,6 @@
 //! Functions that measure text or build new text.
 
-use rowmill_types::{Column, Computed, DataType, Fault, Miss, TextsBuilder};
+use rowmill_types::{CodePage, Column, Computed, DataType, Fault, Miss, TextsBuilder};
 
 use crate::call::{Bound, Call};
 use crate::kernel::{self, ints, nulls, quote, texts, wide, with_exact};
@@ -56,10 +56,11 @@ pub fn concatenate(call: Call) -> Bound {
 /// Counts UTF-16 units, but the bytes of a BLOB.
 pub fn len(call: Call) -> Bound {
     let from = call.expect(0, "text or bytes", |data_type| data_type.length().is_some())?;
-    call.finish(DataType::I4, move |operands| {
-        let source = texts(&operands[0]);
+    call.finish_unloaded(DataType::I4, move |operands| {
+        let in_memory = operands[0].without_blobs();
+        let source = texts(&in_memory);
         let unit = if from == DataType::NText { 2 } else { 1 };
-        let lengths = match from {
+        let lengths: Vec<i64> = match from {
             _ if source.is_ascii() || from.is_binary() => {
                 kernel::map(source.spans(), |span| unit * i64::from(span.len))
             }
@@ -69,7 +70,19 @@ pub fn len(call: Call) -> Bound {
             }
             _ => source.iter().map(|value| unit * units(value, false) as i64).collect(),
         };
-        kernel::checked(DataType::I4, lengths, nulls(operands), |row| operands[0].quote(row))
+        let quote = |row| operands[0].quote(row);
+        if !operands[0].has_blobs() {
+            return kernel::checked(DataType::I4, lengths, nulls(operands), quote);
+        }
+        let length = |row: usize| match operands[0].blob(row) {
+            None => Ok(lengths[row].into()),
+            Some(blob) if from.is_binary() => Ok(blob.size().into()),
+            Some(blob) => match blob.measure(from.code_page().unwrap_or(CodePage::UTF_16)) {
+                Ok((units, _)) => Ok(i128::from(unit) * i128::from(units)),
+                Err(_) => Err(Fault::LostBlob),
+            },
+        };
+        kernel::exact(DataType::I4, 0..lengths.len(), nulls(operands), length, quote)
     })
 }
 

@@ -15,8 +15,13 @@ pub fn conditional(mut call: Call) -> Bound {
     call.convert(1, to)?;
     call.convert(2, to)?;
     let call = call.guarded(|test, row, branch| !test.is_null(row) && (ints(test)[row] != 0) == (branch == 1));
-    call.finish(to, |operands| {
-        let chosen = choose(&holds(&operands[0], 1), &operands[1], &operands[2]);
+    call.finish_unloaded(to, |operands| {
+        let (mask, set, unset) = (holds(&operands[0], 1), &operands[1], &operands[2]);
+        let mut chosen = choose(&mask, &set.without_blobs(), &unset.without_blobs());
+        if set.has_blobs() || unset.has_blobs() {
+            chosen.column =
+                chosen.column.with_blobs(|row| if mask.value(row) { set } else { unset }.blob(row).cloned());
+        }
         Computed { column: kernel::masked(chosen.column, operands[0].nulls()), ..chosen }
     })
 }
@@ -39,7 +44,7 @@ pub fn replace_null(mut call: Call) -> Bound {
 }
 
 pub fn is_null(call: Call) -> Bound {
-    call.finish(DataType::Bool, |operands| {
+    call.finish_unloaded(DataType::Bool, |operands| {
         let mut values = vec![0_i64; operands[0].len()];
         if let Some(nulls) = operands[0].nulls() {
             (!nulls.inner()).set_indices().for_each(|row| values[row] = 1);

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use super::staging::{Staged, folder_of, sync_folder};
+use super::staging::{folder_of, sync_folder};
 use crate::local;
 
 /// How new bytes are joined to a file that has some already.
@@ -43,14 +43,14 @@ pub fn forget(target: &Path) -> io::Result<()> {
 }
 
 /// Returns whether the file's last line had to be finished.
-pub fn append(staged: &Staged, target: &Path, seam: &Seam) -> io::Result<bool> {
+pub fn append(staged: &File, target: &Path, seam: &Seam) -> io::Result<bool> {
     let mut file = File::options().read(true).write(true).create(true).truncate(false).open(target)?;
     // Appends from other runs wait here. Where there are no locks, they are not kept apart.
     let _ = file.lock();
     recover(&file, target)?;
     let before = file.metadata()?.len();
     let (bridge, skip) = if before == 0 { (&[][..], 0) } else { (seam.bridge(&file)?, seam.skip as u64) };
-    let added = staged.file().metadata()?.len() - skip;
+    let added = staged.metadata()?.len() - skip;
     if added == 0 {
         return Ok(false);
     }
@@ -59,7 +59,7 @@ pub fn append(staged: &Staged, target: &Path, seam: &Seam) -> io::Result<bool> {
     journal.sync_all()?;
     sync_folder(&folder_of(target))?;
     let mut copy = || {
-        let mut source = staged.file();
+        let mut source = staged;
         source.seek(SeekFrom::Start(skip))?;
         file.seek(SeekFrom::Start(before))?;
         file.write_all(bridge)?;
@@ -102,6 +102,7 @@ fn fingerprint(file: &File, end: u64) -> io::Result<u64> {
 
 #[cfg(test)]
 mod tests {
+    use super::super::staging::Staged;
     use super::*;
 
     /// A file `old\n` that an append of ten bytes was killed in, after writing `partial`.
@@ -117,7 +118,7 @@ mod tests {
     fn append_new(target: &Path) -> String {
         let staged = Staged::beside(target).unwrap();
         staged.file().write_all(b"new\n").unwrap();
-        append(&staged, target, &Seam::default()).unwrap();
+        append(staged.file(), target, &Seam::default()).unwrap();
         drop(staged);
         assert!(!folder_of(target).exists());
         fs::read_to_string(target).unwrap()

@@ -4,6 +4,7 @@
 //! added to the end under a journal. Pipes and devices are written directly.
 
 mod append;
+mod batch;
 mod path;
 mod staging;
 
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rowmill_diagnostic::{Diagnostic, Result};
 
 pub use self::append::Seam;
+pub use self::batch::Batch;
 use self::staging::Staged;
 use crate::local;
 use crate::reservation::{Reservation, Use};
@@ -119,7 +121,7 @@ impl OutputFile {
     /// Makes the synced bytes the file's. Returns whether an append had to finish the file's last line first.
     pub fn publish(&self, seam: &Seam) -> Result<bool> {
         match &self.route {
-            Route::Staged(staged, target) if self.append => append::append(staged, target, seam),
+            Route::Staged(staged, target) if self.append => append::append(staged.file(), target, seam),
             Route::Staged(staged, target) => {
                 append::forget(target).and_then(|()| staged.replace(target)).map(|()| false)
             }
@@ -133,8 +135,13 @@ impl OutputFile {
         !self.damaged.load(Relaxed)
     }
 
-    fn failed(&self, error: &io::Error) -> Diagnostic {
+    /// Records that what has been written is not whole.
+    pub fn spoil(&self) {
         self.damaged.store(true, Relaxed);
+    }
+
+    fn failed(&self, error: &io::Error) -> Diagnostic {
+        self.spoil();
         Diagnostic::io("write", &self.path, error)
     }
 }

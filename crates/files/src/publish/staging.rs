@@ -1,11 +1,13 @@
 //! The hidden folder in which a file is written before it takes its place.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 const FOLDER: &str = ".rowmill";
 const PREFIX: &str = ".part-";
+/// The file that is locked for a whole folder of staged files.
+pub const LOCK: &str = "lock";
 
 /// The hidden folder beside a file.
 pub fn folder_of(target: &Path) -> PathBuf {
@@ -28,6 +30,30 @@ pub fn sync_folder(folder: &Path) -> io::Result<()> {
     }
 }
 
+/// The facts of the file that is at `target` now, if any. Renaming would get round its being read-only.
+pub fn writable(target: &Path) -> io::Result<Option<Metadata>> {
+    match File::options().append(true).open(target) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        found => found?.metadata().map(Some),
+    }
+}
+
+/// Gives a file the owner and the permissions of the one that it will replace.
+pub fn inherit(file: &File, old: Option<Metadata>) -> io::Result<()> {
+    if let Some(old) = old {
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+            // Only the superuser can give a file away, and only a member can give it to a group.
+            let _ = fchown(file, Some(old.uid()), Some(old.gid())).or_else(|_| fchown(file, None, Some(old.gid())));
+        }
+        if file.metadata()?.permissions() != old.permissions() {
+            file.set_permissions(old.permissions())?;
+        }
+    }
+    Ok(())
+}
+
 /// A file in the hidden folder. It is locked while its run lives, so an unlocked one is left from a killed run.
 pub struct Staged {
     file: File,
@@ -37,31 +63,20 @@ pub struct Staged {
 impl Staged {
     /// A new, empty file that can be renamed to `target`, with the permissions of the one that is there now.
     pub fn beside(target: &Path) -> io::Result<Self> {
-        // Renaming would get round a file's being read-only.
-        let old = match File::options().append(true).open(target) {
-            Err(error) if error.kind() == ErrorKind::NotFound => None,
-            found => Some(found?.metadata()?),
-        };
-        let mut attempts = (0..8).map(|_| Self::create(&folder_of(target)));
-        // Another run may remove the folder, or sweep the file, before the file is locked.
-        let raced = |result: &io::Result<Self>| result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
-        let staged = attempts.find(|result| !raced(result)).ok_or(ErrorKind::NotFound)??;
-        if let Some(old) = old {
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only the superuser can give a file away, and only a member can give it to a group.
-                let _ = fchown(&staged.file, Some(old.uid()), Some(old.gid()))
-                    .or_else(|_| fchown(&staged.file, None, Some(old.gid())));
-            }
-            if staged.file.metadata()?.permissions() != old.permissions() {
-                staged.file.set_permissions(old.permissions())?;
-            }
-        }
-        Ok(staged)
+        let old = writable(target)?;
+        let staged = Self::create(&folder_of(target))?;
+        inherit(&staged.file, old).map(|()| staged)
     }
 
-    fn create(folder: &Path) -> io::Result<Self> {
+    /// A new, empty file in a hidden folder.
+    pub fn create(folder: &Path) -> io::Result<Self> {
+        let mut attempts = (0..8).map(|_| Self::attempt(folder));
+        // Another run may remove the folder, or sweep the file, before the file is locked.
+        let raced = |result: &io::Result<Self>| result.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound);
+        attempts.find(|result| !raced(result)).ok_or(ErrorKind::NotFound)?
+    }
+
+    fn attempt(folder: &Path) -> io::Result<Self> {
         match fs::create_dir(folder) {
             // Whoever may write beside the file may stage there too. Not every file system has permissions.
             Ok(()) => drop(
@@ -99,13 +114,13 @@ impl Drop for Staged {
 
 /// Removes the files that killed runs have left.
 fn sweep(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)?.flatten() {
-        let staged = entry.file_name().to_string_lossy().starts_with(PREFIX)
-            && entry.file_type().is_ok_and(|kind| kind.is_file());
-        if let Some(_locked) =
-            staged.then(|| File::open(entry.path()).ok()).flatten().filter(|file| file.try_lock().is_ok())
-        {
-            let _ = fs::remove_file(entry.path());
+    for entry in fs::read_dir(folder)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
+    {
+        let is_room = entry.file_type().is_ok_and(|kind| kind.is_dir());
+        let lock = if is_room { entry.path().join(LOCK) } else { entry.path() };
+        let is_file = fs::symlink_metadata(&lock).is_ok_and(|found| found.is_file());
+        if let Some(_locked) = is_file.then(|| File::open(lock).ok()).flatten().filter(|file| file.try_lock().is_ok()) {
+            let _ = if is_room { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) };
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! Where a flow keeps what grows with its data: in memory while the run's budget lasts, and then in spool files.
 
+mod blobs;
 mod held;
 mod memory;
 mod spool;
@@ -8,6 +9,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
+pub use blobs::BlobBuilder;
 pub use held::{Backlog, Held, Store};
 pub use memory::{Account, Charge, Memory};
 pub use spool::{Spool, Spooled};
@@ -31,6 +33,7 @@ pub struct Workspace {
     pub blob_bytes_written: AtomicU64,
     /// The temporary files that hold BLOBs now.
     pub blob_files_in_use: AtomicU64,
+    idle_blob_files: blobs::IdleFiles,
 }
 
 impl Workspace {
@@ -45,6 +48,7 @@ impl Workspace {
             blob_bytes_read: AtomicU64::new(0),
             blob_bytes_written: AtomicU64::new(0),
             blob_files_in_use: AtomicU64::new(0),
+            idle_blob_files: blobs::IdleFiles::default(),
         })
     }
 }

@@ -1,11 +1,13 @@
 //! The settings of each kind of component.
 
 mod blocking;
+mod column_files;
 mod flat_file;
 mod lookup;
 mod row;
 
 pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
+pub use column_files::{Export, ExportColumn, IfExists, Import, ImportColumn};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
 pub use row::{
@@ -55,6 +57,8 @@ kinds! {
         Audit,
         CopyColumn,
         DataConversion,
+        ExportColumn,
+        ImportColumn,
         Join,
         Merge,
         Multicast,

@@ -1,6 +1,7 @@
 //! The table of steps, and what their readers share.
 
 mod aggregate;
+mod column_files;
 mod flat_file;
 mod join;
 mod lookup;
@@ -48,6 +49,8 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("merge", (Inputs::Two, join::merge)),
     ("merge_join", (Inputs::Two, join::merge_join)),
     ("join", (Inputs::Two, join::join)),
+    ("import_column", (Inputs::One, column_files::import_column)),
+    ("export_column", (Inputs::One, column_files::export_column)),
     ("write_cache", (Inputs::One, lookup::write_cache)),
     ("lookup", (Inputs::One, lookup::lookup)),
 ];

@@ -86,7 +86,7 @@ impl Fold {
     /// Folds in a column's values, or a value for every row if there is no column.
     pub fn add_values(self, column: Option<&Column>, cells: Cells, name: &str) -> Result<()> {
         match (self, column.map(Column::values)) {
-            (Self::Count, _) | (_, None | Some(Values::Bytes(_))) => {
+            (Self::Count, _) | (_, None | Some(Values::Bytes(_) | Values::Blobs(_))) => {
                 self.add(std::iter::repeat(1), column, cells, name)
             }
             (_, Some(Values::Int(values))) => self.add(values.iter().map(|&value| value.into()), column, cells, name),

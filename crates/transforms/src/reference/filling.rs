@@ -43,7 +43,8 @@ impl State {
     fn admit(&mut self, part: &[Column]) -> bool {
         self.rows += part.first().map_or(0, Column::len);
         self.bytes.iter_mut().zip(part).for_each(|(bytes, column)| *bytes += column.footprint());
-        let addressable = |(&bytes, column): (&usize, &Column)| column.texts().is_none() || bytes <= Texts::MAX_BYTES;
+        let addressable =
+            |(&bytes, column): (&usize, &Column)| column.data_type().length().is_none() || bytes <= Texts::MAX_BYTES;
         // The columns are joined up one at a time, so only one is ever there twice.
         let peak = self.bytes.iter().sum::<usize>() + self.bytes.iter().max().unwrap_or(&0);
         self.rows < NO_ROW as usize

@@ -3,7 +3,7 @@
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Buffer;
 use rowmill_host::Binder;
-use rowmill_types::{Cast, Column, ColumnId, DataType, Field, KeyEncoder, KeyIndex, Layout, NO_ROW, Texts};
+use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Field, KeyEncoder, KeyIndex, Layout, NO_ROW, Texts};
 
 /// The type of bytes that only the engine reads.
 pub const OPAQUE: DataType = DataType::Bytes { length: DataType::UNLIMITED };
@@ -62,7 +62,13 @@ impl Keys {
         let (mut columns, mut hopeless) = (Vec::new(), Vec::new());
         for key in &self.columns {
             let all = buffer.column(key.id)?;
-            let own = rows.map_or_else(|| all.clone(), |rows| all.take(rows));
+            let Computed { column: own, failures } = rows.map_or_else(|| all.loaded(), |rows| all.take(rows).loaded());
+            for failure in failures {
+                let row = rows.map_or(failure.row, |rows| rows[failure.row as usize]);
+                if buffer.rows().binary_search(&row).is_ok() {
+                    return Err(failure.diagnostic(&key.name).at(buffer.place(row)));
+                }
+            }
             if let Some(nulls) = own.nulls().filter(|_| !self.nulls_equal) {
                 hopeless.extend((!nulls.inner()).set_indices());
             }

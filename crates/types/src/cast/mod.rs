@@ -1,5 +1,6 @@
 //! The one caster: any type into any other that SSIS allows, failing single rows rather than whole columns.
 
+mod blob;
 pub(crate) mod number;
 pub(crate) mod temporal;
 mod text;
@@ -68,6 +69,7 @@ impl Cast {
                 let failures = rows.map(|row| Failure::new(row, Fault::Invalid(to), column.quote(row))).collect();
                 Computed { column: Column::null(to, column.len()), failures }
             }
+            _ if column.has_blobs() => blob::cast(column, self),
             Some(texts) if from.is_text() == to.is_text() && (to.is_text() || to.is_binary()) => {
                 text::fit(column, texts, to)
             }

@@ -57,7 +57,7 @@ pub fn cast(column: &Column, to: DataType, rounding: Rounding) -> Computed {
         Values::Int(values) => from_exact(column, values, to, rounding),
         Values::Wide(values) => from_exact(column, values, to, rounding),
         Values::Float(values) => from_float(column, values, to, rounding),
-        Values::Bytes(_) => Column::null(to, column.len()).into(),
+        Values::Bytes(_) | Values::Blobs(_) => Column::null(to, column.len()).into(),
     }
 }
 

@@ -82,7 +82,7 @@ pub fn cast(column: &Column, cast: &Cast) -> Computed {
             let today = if to.has_date() && !from.has_date() { calendar::local_now().div_euclid(DAY) * DAY } else { 0 };
             convert(column, cast, ticks.iter().map(|ticks| Some(Moment::at(today + ticks))))
         }
-        Values::Bytes(_) => Column::null(to, column.len()).into(),
+        Values::Bytes(_) | Values::Blobs(_) => Column::null(to, column.len()).into(),
     }
 }
 

@@ -3,9 +3,9 @@
 mod number;
 mod temporal;
 
-use crate::{Column, Conventions, DataType, Lanes, Locale, Notation, Suffix, Texts, Values};
+use crate::{Blob, Column, Conventions, DataType, Lanes, Locale, Notation, Suffix, Texts, Values};
 
-/// Prints values in one notation and locale. NULL prints as nothing.
+/// Prints values in one notation and locale. NULL prints as nothing. BLOBs must be in memory.
 #[derive(Debug, Clone, Copy)]
 pub struct Printer {
     notation: Notation,
@@ -48,6 +48,7 @@ impl Printer {
                 target.each(texts.spans(), |span, room| Lanes::copy(texts, span, room));
             }
             Values::Bytes(texts) => target.each(texts.spans(), |span, room| hex(&texts.bytes()[span.range()], room)),
+            Values::Blobs(_) => unreachable!("BLOBs are loaded or streamed to be printed"),
             Values::Float(values) => target.each(values, |value, room| self.float(value, data_type, room)),
             Values::Wide(values) if data_type == DataType::Guid => target.each(values, |guid, room| {
                 let guid = uuid::Uuid::from_u128(guid as u128);
@@ -154,6 +155,10 @@ impl Column {
     /// One row as a message shows it: text in quotes with its control characters escaped, and cut if it is long.
     pub fn quote(&self, row: usize) -> String {
         const SHOWN: usize = 80;
+        if self.has_blobs() {
+            let size = |blob: &Blob| format!("{} bytes", blob.size());
+            return self.blob(row).map_or_else(|| self.without_blobs().quote(row), size);
+        }
         match self.texts().filter(|_| !self.is_null(row)) {
             Some(texts) if self.data_type().is_text() => {
                 let text = texts.str(row);

@@ -65,6 +65,7 @@ pub fn cells(column: &Column) -> Vec<Cell> {
         Values::Wide(values) => Cell::Exact(values[row]),
         Values::Float(values) => Cell::Float((values[row] + 0.0).to_bits()),
         Values::Bytes(texts) => Cell::Bytes(texts.get(row).to_vec()),
+        Values::Blobs(_) => panic!("no kernel makes a BLOB file"),
     };
     (0..column.len()).map(cell).collect()
 }

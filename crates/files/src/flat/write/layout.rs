@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 
+use rowmill_diagnostic::Result;
 use rowmill_model::components::Quoting;
 use rowmill_model::connections::{FlatFile, Format};
 use rowmill_types::{Column, DataType, Failure, Fault, Lanes, Printer, Suffix, Texts};
@@ -27,6 +28,8 @@ struct FieldLayout {
     width: Option<usize>,
     /// Everything between its value and the next.
     suffix: Suffix,
+    /// The same, as bytes.
+    end: Vec<u8>,
 }
 
 /// The text of some rows.
@@ -57,12 +60,13 @@ impl Layout {
             } else {
                 own(at.min(last.saturating_sub(1)))
             };
-            let end = if at == last { dialect.row_end.bytes() } else { own(at) };
+            let end = [quote(at), if at == last { dialect.row_end.bytes() } else { own(at) }, quote(at + 1)].concat();
             FieldLayout {
                 protector: Protector::new(protection, delimiter, &dialect),
                 width: Some(file.columns[at].width as usize)
                     .filter(|&width| width > 0 && file.format != Format::Delimited),
-                suffix: Suffix::new(&[quote(at), end, quote(at + 1)].concat()),
+                suffix: Suffix::new(&end),
+                end,
             }
         };
         let (opening, fields) = (Suffix::new(quote(0)), dialect.fields.iter().enumerate().map(field).collect());
@@ -81,12 +85,29 @@ impl Layout {
             )
         };
         let names: Vec<Column> = file.columns.iter().zip(&self.fields).map(name).collect();
-        self.print(&names, &[0]).map_or_else(|_| Vec::new(), |printed| printed.bytes)
+        self.print(&names, 0, &[0]).map_or_else(|_| Vec::new(), |printed| printed.bytes)
     }
 
-    /// Prints these rows, or gives the first value that is too long for its field, and that field.
-    pub fn print(&self, columns: &[Column], rows: &[u32]) -> Result<Printed, (Failure, usize)> {
+    /// Whether the one value of this column is for [`Self::stream`]. A small one is printed faster from memory.
+    pub fn streams(&self, field: usize, value: &Column) -> bool {
+        self.fields[field].width.is_none() && value.blob(0).is_some_and(|blob| blob.size() > BLOCK_BYTES as u64)
+    }
+
+    /// Gives `put` a value in parts, and what follows it. Returns whether it will read back as it is.
+    pub fn stream(&self, field: usize, value: &Column, mut put: impl FnMut(&[u8]) -> Result<()>) -> Result<bool> {
+        let FieldLayout { protector, end, .. } = &self.fields[field];
+        let parts = |take: &mut dyn FnMut(&[u8]) -> Result<()>| {
+            value.stream(0, |part| take(self.printer.texts(&Column::new(value.data_type(), part)).get(0)))
+        };
+        let sound = protector.stream(parts, &mut put)?;
+        put(end).map(|()| sound)
+    }
+
+    /// Prints these rows of the fields from `first` on, as far as there are columns. Or gives the first value that is
+    /// too long for its field, and that field.
+    pub fn print(&self, columns: &[Column], first: usize, rows: &[u32]) -> Result<Printed, (Failure, usize)> {
         thread_local!(static LANES: RefCell<Lanes> = RefCell::default());
+        let fields = &self.fields[first..first + columns.len()];
         // Text is examined as it is copied. So is any other value that needs padding, or could hold a delimiter.
         let as_text = |(column, field): (&Column, &FieldLayout)| {
             let data_type = column.data_type();
@@ -94,23 +115,23 @@ impl Layout {
                 field.width.is_some() || field.protector.is_wary(|byte| self.printer.may_print(data_type, byte));
             (data_type.is_text() || examined).then(|| self.printer.texts(column))
         };
-        let texts: Vec<Option<Texts>> = columns.iter().zip(&self.fields).map(as_text).collect();
-        self.check_widths(&texts, rows)?;
+        let texts: Vec<Option<Texts>> = columns.iter().zip(fields).map(as_text).collect();
+        self.check_widths(&texts, first, rows)?;
         let room = |((column, texts), field): ((&Column, &Option<Texts>), &FieldLayout)| {
             let value =
                 texts.as_ref().map_or_else(|| Printer::width(column), |texts| field.protector.room(texts.longest()));
             value + field.width.unwrap_or(0) + field.suffix.width()
         };
-        let width = self.opening.width() + columns.iter().zip(&texts).zip(&self.fields).map(room).sum::<usize>();
+        let width = self.opening.width() + columns.iter().zip(&texts).zip(fields).map(room).sum::<usize>();
         let mut printed = Printed { bytes: Vec::new(), ambiguous: Vec::new() };
         LANES.with_borrow_mut(|lanes| {
             for (index, block) in rows.chunks((BLOCK_BYTES / width.max(1)).clamp(1, Lanes::ROWS)).enumerate() {
                 lanes.reset(block.len(), width);
-                if self.opening.width() > 0 {
+                if first == 0 && self.opening.width() > 0 {
                     lanes.append(block.iter(), &self.opening, |_, _| 0);
                 }
-                for (at, field) in self.fields.iter().enumerate() {
-                    let mut ambiguous = |row| printed.ambiguous.push((row, at));
+                for (at, field) in fields.iter().enumerate() {
+                    let mut ambiguous = |row| printed.ambiguous.push((row, first + at));
                     match (&texts[at], field.width) {
                         (None, _) => self.printer.append(&columns[at], block, lanes, &field.suffix),
                         (Some(texts), None) => {
@@ -143,16 +164,16 @@ impl Layout {
     }
 
     /// SSIS would cut a value to its fixed width in silence.
-    fn check_widths(&self, texts: &[Option<Texts>], rows: &[u32]) -> Result<(), (Failure, usize)> {
+    fn check_widths(&self, texts: &[Option<Texts>], first: usize, rows: &[u32]) -> Result<(), (Failure, usize)> {
         let first_too_long = |(at, (texts, field)): (usize, (&Option<Texts>, &FieldLayout))| {
             let (texts, width) = (texts.as_ref()?, field.width?);
             let filled = |row: usize| self.dialect.measure(texts.get(row), usize::MAX).1;
             let suspects = if texts.longest() > width { rows } else { &[] };
             let row = suspects.iter().map(|&row| row as usize).find(|&row| filled(row) > width)?;
             let fault = Fault::TooLong(filled(row) as u32, DataType::WStr { length: width as u32 });
-            Some((Failure::new(row, fault, Column::text(texts.str(row)).quote(0)), at))
+            Some((Failure::new(row, fault, Column::text(texts.str(row)).quote(0)), first + at))
         };
-        let failures = texts.iter().zip(&self.fields).enumerate().filter_map(first_too_long);
+        let failures = texts.iter().zip(&self.fields[first..]).enumerate().filter_map(first_too_long);
         failures.min_by_key(|(failure, _)| failure.row).map_or(Ok(()), Err)
     }
 }

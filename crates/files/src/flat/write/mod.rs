@@ -2,6 +2,7 @@
 //!
 //! Each worker prints and encodes its own buffers. Only the offsets are handed out in order; the writes are not.
 
+mod blobs;
 mod layout;
 mod quoting;
 
@@ -104,22 +105,47 @@ impl Bound {
         Ok((bytes, Seam { skip, row_end: encode(row_end.bytes())?, finished: encode(finished)? }))
     }
 
-    fn error(&self, failure: &Failure, field: usize, buffer: &Buffer) -> Diagnostic {
-        let name = &self.file.columns[field].name;
-        failure.diagnostic(name).at(buffer.place(failure.row).map(|row| row.column(name)))
+    /// Prints and encodes these rows of the fields from `first` on. `place` tells where a row stands in its source.
+    fn print(
+        &self,
+        columns: &[Column],
+        first: usize,
+        rows: &[u32],
+        place: impl Fn(u32) -> Option<Place>,
+    ) -> Result<Part> {
+        let error = |(failure, field): (Failure, usize)| self.error(&failure, field, place(failure.row));
+        let Printed { mut bytes, ambiguous } = self.layout.print(columns, first, rows).map_err(error)?;
+        if self.file.encoding() != CodePage::UTF_8 {
+            let text =
+                simdutf8::basic::from_utf8(&bytes).map_err(|_| Diagnostic::internal("printed text is not UTF-8"))?;
+            let lacking = |c| error(self.unmappable(c, columns, first, rows));
+            if let Cow::Owned(encoded) = self.file.encoding().encode(text).map_err(lacking)? {
+                bytes = encoded;
+            }
+        }
+        let ambiguous = ambiguous.iter().min().map(|&(row, field)| {
+            let value = columns[field - first].quote(row as usize);
+            (ambiguous.len() as u64, Ambiguity { value, field, place: place(row) })
+        });
+        Ok(Part { bytes, offset: 0, ambiguous })
     }
 
-    /// The error for the first value that has a character which the code page lacks.
-    fn unmappable(&self, lacking: char, columns: &[Column], buffer: &Buffer) -> Diagnostic {
+    fn error(&self, failure: &Failure, field: usize, row: Option<Place>) -> Diagnostic {
+        let name = &self.file.columns[field].name;
+        failure.diagnostic(name).at(row.map(|row| row.column(name)))
+    }
+
+    /// The first value that has a character which the code page lacks, and its field.
+    fn unmappable(&self, lacking: char, columns: &[Column], first: usize, rows: &[u32]) -> (Failure, usize) {
         let has = |column: &Column, row: usize| {
             let texts = column.texts().filter(|_| column.data_type().is_text() && !column.is_null(row));
             texts.is_some_and(|texts| texts.str(row).contains(lacking))
         };
-        let mut rows = buffer.rows().iter().map(|&row| row as usize);
-        let (row, field) =
+        let mut rows = rows.iter().map(|&row| row as usize);
+        let (row, at) =
             rows.find_map(|row| Some((row, columns.iter().position(|column| has(column, row))?))).unwrap_or_default();
-        let failure = Failure::new(row, Fault::Unmappable(lacking, self.file.encoding()), columns[field].quote(row));
-        self.error(&failure, field, buffer)
+        let value = columns.get(at).map(|column| column.quote(row)).unwrap_or_default();
+        (Failure::new(row, Fault::Unmappable(lacking, self.file.encoding()), value), first + at)
     }
 }
 
@@ -146,50 +172,56 @@ struct Part {
     ambiguous: Option<(u64, Ambiguity)>,
 }
 
-impl Sink for Writer {
-    type Part = Part;
+/// A buffer on its way to the file.
+enum Pending {
+    Printed(Part),
+    /// With what fills each field. Its text may be of any size, so it is printed only as it is written.
+    WithBlobs(Buffer, Vec<Column>),
+}
 
-    fn prepare(&self, buffer: Buffer) -> Result<Part> {
-        let bound = &self.bound;
-        let column = |source: &Option<ColumnId>| match source {
-            Some(id) => buffer.column(*id).cloned(),
-            None => Ok(Column::null(DataType::STRING, buffer.len())),
-        };
-        let columns: Vec<Column> = bound.sources.iter().map(column).collect::<Result<_>>()?;
-        let Printed { mut bytes, ambiguous } = bound
-            .layout
-            .print(&columns, buffer.rows())
-            .map_err(|(failure, field)| bound.error(&failure, field, &buffer))?;
-        if bound.file.encoding() != CodePage::UTF_8 {
-            let text =
-                simdutf8::basic::from_utf8(&bytes).map_err(|_| Diagnostic::internal("printed text is not UTF-8"))?;
-            if let Cow::Owned(encoded) =
-                bound.file.encoding().encode(text).map_err(|c| bound.unmappable(c, &columns, &buffer))?
-            {
-                bytes = encoded;
-            }
-        }
-        let ambiguous = ambiguous.iter().min().map(|&(row, field)| {
-            (
-                ambiguous.len() as u64,
-                Ambiguity { value: columns[field].quote(row as usize), field, place: buffer.place(row) },
-            )
-        });
-        Ok(Part { bytes, offset: 0, ambiguous })
-    }
-
-    fn accept(&self, mut part: Part) -> Result<Option<Part>> {
+impl Writer {
+    /// Gives a part the next place in the file.
+    fn place(&self, part: &mut Part) {
         if let Some((count, first)) = part.ambiguous.take() {
             let mut so_far = self.ambiguous.lock();
             so_far.0 += count;
             so_far.1.get_or_insert(first);
         }
         part.offset = self.end.fetch_add(part.bytes.len() as u64, Relaxed);
-        if self.output.is_seekable() { Ok(Some(part)) } else { self.complete(part).map(|()| None) }
+    }
+}
+
+impl Sink for Writer {
+    type Part = Pending;
+
+    fn prepare(&self, buffer: Buffer) -> Result<Pending> {
+        let column = |source: &Option<ColumnId>| match source {
+            Some(id) => buffer.column(*id).cloned(),
+            None => Ok(Column::null(DataType::STRING, buffer.len())),
+        };
+        let columns: Vec<Column> = self.bound.sources.iter().map(column).collect::<Result<_>>()?;
+        if columns.iter().any(Column::has_blobs) {
+            return Ok(Pending::WithBlobs(buffer, columns));
+        }
+        self.bound.print(&columns, 0, buffer.rows(), |row| buffer.place(row)).map(Pending::Printed)
     }
 
-    fn complete(&self, part: Part) -> Result<()> {
-        self.output.write(&part.bytes, part.offset)
+    fn accept(&self, mut pending: Pending) -> Result<Option<Pending>> {
+        if let Pending::Printed(part) = &mut pending {
+            self.place(part);
+            if self.output.is_seekable() {
+                return Ok(Some(pending));
+            }
+        }
+        self.complete(pending).map(|()| None)
+    }
+
+    fn complete(&self, pending: Pending) -> Result<()> {
+        match pending {
+            Pending::Printed(part) => self.output.write(&part.bytes, part.offset),
+            // A failure may leave half a row, which must not be salvaged.
+            Pending::WithBlobs(buffer, columns) => self.stream(&buffer, &columns).inspect_err(|_| self.output.spoil()),
+        }
     }
 
     fn finish(&self) -> Result<()> {

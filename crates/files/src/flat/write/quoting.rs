@@ -3,6 +3,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32};
 use memchr::memmem;
+use rowmill_diagnostic::Result;
 use rowmill_types::{Lanes, Suffix, Texts};
 
 use crate::flat::dialect::{Dialect, starts_with};
@@ -17,6 +18,9 @@ pub enum Protection {
     /// A value gets qualifiers if it needs them. An empty one does if it is `alone` in its row.
     AsNeeded { alone: bool },
 }
+
+/// Takes a part of a value.
+type Put<'a> = &'a mut dyn FnMut(&[u8]) -> Result<()>;
 
 /// Writes the text of one field.
 pub struct Protector {
@@ -84,29 +88,72 @@ impl Protector {
         }
     }
 
-    /// Writes a value by the full rules. Returns its length, and whether it will read back as it is.
-    fn write(&self, value: &[u8], room: &mut [u8]) -> (usize, bool) {
+    /// Writes a value that `parts` gives a part at a time, twice over. Returns whether it will read back as it is.
+    pub fn stream(&self, parts: impl Fn(Put) -> Result<()>, put: Put) -> Result<bool> {
+        // The rules see only the two ends of a value and which separators it holds, so a short sketch can stand for it.
+        let separators = || self.row_ends.iter().chain([&self.delimiter, &self.qualifier]);
+        let reach = separators().map(Vec::len).max().unwrap_or_default();
+        let (mut sketch, mut window, mut unseen) = (Vec::new(), Vec::new(), separators().collect::<Vec<_>>());
+        parts(&mut |part| {
+            window.drain(..window.len().saturating_sub(reach));
+            window.extend_from_slice(part);
+            sketch.extend(part.iter().take(if sketch.is_empty() { reach } else { 0 }));
+            // No text has the byte 0xff, so it keeps what is joined from spelling a separator.
+            let seen = unseen.extract_if(.., |separator| holds(&window, separator));
+            seen.for_each(|separator| sketch.extend([0xff].iter().chain(separator)));
+            Ok(())
+        })?;
+        sketch.extend([0xff].iter().chain(&window[window.len().saturating_sub(reach)..]));
+        let (enclose, escape, sound) = self.rules(&sketch);
+        let quote = if enclose { &self.qualifier[..] } else { &[] };
+        put(quote)?;
+        window.clear();
+        parts(&mut |part| {
+            // What is left of the last part has been written, but a qualifier may start in it.
+            let (written, mut escaped) = (window.len(), Vec::with_capacity(part.len()));
+            window.extend_from_slice(part);
+            let rest = self.escape(&window, escape, |bytes| escaped.extend_from_slice(bytes));
+            window.drain(..window.len() - rest.min(self.qualifier.len().saturating_sub(1)));
+            put(&escaped[written..])
+        })?;
+        put(quote).map(|()| sound)
+    }
+
+    /// Whether a value gets qualifiers, whether those in it are doubled, and whether it will read back as it is.
+    fn rules(&self, value: &[u8]) -> (bool, bool, bool) {
         let splits = || holds(value, &self.delimiter) || self.breaks_row(value) || self.overlaps_delimiter(value);
-        let (enclose, escape, sound) = match self.protection {
+        match self.protection {
             Protection::Bare => (false, false, !splits() && !starts_with(value, &self.qualifier)),
             Protection::Enclosed { escape } => (false, escape, escape || !holds(value, &self.qualifier)),
             Protection::AsNeeded { alone } => {
                 ((alone && value.is_empty()) || splits() || holds(value, &self.qualifier), true, true)
             }
-        };
-        let mut len = 0;
-        let mut put = |bytes: &[u8]| {
-            room[len..len + bytes.len()].copy_from_slice(bytes);
-            len += bytes.len();
-        };
-        let (quote, mut rest) = (if enclose { &self.qualifier[..] } else { &[] }, value);
-        put(quote);
-        while let Some(at) = find(rest, &self.qualifier).filter(|_| escape) {
+        }
+    }
+
+    /// Writes a value, doubling its qualifiers if told to. Returns how many bytes follow the last that was doubled.
+    #[inline]
+    fn escape(&self, mut rest: &[u8], double: bool, mut put: impl FnMut(&[u8])) -> usize {
+        while let Some(at) = find(rest, &self.qualifier).filter(|_| double) {
             put(&rest[..at + self.qualifier.len()]);
             put(&self.qualifier);
             rest = &rest[at + self.qualifier.len()..];
         }
         put(rest);
+        rest.len()
+    }
+
+    /// Writes a value by the full rules. Returns its length, and whether it will read back as it is.
+    fn write(&self, value: &[u8], room: &mut [u8]) -> (usize, bool) {
+        let (enclose, escape, sound) = self.rules(value);
+        let mut len = 0;
+        let mut put = |bytes: &[u8]| {
+            room[len..len + bytes.len()].copy_from_slice(bytes);
+            len += bytes.len();
+        };
+        let quote = if enclose { &self.qualifier[..] } else { &[] };
+        put(quote);
+        self.escape(value, escape, &mut put);
         put(quote);
         (len, sound)
     }
@@ -165,4 +212,28 @@ fn copy<S: Simd, const N: usize>(
             if first < len { careful(row, room) } else { len }
         },
     );
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_value_in_parts_is_written_as_it_is_whole() {
+        let protections =
+            [Protection::Bare, Protection::Enclosed { escape: true }, Protection::AsNeeded { alone: false }];
+        for (protection, number) in protections.into_iter().flat_map(|it| (0..4_usize.pow(6)).map(move |n| (it, n))) {
+            let (qualifier, delimiter, row_ends) = (b"''".to_vec(), b"||".to_vec(), vec![b"\n".to_vec()]);
+            let protector = Protector { protection, qualifier, delimiter, row_ends, suspects: Vec::new() };
+            let value: Vec<u8> = (0..6).map(|at| b"a'|\n"[number >> (2 * at) & 3]).collect();
+            let (mut whole, mut streamed) = ([0; 32], Vec::new());
+            let (len, sound) = protector.write(&value, &mut whole);
+            let mut put = |bytes: &[u8]| {
+                streamed.extend_from_slice(bytes);
+                Ok(())
+            };
+            assert_eq!(protector.stream(|take| value.chunks(3).try_for_each(take), &mut put).unwrap(), sound);
+            assert_eq!(streamed, whole[..len]);
+        }
+    }
 }

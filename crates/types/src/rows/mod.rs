@@ -3,9 +3,14 @@
 //! A row is its length, a bit for each NULL, each value of fixed size or the length of each text, and then the texts.
 //! Moving such a row touches one place in memory, where moving it in columns would touch one for each column.
 
+mod handles;
+
+use std::borrow::Cow;
+
 use arrow_buffer::{BooleanBuffer, NullBuffer};
 
-use crate::{Column, DataType, Layout, Span, Texts, Values};
+use self::handles::Handles;
+use crate::{Blobs, Column, DataType, Layout, Span, Texts, Values};
 
 /// The bytes that a value takes in a row or a key. For text, that is its length.
 pub(crate) fn stored_size(data_type: DataType) -> usize {
@@ -22,13 +27,14 @@ pub(crate) fn stored_size(data_type: DataType) -> usize {
 /// The offset of a row's bits. The first says that all its text is ASCII, and the others which values are NULL.
 const BITS: usize = 4;
 
-/// Packs and unpacks rows of some types.
+/// Packs and unpacks rows of some types. Rows with BLOBs must be unpacked by the codec that packed them, or a clone.
 #[derive(Debug, Clone)]
 pub struct RowCodec {
     /// Each column's type, and the offset of its value in a row.
     columns: Vec<(DataType, usize)>,
     /// The offset of the texts.
     fixed: usize,
+    handles: Handles,
 }
 
 impl RowCodec {
@@ -39,17 +45,28 @@ impl RowCodec {
         for (data_type, offset) in &mut columns {
             (*offset, fixed) = (fixed, fixed + stored_size(*data_type));
         }
-        Self { columns, fixed }
+        Self { columns, fixed, handles: Handles::default() }
     }
 
     /// The bytes that `len` rows of these columns take. [`Self::pack`] needs them within [`Texts::MAX_BYTES`].
     pub fn packed_len(&self, columns: &[Column], len: usize) -> usize {
-        self.fixed * len + columns.iter().filter_map(Column::texts).map(Texts::total_len).sum::<usize>()
+        let text = |column: &Column| match column.values() {
+            Values::Bytes(texts) => texts.total_len(),
+            Values::Blobs(blobs) => {
+                blobs.texts.total_len() + (0..len).filter_map(|row| column.blob(row)).count() * handles::BYTES as usize
+            }
+            _ => 0,
+        };
+        self.fixed * len + columns.iter().map(text).sum::<usize>()
     }
 
     /// The `len` rows of `columns`, end to end.
-    pub fn pack(&self, columns: &[Column], len: usize) -> Texts {
+    pub fn pack(&self, given: &[Column], len: usize) -> Texts {
         const SHORT: usize = 48;
+        let columns: &[Column] = &match given.iter().any(Column::has_blobs) {
+            true => given.iter().map(|column| self.handles.encode(column)).collect(),
+            false => Cow::Borrowed(given),
+        };
         let texts: Vec<(&[u8], &[Span])> =
             columns.iter().filter_map(Column::texts).map(|texts| (texts.bytes(), texts.spans())).collect();
         let total = self.packed_len(columns, len);
@@ -82,7 +99,14 @@ impl RowCodec {
                 (Values::Int(values), _) => store(room, rows, values, i64::to_le_bytes),
                 (Values::Wide(values), _) => store(room, rows, values, i128::to_le_bytes),
                 (Values::Float(values), _) => store(room, rows, values, f64::to_le_bytes),
-                (Values::Bytes(texts), _) => store(room, rows, texts.spans(), |span| span.len.to_le_bytes()),
+                (Values::Bytes(texts) | Values::Blobs(Blobs { texts, .. }), _) => {
+                    store(room, rows, texts.spans(), |span| span.len.to_le_bytes());
+                }
+            }
+            if given[at].has_blobs() {
+                for (_, row) in rows.iter().enumerate().filter(|(row, _)| given[at].blob(*row).is_some()) {
+                    store(room, &[*row], &[handles::MARK], u32::to_le_bytes);
+                }
             }
             for row in column.nulls().map(|nulls| !nulls.inner()).iter().flat_map(BooleanBuffer::set_indices) {
                 bytes[spans[row].start as usize + BITS + (at + 1) / 8] |= 1 << ((at + 1) % 8);
@@ -121,6 +145,7 @@ impl RowCodec {
         let column = |(at, &(data_type, offset)): (usize, &(DataType, usize))| {
             // Without rows, the bytes may end before the offset.
             let (room, unsigned) = (bytes.get(offset..).unwrap_or_default(), data_type.is_unsigned());
+            let has_handles = data_type.is_blob() && !self.handles.is_empty();
             let values: Values = match (data_type.layout(), stored_size(data_type), unsigned) {
                 (Layout::Int, 1, true) => fetch(room, rows, |bytes| i64::from(u8::from_le_bytes(bytes))).into(),
                 (Layout::Int, 1, false) => fetch(room, rows, |bytes| i64::from(i8::from_le_bytes(bytes))).into(),
@@ -134,6 +159,7 @@ impl RowCodec {
                 (Layout::Bytes, ..) => {
                     let span = |(&row, start): (&Span, &mut u32)| {
                         let len = u32::from_le_bytes(load(room, row));
+                        let len = if has_handles && len == handles::MARK { handles::BYTES } else { len };
                         Span { start: std::mem::replace(start, *start + len), len }
                     };
                     let spans = rows.iter().zip(&mut text_starts).map(span).collect();
@@ -144,7 +170,13 @@ impl RowCodec {
             let valid = || {
                 BooleanBuffer::collect_bool(rows.len(), |row| bytes[rows[row].start as usize + BITS + byte] & bit == 0)
             };
-            Column::new(data_type, values).with_nulls((any_null[byte] & bit != 0).then(valid).map(NullBuffer::new))
+            let nulls = (any_null[byte] & bit != 0).then(valid).map(NullBuffer::new);
+            let column = Column::new(data_type, values).with_nulls(nulls);
+            let is_handle = |row: usize| u32::from_le_bytes(load(room, rows[row])) == handles::MARK;
+            match column.texts().filter(|_| has_handles) {
+                Some(texts) => self.handles.decode(&column, texts, is_handle),
+                None => column,
+            }
         };
         self.columns.iter().enumerate().map(column).collect()
     }
