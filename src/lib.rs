@@ -1,4 +1,4 @@
-//! Rowmill as a library: load a package in either format, then check it or run it.
+//! Rowmill as a library: load a package in either format, then check, explain or run it.
 //!
 //! ```no_run
 //! use std::sync::Arc;
@@ -15,7 +15,10 @@ use std::path::Path;
 pub use rowmill_diagnostic::Diagnostic;
 use rowmill_diagnostic::Place;
 pub use rowmill_model::{Loaded, Outcome, Package};
-pub use rowmill_runtime::{Event, FlowSummary, Observer, Options, Overrides, Summary, check, needs_setting, run};
+pub use rowmill_runtime::{
+    Event, FlowPlan, FlowSummary, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary, check, explain,
+    needs_setting, run,
+};
 
 /// The largest package file.
 const MAX_PACKAGE_BYTES: u64 = 256 << 20;

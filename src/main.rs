@@ -15,6 +15,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 enum Command {
     Run(cli::run::Arguments),
     Check(cli::check::Arguments),
+    Explain(cli::explain::Arguments),
     Eval(cli::eval::Arguments),
 }
 
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
     let exit = match Command::parse() {
         Command::Run(arguments) => cli::run::main(arguments),
         Command::Check(arguments) => cli::check::main(arguments),
+        Command::Explain(arguments) => cli::explain::main(arguments),
         Command::Eval(arguments) => cli::eval::main(arguments),
     };
     ExitCode::from(exit as u8)

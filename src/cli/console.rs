@@ -70,6 +70,10 @@ impl RunningFlow {
 }
 
 impl Observer for Console {
+    fn wants_pipeline_events(&self) -> bool {
+        self.format == Format::Json
+    }
+
     fn event(&self, event: Event) {
         if self.format == Format::Json {
             say(json::event(event));

@@ -1,20 +1,27 @@
 //! Events, summaries and problems as JSON.
 
-use rowmill::{Diagnostic, Event, FlowSummary, Summary};
-use rowmill_flow::ComponentReport;
+use rowmill::{Diagnostic, Event, FlowSummary, PipelineEvent, Summary};
+use rowmill_flow::{ComponentReport, Folders, Phase, Sizing};
+use rowmill_plan::Explanation;
 use serde_json::{Value, json};
 
+use super::explain;
 use super::summary::outcome;
 
 /// A task's name after those of its containers, as SSIS writes it.
-fn task(names: &[String]) -> String {
+pub fn task(names: &[String]) -> String {
     names.join("\\")
+}
+
+/// The keys of several objects in one.
+pub fn joined(objects: impl IntoIterator<Item = Value>) -> Value {
+    let keys = |object| if let Value::Object(keys) = object { keys } else { Default::default() };
+    Value::Object(objects.into_iter().flat_map(keys).collect())
 }
 
 /// An object with `event` as its first key.
 fn tagged(event: &str, rest: Value) -> Value {
-    let rest = if let Value::Object(rest) = rest { rest } else { Default::default() };
-    Value::Object([("event".to_owned(), event.into())].into_iter().chain(rest).collect())
+    joined([json!({"event": event}), rest])
 }
 
 pub fn problem(problem: &Diagnostic) -> Value {
@@ -35,8 +42,40 @@ pub fn event(event: Event) -> Value {
             tagged("task_ended", json!({"task": task(name), "outcome": outcome(how), "seconds": time.as_secs_f64()}))
         }
         Event::FlowStarted(name, _) => tagged("flow_started", json!({"task": task(name)})),
+        Event::Pipeline(name, plan, event) => {
+            tagged(event.name(), joined([json!({"task": task(name)}), pipeline(plan, event)]))
+        }
         Event::FlowEnded(summary) => tagged("flow_ended", flow(summary)),
         Event::Problem(found) => tagged(found.severity.name(), problem(found)),
+    }
+}
+
+fn pipeline(plan: &Explanation, event: PipelineEvent) -> Value {
+    match event {
+        PipelineEvent::Initialization(workspace) => {
+            let paths =
+                |folders: &Folders| folders.paths().iter().map(|path| path.to_string_lossy()).collect::<Value>();
+            let (buffers, blobs) = (paths(&workspace.buffer_folders), paths(&workspace.blob_folders));
+            joined([explain::json::settings(plan), json!({"buffer_folders": buffers, "blob_folders": blobs})])
+        }
+        PipelineEvent::ExecutionTrees => explain::json::trees(plan),
+        PipelineEvent::ExecutionPlan => explain::json::graph(plan),
+        PipelineEvent::BufferSizeTuning(tree, root) => {
+            let cut_by = match root.sizing {
+                Sizing::Natural => None,
+                Sizing::MaxRows => Some("DefaultBufferMaxRows"),
+                Sizing::MaxBytes => Some("DefaultBufferSize"),
+            };
+            json!({"tree": tree + 1, "component": root.name, "rows": root.largest_buffer, "cut_by": cut_by})
+        }
+        PipelineEvent::RowsSent { path, rows, buffers } => {
+            joined([explain::json::ends(plan, path), json!({"rows": rows, "buffers": buffers})])
+        }
+        PipelineEvent::ComponentTime(component) => {
+            let phases = Phase::ALL.iter().zip(component.phases);
+            let seconds: Value = phases.map(|(phase, time)| (format!("{phase:?}"), time.as_secs_f64())).collect();
+            json!({"component": component.name, "seconds": seconds})
+        }
     }
 }
 
@@ -49,6 +88,8 @@ pub fn summary(summary: &Summary) -> Value {
         "outcome": outcome(summary.outcome),
         "seconds": summary.elapsed.as_secs_f64(),
         "flows": summary.flows.iter().map(flow).collect::<Value>(),
+        "counters": Value::from_iter(summary.counters.named()),
+        "bytes_spooled": summary.counters.bytes_spooled,
         "departures": Value::Object(departures.collect()),
     })
 }

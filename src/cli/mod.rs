@@ -3,13 +3,16 @@
 pub mod check;
 mod console;
 pub mod eval;
+pub mod explain;
 mod json;
 pub mod run;
+mod setup;
 mod summary;
 
 use std::fmt::Display;
 use std::io::Write;
 
+use indicatif::HumanCount;
 use rowmill::Diagnostic;
 
 /// The exit codes, which are dtexec's.
@@ -50,4 +53,38 @@ fn complain(problem: &Diagnostic) {
 /// A name from a package, made safe for a terminal.
 fn printable(name: &str) -> String {
     name.replace(char::is_control, "\u{fffd}")
+}
+
+/// A number with its noun, as in `1 row` and `1,024 rows`.
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
+
+/// A size in the units that `--memory` takes.
+fn size(bytes: u64) -> String {
+    match [("GB", 30), ("MB", 20), ("KB", 10)].into_iter().find(|&(_, bits)| bytes >> bits > 0) {
+        Some((unit, bits)) => format!("{} {unit}", (bytes as f64 / f64::from(1 << bits) * 10.0).round() / 10.0),
+        None => counted(bytes, "byte"),
+    }
+}
+
+/// The name in brackets of the output `at` among `count`, of which the last is the error output. The first goes
+/// without one if it has no rival, or if its rivals are unused and it has one of SSIS's names, like `Lookup Match Output`.
+fn output_label(name: &str, at: usize, count: usize, is_used: impl Fn(usize) -> bool) -> Option<String> {
+    let mut rivals = 1..count.saturating_sub(1);
+    let is_plain = at == 0 && (rivals.is_empty() || name.contains(" Output") && !rivals.any(is_used));
+    (!is_plain && !name.is_empty()).then(|| format!("[{name}]"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_output_is_named_only_where_that_tells_something() {
+        assert_eq!(output_label("Lookup Match Output", 0, 3, |at| at != 1), None);
+        assert_eq!(output_label("Lookup Match Output", 0, 3, |_| true).as_deref(), Some("[Lookup Match Output]"));
+        assert!(output_label("Lookup No Match Output", 1, 3, |at| at == 1).is_some());
+        assert!(output_label("large", 0, 3, |at| at == 0).is_some());
+    }
 }

@@ -4,24 +4,19 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rowmill::{Diagnostic, Event, Observer, Options, Outcome, Overrides, Package};
+use rowmill::{Event, Observer, Options, Outcome};
 use rowmill_flow::Cancellation;
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 use super::console::Console;
-use super::{Exit, Format, json, pair, say, summary};
+use super::setup::Setup;
+use super::{Exit, Format, json, say, summary};
 
 /// Run a package
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .dtsx or .yaml file
-    package: PathBuf,
-    /// Set a parameter of the package or its project
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
-    parameters: Vec<(String, String)>,
-    /// Point a connection at another file, whatever the package says
-    #[arg(long = "connection", value_name = "NAME=TARGET", value_parser = pair)]
-    connections: Vec<(String, String)>,
+    #[command(flatten)]
+    setup: Setup,
     /// The most threads that move rows [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
@@ -50,19 +45,11 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Exit {
     let console = Arc::new(Console::new(arguments.log_format, arguments.quiet));
-    let loaded = rowmill::load(&arguments.package);
-    loaded.diagnostics.iter().for_each(|problem| console.event(Event::Problem(problem)));
-    let Some(mut package) = loaded.package else {
-        let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
-        return if absent { Exit::NotFound } else { Exit::NotLoadable };
+    let (package, mut options) = match arguments.setup.load(|problem| console.event(Event::Problem(problem))) {
+        Ok(loaded) => loaded,
+        Err(exit) => return exit,
     };
-    let options = match options(&arguments, &mut package) {
-        Ok(options) => options,
-        Err(problem) => {
-            console.event(Event::Problem(&problem));
-            return Exit::Usage;
-        }
-    };
+    tune(&mut options, &arguments);
     cancel_on_signal(&options.engine.cancellation);
     let summary = console.clone().showing_progress(|| rowmill::run(package, options, console));
     match arguments.log_format {
@@ -77,19 +64,13 @@ pub fn main(arguments: Arguments) -> Exit {
     }
 }
 
-fn options(arguments: &Arguments, package: &mut Package) -> Result<Options, Diagnostic> {
-    let mut options =
-        Options { memory: arguments.memory, temp_folders: arguments.temp_folders.clone(), ..Options::default() };
-    arguments.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
-    for (name, target) in &arguments.connections {
-        options.connections.push((package.connection_name(name)?, target.clone()));
-    }
+fn tune(options: &mut Options, arguments: &Arguments) {
+    (options.memory, options.temp_folders) = (arguments.memory, arguments.temp_folders.clone());
     let tuning = &mut options.engine.tuning;
     tuning.threads = arguments.threads.map_or(tuning.threads, usize::from);
     tuning.piece_bytes = arguments.piece_bytes.map_or(tuning.piece_bytes, usize::from);
     tuning.max_rows = arguments.buffer_rows.map(usize::from);
     tuning.rewrites = !arguments.no_rewrites;
-    Ok(options)
 }
 
 /// Reads a size in units of 1,024, as SSIS and Windows count them.

@@ -4,9 +4,12 @@ use std::time::Duration;
 
 use indicatif::HumanCount;
 use rowmill::{FlowSummary, Outcome, Summary};
-use rowmill_flow::{ComponentReport, Role};
+use rowmill_flow::{ComponentReport, Counters, Role};
 
-use super::printable;
+use super::{counted, output_label, printable, size};
+
+/// The memory of buffers that is worth a mention.
+const NOTABLE_MEMORY: u64 = 16 << 20;
 
 /// The word for how something ended.
 pub fn outcome(outcome: Outcome) -> &'static str {
@@ -31,6 +34,7 @@ pub fn render(summary: &Summary) -> String {
         lines.extend(table(flow));
         lines.push(String::new());
     }
+    lines.extend(resources(&summary.counters));
     if !summary.departures.is_empty() {
         let counts = summary
             .departures
@@ -41,6 +45,22 @@ pub fn render(summary: &Summary) -> String {
     let ended = if summary.outcome == Outcome::Cancelled { "was cancelled" } else { outcome(summary.outcome) };
     lines.push(format!("{} {ended} in {}", summary.package, duration(summary.elapsed)));
     lines.iter().map(|line| printable(line.trim_end())).collect::<Vec<_>>().join("\n")
+}
+
+/// A line on memory and temporary files, unless there is nothing to say.
+fn resources(counters: &Counters) -> Option<String> {
+    let mut parts = vec![format!("{} of memory at the peak", size(counters.buffer_memory))];
+    if counters.buffers_spooled > 0 {
+        parts.push(format!(
+            "{} spooled to disk in {}",
+            size(counters.bytes_spooled),
+            counted(counters.buffers_spooled, "block")
+        ));
+    }
+    if counters.blob_bytes_written > 0 {
+        parts.push(format!("{} of BLOBs kept on disk", size(counters.blob_bytes_written)));
+    }
+    (parts.len() > 1 || counters.buffer_memory >= NOTABLE_MEMORY).then(|| format!("Buffers: {}", parts.join(", ")))
 }
 
 fn table(flow: &FlowSummary) -> Vec<String> {
@@ -73,18 +93,18 @@ fn table(flow: &FlowSummary) -> Vec<String> {
 
 /// A line for each path that leaves a component. The first has the time that workers spent in the component.
 fn paths(component: &ComponentReport) -> Vec<[String; 3]> {
-    let last = component.outputs.len().saturating_sub(1);
+    let is_used = |at: usize| {
+        let output = &component.outputs[at];
+        !output.readers.is_empty() || (output.rows > 0 && component.role != Role::Destination)
+    };
     let mut lines = Vec::new();
     if component.role == Role::Destination {
         lines.push([component.name.clone(), HumanCount(component.rows_in).to_string(), String::new()]);
     }
     for (at, output) in component.outputs.iter().enumerate() {
-        if !output.readers.is_empty() || (output.rows > 0 && component.role != Role::Destination) {
-            let label = if at == 0 && last <= 1 || output.name.is_empty() {
-                String::new()
-            } else {
-                format!(" [{}]", output.name)
-            };
+        if is_used(at) {
+            let label = output_label(&output.name, at, component.outputs.len(), is_used);
+            let label = label.map_or_else(String::new, |label| format!(" {label}"));
             let readers = if output.readers.is_empty() { "(nowhere)".to_owned() } else { output.readers.join(", ") };
             lines.push([
                 format!("{}{label} → {readers}", component.name),

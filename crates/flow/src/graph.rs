@@ -14,7 +14,7 @@ pub struct Graph {
 pub struct Node {
     /// Its name, for errors and counters.
     pub name: String,
-    /// What its component says that it does with rows.
+    /// What it does with rows. When the graph is run, this must be the [`Operator::kind`](crate::Operator::kind).
     pub kind: Kind,
     /// What feeds each of its inputs.
     pub inputs: Vec<Edge>,
@@ -33,6 +33,8 @@ pub enum Kind {
     Row,
     /// The same, unless what it refers to outgrows the memory budget. Then it starts a new tree.
     RowUnlessSpooled,
+    /// What that turns out to be once it has started, if it does spool. It still sends each row to one output.
+    SpooledRow,
     /// Sends each to several outputs, inside its tree.
     Multicast,
     /// Passes on those of several inputs, inside its tree if it can.
@@ -55,7 +57,7 @@ pub struct Output {
 }
 
 /// The output that feeds an input. One output may feed several inputs, which all get its rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edge {
     /// The position of the node.
     pub node: usize,

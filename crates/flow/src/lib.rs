@@ -5,8 +5,11 @@
 //! core. The engine owns the threads, the loops and the order of rows; an operator owns none of them.
 
 mod buffer;
+mod ceiling;
+mod counters;
 mod graph;
 mod in_order;
+mod layout;
 mod meter;
 mod operator;
 mod outputs;
@@ -20,8 +23,11 @@ mod union;
 mod workspace;
 
 pub use buffer::{Buffer, Origin};
+pub use ceiling::Sizing;
+pub use counters::Counters;
 pub use graph::{Edge, Graph, Kind, Node, Output};
-pub use meter::{ComponentReport, Meter, OutputReport, RejectReport, Role};
+pub use layout::{Layout, Outline};
+pub use meter::{ComponentReport, Meter, OutputReport, Phase, RejectReport, Role};
 pub use operator::{Claim, Input, Job, Operator, RowTransform, Sink, Source};
 pub use outputs::{Check, Guard, Outputs};
 pub use relay::{Leg, Relay};

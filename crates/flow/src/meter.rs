@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use rowmill_types::Disposition;
 
-use crate::{Edge, Graph, Operator};
+use crate::counters::Flight;
+use crate::{Edge, Graph, Kind, Sizing};
 
 /// What a component does with rows, as the totals count it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,6 +19,27 @@ pub enum Role {
     Transformation,
     /// It takes them out.
     Destination,
+}
+
+/// A part of a component's work, by SSIS's name for it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Phase {
+    /// Being bound to its columns.
+    Validate,
+    /// Opening what it needs.
+    PreExecute,
+    /// Taking rows.
+    ProcessInput,
+    /// Producing the rows that start a tree.
+    PrimeOutput,
+    /// Making its changes, such as publishing a file.
+    PostExecute,
+}
+
+impl Phase {
+    /// Every phase, in order.
+    pub const ALL: [Self; 5] =
+        [Self::Validate, Self::PreExecute, Self::ProcessInput, Self::PrimeOutput, Self::PostExecute];
 }
 
 /// A component's figures so far.
@@ -33,6 +55,12 @@ pub struct ComponentReport {
     pub outputs: Vec<OutputReport>,
     /// The time that workers spent in it, added up.
     pub busy: Duration,
+    /// Its time in each of [`Phase::ALL`].
+    pub phases: [Duration; 5],
+    /// If it starts a tree, the most rows in one of that tree's buffers.
+    pub largest_buffer: usize,
+    /// What set their size.
+    pub sizing: Sizing,
     /// The part of its input that a source has read, from 0 to 1, if it knows.
     pub progress: Option<f64>,
     /// The failures that it ignored or redirected.
@@ -48,6 +76,8 @@ pub struct OutputReport {
     pub readers: Vec<String>,
     /// The rows sent to it.
     pub rows: u64,
+    /// The buffers that they were in.
+    pub buffers: u64,
 }
 
 /// The failures of one kind in one column.
@@ -67,26 +97,29 @@ pub struct RejectReport {
 #[derive(Debug)]
 pub struct Meter {
     pub(crate) nodes: Vec<NodeMeter>,
+    pub(crate) flight: Flight,
 }
 
 #[derive(Debug)]
 pub(crate) struct NodeMeter {
     blank: ComponentReport,
     pub rows_in: AtomicU64,
-    pub rows_out: Vec<AtomicU64>,
-    nanos: AtomicU64,
+    /// The rows and the buffers of each output.
+    sent: Vec<[AtomicU64; 2]>,
+    nanos: [AtomicU64; 5],
+    largest_buffer: Mutex<(usize, Sizing)>,
     /// In millionths, plus one so that 0 can mean unknown.
     progress: AtomicU64,
     rejects: Mutex<BTreeMap<(String, &'static str, bool), u64>>,
 }
 
 impl Meter {
-    /// Counters at zero for a graph and its operators.
-    pub fn new(graph: &Graph, operators: &[Operator]) -> Self {
-        let meter = |(index, (node, operator)): (usize, (&crate::Node, &Operator))| {
-            let role = match operator {
-                Operator::Source(_) => Role::Source,
-                Operator::Destination(_) => Role::Destination,
+    /// Counters at zero for a graph.
+    pub fn new(graph: &Graph) -> Self {
+        let meter = |(index, node): (usize, &crate::Node)| {
+            let role = match node.kind {
+                Kind::Source => Role::Source,
+                Kind::Destination => Role::Destination,
                 _ => Role::Transformation,
             };
             let output = |(output, spec): (usize, &crate::Output)| OutputReport {
@@ -96,19 +129,45 @@ impl Meter {
                     .map(|(node, _)| graph.nodes[node].name.clone())
                     .collect(),
                 rows: 0,
+                buffers: 0,
             };
             let (name, outputs) = (node.name.clone(), node.outputs.iter().enumerate().map(output).collect());
-            let (busy, rejects) = (Duration::ZERO, Vec::new());
+            let (rows_in, busy, phases, largest_buffer, sizing, progress, rejects) = Default::default();
             NodeMeter {
-                blank: ComponentReport { name, role, rows_in: 0, outputs, busy, progress: None, rejects },
+                blank: ComponentReport {
+                    name,
+                    role,
+                    rows_in,
+                    outputs,
+                    busy,
+                    phases,
+                    largest_buffer,
+                    sizing,
+                    progress,
+                    rejects,
+                },
                 rows_in: AtomicU64::new(0),
-                rows_out: node.outputs.iter().map(|_| AtomicU64::new(0)).collect(),
-                nanos: AtomicU64::new(0),
+                sent: node.outputs.iter().map(|_| Default::default()).collect(),
+                nanos: Default::default(),
+                largest_buffer: Mutex::default(),
                 progress: AtomicU64::new(0),
                 rejects: Mutex::default(),
             }
         };
-        Self { nodes: graph.nodes.iter().zip(operators).enumerate().map(meter).collect() }
+        Self { nodes: graph.nodes.iter().enumerate().map(meter).collect(), flight: Flight::default() }
+    }
+
+    /// Runs `work` on a node's clock.
+    pub fn time<R>(&self, node: usize, phase: Phase, work: impl FnOnce() -> R) -> R {
+        let start = Instant::now();
+        let result = work();
+        self.spent(node, phase, start.elapsed());
+        result
+    }
+
+    /// Adds to a node's clock.
+    pub fn spent(&self, node: usize, phase: Phase, time: Duration) {
+        self.nodes[node].nanos[phase as usize].fetch_add(time.as_nanos() as u64, Relaxed);
     }
 
     /// Each component's figures at this moment.
@@ -118,12 +177,15 @@ impl Meter {
 }
 
 impl NodeMeter {
-    /// Runs `work` on this component's clock.
-    pub fn time<R>(&self, work: impl FnOnce() -> R) -> R {
-        let start = Instant::now();
-        let result = work();
-        self.nanos.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        result
+    pub fn sent(&self, output: usize, rows: usize) {
+        let [all_rows, buffers] = &self.sent[output];
+        all_rows.fetch_add(rows as u64, Relaxed);
+        buffers.fetch_add(u64::from(rows > 0), Relaxed);
+    }
+
+    pub fn sized(&self, rows: usize, sizing: Sizing) {
+        let mut largest = self.largest_buffer.lock();
+        *largest = (largest.0.max(rows), largest.1.max(sizing));
     }
 
     pub fn advance(&self, fraction: f64) {
@@ -138,8 +200,12 @@ impl NodeMeter {
     fn report(&self) -> ComponentReport {
         let mut report = self.blank.clone();
         report.rows_in = self.rows_in.load(Relaxed);
-        report.outputs.iter_mut().zip(&self.rows_out).for_each(|(output, rows)| output.rows = rows.load(Relaxed));
-        report.busy = Duration::from_nanos(self.nanos.load(Relaxed));
+        for (output, [rows, buffers]) in report.outputs.iter_mut().zip(&self.sent) {
+            (output.rows, output.buffers) = (rows.load(Relaxed), buffers.load(Relaxed));
+        }
+        report.phases = self.nanos.each_ref().map(|nanos| Duration::from_nanos(nanos.load(Relaxed)));
+        report.busy = report.phases[Phase::ProcessInput as usize] + report.phases[Phase::PrimeOutput as usize];
+        (report.largest_buffer, report.sizing) = *self.largest_buffer.lock();
         report.progress = self.progress.load(Relaxed).checked_sub(1).map(|millionths| millionths as f64 / 1e6);
         for ((subject, reason, redirected), &rows) in self.rejects.lock().iter() {
             report.rejects.push(RejectReport { subject: subject.clone(), reason, redirected: *redirected, rows });

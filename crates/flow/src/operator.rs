@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rowmill_diagnostic::Result;
 
 use crate::in_order::{AnySink, InOrder};
-use crate::{Buffer, Outputs};
+use crate::{Buffer, Kind, Outputs};
 
 /// A component, ready to run.
 pub enum Operator {
@@ -20,6 +20,25 @@ pub enum Operator {
     Destination(Input),
     /// Ends a tree at each input and starts a new one. The sinks and the source share the component's state.
     Asynchronous(Vec<Input>, Arc<dyn Source>),
+}
+
+impl Operator {
+    /// What it does with rows, now that it has started. Only a [`Kind::RowUnlessSpooled`] may turn out otherwise than
+    /// was `declared`, or `explain` would show trees that do not run.
+    pub fn kind(&self, declared: Kind) -> Kind {
+        let kind = match self {
+            Self::Source(_) => Kind::Source,
+            Self::Row(transform) if transform.copies_rows() => Kind::Multicast,
+            Self::Row(_) => Kind::Row,
+            Self::Union(_) => Kind::Union,
+            Self::Destination(_) => Kind::Destination,
+            Self::Asynchronous(_, source) if source.splits_one_buffer() => Kind::SpooledRow,
+            Self::Asynchronous(..) if declared == Kind::PartlyBlocking => declared,
+            Self::Asynchronous(..) => Kind::Blocking,
+        };
+        debug_assert!(kind == declared || declared == Kind::RowUnlessSpooled, "registered {declared:?}, is {kind:?}");
+        kind
+    }
 }
 
 /// The work of producing one piece. It sends at most one buffer to each output.

@@ -4,16 +4,18 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 
+use crate::ceiling::{self, Footprint};
 use crate::operator::Job;
 use crate::outputs::Stop;
 use crate::tree::{Action, Slot, Step, Tree};
-use crate::{Buffer, Edge, Graph, Meter, Outputs, RowTransform, union};
+use crate::{Buffer, Edge, Graph, Meter, Outputs, Phase, RowTransform, Tuning, Workspace, union};
 
 /// What every piece of a flow shares.
 pub struct Carrier<'a> {
     graph: &'a Graph,
     meter: &'a Meter,
-    max_rows: usize,
+    workspace: &'a Workspace,
+    tuning: Tuning,
     /// The number of each node's first slot, and then the number of slots.
     first_slots: Vec<usize>,
     /// For each output of each node, the slots that it fills.
@@ -27,7 +29,7 @@ struct Cargo {
 }
 
 impl<'a> Carrier<'a> {
-    pub fn new(graph: &'a Graph, meter: &'a Meter, max_rows: Option<usize>) -> Self {
+    pub fn new(graph: &'a Graph, meter: &'a Meter, workspace: &'a Workspace, tuning: Tuning) -> Self {
         let mut first_slots = vec![0];
         graph.nodes.iter().for_each(|node| first_slots.push(first_slots[first_slots.len() - 1] + node.inputs.len()));
         let mut readers: Vec<Vec<Vec<usize>>> =
@@ -35,24 +37,30 @@ impl<'a> Carrier<'a> {
         for (slot, Edge { node, output }) in graph.nodes.iter().flat_map(|node| &node.inputs).enumerate() {
             readers[*node][*output].push(slot);
         }
-        Self { graph, meter, max_rows: max_rows.unwrap_or(usize::MAX).max(1), first_slots, readers }
+        Self { graph, meter, workspace, tuning, first_slots, readers }
     }
 
     /// Runs the job of piece number `piece`, and takes its rows to the tree's sinks.
     pub fn carry(&self, tree: &Tree, piece: u64, job: Job) -> Result<()> {
         let mut source_stop = Stop::default();
-        let mut produced = self.run(tree.root, &mut source_stop, job);
+        let mut produced = self.run(tree.root, Phase::PrimeOutput, &mut source_stop, job);
         if let Some((row, _)) = source_stop.0 {
             produced.iter_mut().flatten().for_each(|buffer| buffer.cut(row));
         }
-        let len = produced.iter().flatten().map(Buffer::len).max().unwrap_or(0);
+        let footprint = Footprint::of(produced.iter().flatten());
+        self.meter.flight.during(footprint, self.workspace, || self.descend(tree, piece, produced, source_stop))
+    }
+
+    /// Takes what a tree's root has produced to its sinks, in buffers under the ceilings.
+    fn descend(&self, tree: &Tree, piece: u64, mut produced: Vec<Option<Buffer>>, source_stop: Stop) -> Result<()> {
+        let (runs, sizing) = ceiling::cut(&produced, &self.tuning);
+        self.meter.nodes[tree.root].sized(runs.iter().map(ExactSizeIterator::len).max().unwrap_or(0), sizing);
         let mut loads = vec![Vec::new(); tree.ends.len()];
         let mut failure = None;
-        for start in (0..len).step_by(self.max_rows) {
-            let slice =
-                |buffer: &Option<Buffer>| buffer.as_ref().map(|buffer| buffer.slice(start..start + self.max_rows));
+        for run in &runs {
+            let slice = |buffer: &Option<Buffer>| buffer.as_ref().map(|buffer| buffer.slice(run.clone()));
             let buffers =
-                if len <= self.max_rows { std::mem::take(&mut produced) } else { produced.iter().map(slice).collect() };
+                if runs.len() == 1 { std::mem::take(&mut produced) } else { produced.iter().map(slice).collect() };
             let mut cargo =
                 Cargo { slots: vec![None; self.first_slots[self.graph.nodes.len()]], stop: Stop::default() };
             self.deliver(tree.root, buffers, &mut cargo);
@@ -84,14 +92,21 @@ impl<'a> Carrier<'a> {
     }
 
     fn in_node(&self, node: usize, work: impl FnOnce() -> Result<()>) -> Result<()> {
-        self.meter.nodes[node].time(work).map_err(|error: Diagnostic| error.within(&self.graph.nodes[node].name))
+        self.meter
+            .time(node, Phase::ProcessInput, work)
+            .map_err(|error: Diagnostic| error.within(&self.graph.nodes[node].name))
     }
 
     /// Runs a node's work and returns what it sent. An error stands for a failure of the first row.
-    fn run(&self, node: usize, stop: &mut Stop, work: impl FnOnce(&mut Outputs) -> Result<()>) -> Vec<Option<Buffer>> {
-        let meter = &self.meter.nodes[node];
-        meter.time(|| {
-            let mut out = Outputs::new(&self.graph.nodes[node], meter, stop);
+    fn run(
+        &self,
+        node: usize,
+        phase: Phase,
+        stop: &mut Stop,
+        work: impl FnOnce(&mut Outputs) -> Result<()>,
+    ) -> Vec<Option<Buffer>> {
+        self.meter.time(node, phase, || {
+            let mut out = Outputs::new(&self.graph.nodes[node], &self.meter.nodes[node], stop);
             work(&mut out).unwrap_or_else(|error| out.fail(0, error));
             out.finish()
         })
@@ -102,7 +117,7 @@ impl<'a> Carrier<'a> {
         let apply = |transform: &dyn RowTransform, input: usize, cargo: &mut Cargo| {
             let buffer = self.take(Slot { node, input }, cargo)?;
             let rows = buffer.rows().len();
-            let sent = self.run(node, &mut cargo.stop, |out| transform.apply(buffer, out));
+            let sent = self.run(node, Phase::ProcessInput, &mut cargo.stop, |out| transform.apply(buffer, out));
             let rows_out = || sent.iter().flatten().map(|buffer| buffer.rows().len()).sum::<usize>();
             debug_assert!(cargo.stop.0.is_some() || transform.copies_rows() || rows == rows_out(), "rows were lost");
             Some((rows, sent))
@@ -122,7 +137,7 @@ impl<'a> Carrier<'a> {
                 let rejoin = |out: &mut Outputs| {
                     union::rejoin(parts).map(|joined| joined.into_iter().for_each(|b| out.send(0, b)))
                 };
-                (rows, self.run(node, &mut cargo.stop, rejoin))
+                (rows, self.run(node, Phase::ProcessInput, &mut cargo.stop, rejoin))
             }
             Action::Pass if self.readers[node].len() > 1 => (0, vec![cargo.slots[first].clone()]),
             Action::Pass => return,
@@ -148,7 +163,7 @@ impl<'a> Carrier<'a> {
     fn deliver(&self, node: usize, sent: Vec<Option<Buffer>>, cargo: &mut Cargo) {
         for (output, mut buffer) in sent.into_iter().enumerate().filter_map(|(output, buffer)| Some((output, buffer?)))
         {
-            self.meter.nodes[node].rows_out[output].fetch_add(buffer.rows().len() as u64, Relaxed);
+            self.meter.nodes[node].sent(output, buffer.rows().len());
             let Some((&last, others)) = self.readers[node][output].split_last() else { continue };
             buffer.retain(&self.graph.nodes[node].outputs[output].wanted);
             others.iter().for_each(|&slot| cargo.slots[slot] = Some(buffer.clone()));

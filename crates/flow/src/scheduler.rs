@@ -24,6 +24,8 @@ pub struct Tuning {
     pub piece_bytes: usize,
     /// The most rows in a buffer, if there is a ceiling.
     pub max_rows: Option<usize>,
+    /// The most real bytes in a buffer as it starts its tree, if there is a ceiling.
+    pub max_bytes: Option<usize>,
     /// Whether unread columns are dropped, and unions stay inside their tree where they can.
     pub rewrites: bool,
 }
@@ -33,7 +35,7 @@ impl Default for Tuning {
         let threads = thread::available_parallelism().map_or(1, usize::from);
         // Not a whole number of pages: some processors copy five times as slowly between addresses that lie just
         // apart within their pages, and every piece would lie as the first did.
-        Self { threads, piece_bytes: 250_000, max_rows: None, rewrites: true }
+        Self { threads, piece_bytes: 250_000, max_rows: None, max_bytes: None, rewrites: true }
     }
 }
 
@@ -80,12 +82,12 @@ impl Engine {
         workspace: &Arc<Workspace>,
         meter: &Meter,
     ) -> Result<()> {
-        let trees = tree::cut(graph, operators, &self.tuning, workspace);
+        let trees = tree::grow(graph, operators, &self.tuning, workspace);
         // Rows that are under way move before new ones are read, which keeps queues short and caches warm.
         let mut priority: Vec<usize> = (0..trees.len()).collect();
         priority.sort_by_key(|&at| if trees[at].start == Start::Source { at as isize } else { -(at as isize) - 1 });
         let state = State { trees: trees.iter().map(|_| Progress::default()).collect(), ..State::default() };
-        let carrier = Carrier::new(graph, meter, self.tuning.max_rows);
+        let carrier = Carrier::new(graph, meter, workspace, self.tuning);
         let run =
             Run { engine: self, carrier, trees: &trees, priority, state: Mutex::new(state), changed: Condvar::new() };
         thread::scope(|scope| run.work(scope));

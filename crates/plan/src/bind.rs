@@ -1,5 +1,7 @@
 //! Binds every component of a flow to the columns that reach it.
 
+use std::time::{Duration, Instant};
+
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_flow::{Edge, Kind, Node, Output};
 use rowmill_host::{Binder, Host, Stage};
@@ -18,15 +20,17 @@ pub struct Bound {
     pub place: Option<Place>,
     /// The columns of each output, the error output last.
     pub schemas: Vec<Schema>,
+    /// How long it took to bind.
+    pub took: Duration,
 }
 
-/// The components, upstream first. One that cannot be bound hides the mistakes downstream of it, but not the
-/// unsupported components there.
-pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Result<Vec<Bound>, Vec<Diagnostic>> {
+/// The components that can be bound, upstream first, and every problem. One that cannot be bound hides the mistakes
+/// downstream of it, but not the unsupported components there.
+pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> (Vec<Bound>, Vec<Diagnostic>) {
     let (mut bound, mut problems, mut next_id) = (Vec::<Bound>::new(), Vec::new(), FIRST_FREE_ID);
     let mut nodes = vec![None; flow.components.len()];
-    for at in order::upstream_first(flow).map_err(|cycle| vec![cycle])? {
-        let component = &flow.components[at];
+    for at in order::upstream_first(flow).map_err(|cycle| problems.push(cycle)).unwrap_or_default() {
+        let (component, start) = (&flow.components[at], Instant::now());
         let mut paths: Vec<&Path> = flow.paths.iter().filter(|path| path.to == at).collect();
         paths.sort_by_key(|path| path.input);
         let edge = |path: &&Path| {
@@ -46,13 +50,13 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> Resul
         match stage {
             Ok((kind, stage)) => {
                 nodes[at] = Some(bound.len());
-                bound.push(finish(component, kind, edges, stage, binder));
+                bound.push(finish(component, kind, edges, stage, binder, start));
             }
             Err(problem) => own.push(problem),
         }
         problems.extend(own.into_iter().map(|problem| problem.at(component.place.clone()).within(&component.name)));
     }
-    if problems.is_empty() { Ok(bound) } else { Err(problems) }
+    (bound, problems)
 }
 
 /// Gives the first output the order that the component claims for it, if it claims one.
@@ -66,7 +70,14 @@ fn claim_order(binder: &mut Binder) -> Result<(), Diagnostic> {
 }
 
 /// Adds the error output, which every component gets in the same way.
-fn finish(component: &Component, kind: Kind, inputs: Vec<Edge>, stage: Box<dyn Stage>, mut binder: Binder) -> Bound {
+fn finish(
+    component: &Component,
+    kind: Kind,
+    inputs: Vec<Edge>,
+    stage: Box<dyn Stage>,
+    mut binder: Binder,
+    start: Instant,
+) -> Bound {
     let (mut rejected, mut error_columns) = (binder.input().clone(), Vec::new());
     for (content, column) in &component.error_columns {
         let natural = match content {
@@ -81,5 +92,5 @@ fn finish(component: &Component, kind: Kind, inputs: Vec<Edge>, stage: Box<dyn S
     let outputs = names.map(|name| Output { name: name.to_owned(), wanted: Vec::new() }).collect();
     let node = Node { name: component.name.clone(), kind, inputs, outputs, error_columns };
     binder.outputs.push(rejected);
-    Bound { node, stage, place: component.place.clone(), schemas: binder.outputs }
+    Bound { node, stage, place: component.place.clone(), schemas: binder.outputs, took: start.elapsed() }
 }

@@ -2,62 +2,109 @@
 //! out which columns are read. It does no I/O until a plan is started.
 
 mod bind;
+mod buffers;
+mod explain;
 mod order;
 mod prune;
 mod registry;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+pub use buffers::BufferSettings;
+pub use explain::{ComponentPlan, Copies, Explanation, PathPlan, SsisBuffer, TreePlan};
 use rowmill_diagnostic::{Diagnostic, Place, Result};
-use rowmill_flow::{Graph, Operator, Tuning, Workspace};
+use rowmill_flow::{Edge, Graph, Meter, Operator, Phase, Tuning, Workspace};
 use rowmill_host::{Effect, Host, Launch, Stage};
 use rowmill_model::DataFlow;
-use rowmill_types::Conventions;
+use rowmill_types::{Conventions, Schema};
 
 /// A data flow that is ready to start.
 pub struct Plan {
     /// Its shape.
+    pub shape: Shape,
+    /// Each component, its place, and how long it took to bind.
+    stages: Vec<(Box<dyn Stage>, Option<Place>, Duration)>,
+}
+
+/// All of a plan but its components.
+pub struct Shape {
+    /// The graph.
     pub graph: Graph,
-    stages: Vec<(Box<dyn Stage>, Option<Place>)>,
+    /// The run's tuning, under the ceilings that the flow sets.
+    pub tuning: Tuning,
+    settings: BufferSettings,
+    /// The columns of each output of each node.
+    schemas: Vec<Vec<Schema>>,
 }
 
 /// A plan whose components have opened what they need.
 pub struct Started {
-    /// Its shape.
-    pub graph: Graph,
+    /// Its shape, with the kinds that the components turned out to be.
+    pub shape: Shape,
     /// An operator for each node.
     pub operators: Vec<Operator>,
-    /// What the components leave for the end of the flow, each with its component's name.
-    pub effects: Vec<(String, Box<dyn Effect>)>,
+    /// What the components leave for the end of the flow, each with its node.
+    pub effects: Vec<(usize, Box<dyn Effect>)>,
+    /// Its counters.
+    pub meter: Arc<Meter>,
 }
 
 impl Plan {
-    /// Plans a flow, or gives every problem that it has. `prune` drops the columns that nothing reads.
+    /// Plans a flow, or gives every problem that it has.
     pub fn new(
         flow: &DataFlow,
         host: &dyn Host,
         conventions: Conventions,
-        prune: bool,
+        tuning: Tuning,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let mut bound = bind::bind(flow, host, conventions)?;
-        prune::mark_wanted(&mut bound, prune);
-        let (nodes, stages) = bound.into_iter().map(|bound| (bound.node, (bound.stage, bound.place))).unzip();
-        Ok(Self { graph: Graph { nodes }, stages })
+        let (plan, problems) = Self::draft(flow, host, conventions, tuning);
+        plan.filter(|_| problems.is_empty()).ok_or(problems)
+    }
+
+    /// Gives every problem of a flow, and its plan if they leave all its columns known, as an unset path does.
+    pub fn draft(
+        flow: &DataFlow,
+        host: &dyn Host,
+        conventions: Conventions,
+        tuning: Tuning,
+    ) -> (Option<Self>, Vec<Diagnostic>) {
+        let (mut bound, problems) = bind::bind(flow, host, conventions);
+        if bound.len() < flow.components.len() {
+            return (None, problems);
+        }
+        prune::mark_wanted(&mut bound, tuning.rewrites);
+        let parts = bound.into_iter().map(|bound| (bound.node, bound.schemas, (bound.stage, bound.place, bound.took)));
+        let ((nodes, schemas, stages), settings) = (parts.collect(), BufferSettings::of(flow));
+        let shape = Shape { graph: Graph { nodes }, tuning: settings.limit(tuning), settings, schemas };
+        (Some(Self { shape, stages }), problems)
     }
 
     /// Starts every component. Sources come first, so a missing file stops the flow before any other is touched.
-    pub fn start(self, host: &Arc<dyn Host>, tuning: Tuning, workspace: &Arc<Workspace>) -> Result<Started> {
+    pub fn start(self, host: &Arc<dyn Host>, workspace: &Arc<Workspace>) -> Result<Started> {
+        let Self { mut shape, stages } = self;
+        let (meter, tuning) = (Arc::new(Meter::new(&shape.graph)), shape.tuning);
         let (mut operators, mut effects, mut rejects) = (Vec::new(), Vec::new(), Vec::<bool>::new());
-        for (node, (stage, place)) in self.graph.nodes.iter().zip(self.stages) {
-            let is_rejects = |edge: &rowmill_flow::Edge| {
-                rejects[edge.node] || edge.output + 1 == self.graph.nodes[edge.node].outputs.len()
-            };
+        for (at, (stage, place, binding)) in stages.into_iter().enumerate() {
+            let (nodes, node) = (&shape.graph.nodes, &shape.graph.nodes[at]);
+            let is_rejects = |edge: &Edge| rejects[edge.node] || edge.output + 1 == nodes[edge.node].outputs.len();
             let takes_rejects = !node.inputs.is_empty() && node.inputs.iter().all(is_rejects);
             let mut launch = Launch { host, name: &node.name, tuning, workspace, takes_rejects, effects: Vec::new() };
-            operators.push(stage.start(&mut launch).map_err(|error| error.at(place).within(&node.name))?);
-            effects.extend(launch.effects.into_iter().map(|effect| (node.name.clone(), effect)));
+            meter.spent(at, Phase::Validate, binding);
+            let started = meter.time(at, Phase::PreExecute, || stage.start(&mut launch));
+            let operator = started.map_err(|error| error.at(place).within(&node.name))?;
+            effects.extend(launch.effects.into_iter().map(|effect| (at, effect)));
             rejects.push(takes_rejects);
+            shape.graph.nodes[at].kind = operator.kind(node.kind);
+            operators.push(operator);
         }
-        Ok(Started { graph: self.graph, operators, effects })
+        Ok(Started { shape, operators, effects, meter })
+    }
+}
+
+impl Shape {
+    /// How the flow runs.
+    pub fn explain(&self) -> Explanation {
+        Explanation::new(&self.graph, &self.schemas, self.settings, self.tuning)
     }
 }

@@ -8,7 +8,7 @@ use std::time::Duration;
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
-use rowmill_flow::Memory;
+use rowmill_flow::{Counters, Memory};
 use rowmill_host::{Cache, CacheShape, Departure, Host};
 use rowmill_model::{
     ConnectionKind, Executable, Name, Outcome, Package, Properties, PropertyExpression, PropertyValue,
@@ -16,7 +16,7 @@ use rowmill_model::{
 use rowmill_types::Column;
 
 use crate::variables::Scope;
-use crate::{Event, FlowSummary, Observer, Options, Summary, system};
+use crate::{Event, FlowSummary, Observer, Options, Summary, needs_setting, system};
 
 /// One run of a package.
 pub struct Run {
@@ -25,6 +25,7 @@ pub struct Run {
     pub observer: Arc<dyn Observer>,
     pub memory: Arc<Memory>,
     pub flows: Mutex<Vec<FlowSummary>>,
+    pub counters: Mutex<Counters>,
     system: Arc<Scope>,
     cache_shapes: Mutex<BTreeMap<String, CacheShape>>,
     caches: Mutex<BTreeMap<String, Arc<Cache>>>,
@@ -34,9 +35,9 @@ pub struct Run {
 impl Run {
     pub fn new(package: Package, options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
         let system = Scope::new(None, system::of_package(&package), package.conventions);
-        let (flows, cache_shapes, caches, departures) = Default::default();
-        let memory = Memory::new(options.memory.unwrap_or_else(Memory::default_limit), options.engine.tuning.threads);
-        Arc::new(Self { package, options, observer, memory, flows, system, cache_shapes, caches, departures })
+        let (flows, counters, cache_shapes, caches, departures) = Default::default();
+        let memory = Memory::new(options.memory, options.engine.tuning.threads);
+        Arc::new(Self { package, options, observer, memory, flows, counters, system, cache_shapes, caches, departures })
     }
 
     /// Names the package in a problem.
@@ -55,6 +56,7 @@ impl Run {
             outcome,
             elapsed,
             flows: self.flows.lock().clone(),
+            counters: *self.counters.lock(),
             departures,
         }
     }
@@ -67,12 +69,14 @@ pub struct Context {
     pub scope: Arc<Scope>,
     /// The package's name, those of the containers, and the task's own.
     names: Vec<String>,
+    /// Whether a property keeps its saved value when its expression needs a parameter that has none.
+    pub lenient: bool,
 }
 
 impl Context {
     /// The context around the package.
     pub fn outermost(run: &Arc<Run>) -> Self {
-        Self { run: run.clone(), scope: run.system.clone(), names: Vec::new() }
+        Self { run: run.clone(), scope: run.system.clone(), names: Vec::new(), lenient: false }
     }
 
     /// The context inside an executable, with its variables at their first values.
@@ -81,7 +85,8 @@ impl Context {
         let variables =
             executable.variables.iter().cloned().chain(system::of_executable(executable, conventions.locale));
         let names = self.names.iter().chain([&executable.name]).cloned().collect();
-        Self { run: self.run.clone(), scope: Scope::new(Some(self.scope.clone()), variables, conventions), names }
+        let scope = Scope::new(Some(self.scope.clone()), variables, conventions);
+        Self { run: self.run.clone(), scope, names, lenient: self.lenient }
     }
 
     /// The task's name after those of its containers. The package itself has none.
@@ -110,7 +115,10 @@ impl Context {
         PropertyExpression { property, formula }: &PropertyExpression,
         owner: &mut dyn Properties,
     ) -> Result<()> {
-        let value = self.scope.property(formula)?;
+        let value = match self.scope.property(formula) {
+            Err(problem) if self.lenient && needs_setting(&problem) => return Ok(()),
+            value => value?,
+        };
         owner.set(property, PropertyValue(&value)).map_err(|error| error.diagnostic(property).at(formula.place.clone()))
     }
 }

@@ -5,30 +5,33 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_flow::{Engine, Folders, Meter, Workspace};
+use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Workspace};
 use rowmill_host::{Departure, Effect, Host};
 use rowmill_model::{DataFlow, Outcome};
 use rowmill_plan::{Plan, Started};
 
 use crate::container::fail;
 use crate::context::Context;
-use crate::{Event, FlowSummary};
+use crate::{Event, FlowSummary, pipeline_events};
 
 /// Runs a flow, and reports its errors.
 pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
-    let (start, engine) = (Instant::now(), engine_for(flow, context));
+    let (start, engine) = (Instant::now(), &context.run.options.engine);
     let (host, workspace): (Arc<dyn Host>, _) = (Arc::new(context.clone()), workspace_for(flow, context));
-    let started = Plan::new(flow, context, context.scope.conventions, engine.tuning.rewrites)
-        .and_then(|plan| plan.start(&host, engine.tuning, &workspace).map_err(|error| vec![error]));
-    let Started { graph, operators, effects } = match started {
+    let started = Plan::new(flow, context, context.scope.conventions, engine.tuning)
+        .and_then(|plan| plan.start(&host, &workspace).map_err(|error| vec![error]));
+    let Started { shape, operators, effects, meter } = match started {
         Ok(started) => started,
         Err(problems) => return problems.into_iter().fold(Outcome::Failure, |_, problem| fail(problem, context)),
     };
-    let meter = Arc::new(Meter::new(&graph, &operators));
     context.run.observer.event(Event::FlowStarted(context.task(), &meter));
-    let result = engine.run(&graph, operators, &workspace, &meter);
+    let explanation = context.run.observer.wants_pipeline_events().then(|| shape.explain());
+    explanation.iter().for_each(|plan| pipeline_events::before(plan, &workspace, context));
+    let result = Engine { tuning: shape.tuning, ..engine.clone() }.run(&shape.graph, operators, &workspace, &meter);
     let failed_on = result.as_ref().err().map(|error| error.code);
-    let outcome = conclude(result, effects, context);
+    let outcome = conclude(result, effects, &shape.graph, &meter, context);
+    explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
+    context.run.counters.lock().add(&meter, &workspace);
     let summary =
         FlowSummary { task: context.task().to_vec(), outcome, elapsed: start.elapsed(), components: meter.report() };
     let rejects =
@@ -43,17 +46,6 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     context.run.observer.event(Event::FlowEnded(&summary));
     context.run.flows.lock().push(summary);
     outcome
-}
-
-/// The run's engine under the ceilings that the flow sets.
-fn engine_for(flow: &DataFlow, context: &Context) -> Engine {
-    let mut engine = context.run.options.engine.clone();
-    let tuning = &mut engine.tuning;
-    tuning.max_rows = tuning.max_rows.into_iter().chain(flow.buffer_max_rows.map(|rows| rows as usize)).min();
-    if let Some(size) = flow.buffer_size.filter(|_| !flow.auto_adjust_buffer_size) {
-        tuning.piece_bytes = tuning.piece_bytes.min(size.max(1) as usize);
-    }
-    engine
 }
 
 /// The flow's own temporary folders, or else the run's. A folder from Windows means nothing on another system.
@@ -73,15 +65,21 @@ fn workspace_for(flow: &DataFlow, context: &Context) -> Arc<Workspace> {
     Workspace::new(context.run.memory.clone(), folders(&flow.buffer_temp_path), folders(&flow.blob_temp_path))
 }
 
-fn conclude(result: Result<()>, effects: Vec<(String, Box<dyn Effect>)>, context: &Context) -> Outcome {
+fn conclude(
+    result: Result<()>,
+    effects: Vec<(usize, Box<dyn Effect>)>,
+    graph: &Graph,
+    meter: &Meter,
+    context: &Context,
+) -> Outcome {
     let mut outcome = result.map_or_else(|error| fail(error, context), |()| Outcome::Success);
-    for (component, effect) in effects {
-        let done = match outcome {
+    for (node, effect) in effects {
+        let done = meter.time(node, Phase::PostExecute, || match outcome {
             Outcome::Success => effect.commit(),
             Outcome::Cancelled => Ok(()),
             _ => effect.salvage(),
-        };
-        outcome = done.map_or_else(|error| fail(error.within(&component), context), |()| outcome);
+        });
+        outcome = done.map_or_else(|error| fail(error.within(&graph.nodes[node].name), context), |()| outcome);
     }
     outcome
 }

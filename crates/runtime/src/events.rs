@@ -4,9 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_flow::{ComponentReport, Meter};
+use rowmill_flow::{ComponentReport, Counters, Meter};
 use rowmill_host::Departure;
 use rowmill_model::Outcome;
+use rowmill_plan::Explanation;
+
+use crate::PipelineEvent;
 
 /// Something that happened in a run. A task is named by its containers' names and then its own.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +20,8 @@ pub enum Event<'a> {
     TaskEnded(&'a [String], Outcome, Duration),
     /// Rows began to move in a data flow. The meter counts them as they do.
     FlowStarted(&'a [String], &'a Arc<Meter>),
+    /// One of SSIS's events, in a data flow that runs by this plan.
+    Pipeline(&'a [String], &'a Explanation, PipelineEvent<'a>),
     /// A data flow that had started has ended.
     FlowEnded(&'a FlowSummary),
     /// An error or a warning.
@@ -27,6 +32,11 @@ pub enum Event<'a> {
 pub trait Observer: Send + Sync {
     /// Takes one event.
     fn event(&self, event: Event);
+
+    /// Whether it has a use for [`Event::Pipeline`]. If not, those are not even worked out.
+    fn wants_pipeline_events(&self) -> bool {
+        true
+    }
 }
 
 impl<F: Fn(Event) + Send + Sync> Observer for F {
@@ -71,6 +81,8 @@ pub struct Summary {
     pub elapsed: Duration,
     /// The data flows that ran, in the order that they ended.
     pub flows: Vec<FlowSummary>,
+    /// SSIS's counters, over all the flows.
+    pub counters: Counters,
     /// How often Rowmill did otherwise than SSIS would have, by case.
     pub departures: Vec<(Departure, u64)>,
 }

@@ -6,7 +6,9 @@ mod container;
 mod context;
 mod data_flow;
 mod events;
+mod explain;
 mod overrides;
+mod pipeline_events;
 mod system;
 mod validate;
 mod variables;
@@ -16,7 +18,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use events::{Event, FlowSummary, Observer, Summary};
+pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;
+pub use pipeline_events::PipelineEvent;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_flow::Engine;
 use rowmill_model::{Outcome, Package};
@@ -41,7 +45,7 @@ pub struct Options {
 pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> Summary {
     let start = Instant::now();
     let run = Run::new(package, options, observer);
-    let problems = validate::package(&run, Depth::BeforeRun);
+    let problems = validate::package(&run, Depth::BeforeRun).problems;
     let refused = problems.iter().any(Diagnostic::is_error);
     problems.into_iter().for_each(|problem| run.report(problem));
     let outcome =
@@ -51,7 +55,7 @@ pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> S
 
 /// Everything that would stop a package from running, as far as can be told without any I/O.
 pub fn check(package: Package, options: Options) -> Vec<Diagnostic> {
-    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Check)
+    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Check).problems
 }
 
 /// Whether a problem is mended by giving a setting, such as a path or a parameter, with no change to the package.

@@ -78,6 +78,13 @@ pub enum Layout {
     Bytes,
 }
 
+impl Layout {
+    /// The bytes that a value takes in a column. Text and binary values take their own lengths on top.
+    pub fn width(self) -> usize {
+        if self == Self::Wide { 16 } else { 8 }
+    }
+}
+
 /// The sizes that a package may declare with a type. Each type takes those that it needs.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Sizes {

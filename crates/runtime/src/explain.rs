@@ -1,0 +1,40 @@
+//! How a package's data flows would run, found without any I/O.
+
+use std::sync::Arc;
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::Package;
+use rowmill_plan::Explanation;
+
+use crate::context::Run;
+use crate::validate::{self, Depth};
+use crate::{Event, Options};
+
+/// What planning finds out about a package. A task is named by its containers' names and then its own.
+#[derive(Debug, Clone, Default)]
+pub struct PackagePlan {
+    /// The package's name.
+    pub package: String,
+    /// Its data flows, in the order of a run.
+    pub flows: Vec<FlowPlan>,
+    /// The tasks and containers that are disabled, and so were not planned.
+    pub disabled: Vec<Vec<String>>,
+    /// What would stop a run, other than what keeps a flow from being explained.
+    pub problems: Vec<Diagnostic>,
+}
+
+/// A Data Flow Task of a [`PackagePlan`].
+#[derive(Debug, Clone)]
+pub struct FlowPlan {
+    /// The names of its containers, and then its own.
+    pub task: Vec<String>,
+    /// The properties that expressions set when it runs. They are explained with the variables' first values.
+    pub computed: Vec<String>,
+    /// How it runs, or why that cannot be told.
+    pub explanation: Result<Explanation, Vec<Diagnostic>>,
+}
+
+/// Plans every data flow of a package that can be planned.
+pub fn explain(package: Package, options: Options) -> PackagePlan {
+    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Explain)
+}

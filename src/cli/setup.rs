@@ -1,0 +1,40 @@
+//! The arguments that name a package and give it its settings.
+
+use std::path::PathBuf;
+
+use rowmill::{Diagnostic, Options, Overrides, Package};
+
+use super::{Exit, pair};
+
+#[derive(clap::Args)]
+pub struct Setup {
+    /// A .dtsx or .yaml file
+    package: PathBuf,
+    /// Set a parameter of the package or its project
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
+    parameters: Vec<(String, String)>,
+    /// Point a connection at another file, whatever the package says
+    #[arg(long = "connection", value_name = "NAME=TARGET", value_parser = pair)]
+    connections: Vec<(String, String)>,
+}
+
+impl Setup {
+    /// Loads the package and gives it its settings, or reports why not.
+    pub fn load(&self, report: impl Fn(&Diagnostic)) -> Result<(Package, Options), Exit> {
+        let loaded = rowmill::load(&self.package);
+        loaded.diagnostics.iter().for_each(&report);
+        let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
+        let mut package = loaded.package.ok_or(if absent { Exit::NotFound } else { Exit::NotLoadable })?;
+        let options = self.apply(&mut package).inspect_err(report).map_err(|_| Exit::Usage)?;
+        Ok((package, options))
+    }
+
+    fn apply(&self, package: &mut Package) -> Result<Options, Diagnostic> {
+        let mut options = Options::default();
+        self.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
+        for (name, target) in &self.connections {
+            options.connections.push((package.connection_name(name)?, target.clone()));
+        }
+        Ok(options)
+    }
+}
