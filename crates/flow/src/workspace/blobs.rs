@@ -140,7 +140,7 @@ mod tests {
 
     #[test]
     fn values_share_a_file_that_lasts_as_long_as_their_rows_even_in_the_spool() {
-        let workspace = Workspace::new(Memory::new(0, 1), Folders::new(Vec::new()), Folders::new(Vec::new()));
+        let workspace = Workspace::new(Memory::new(Some(0), 1), Folders::new(Vec::new()), Folders::new(Vec::new()));
         // The first is what a handle to the second would be packed as.
         let values = [[0, 0, 30].map(u64::to_le_bytes).concat(), vec![7; 30], Vec::new(), vec![0xff; 500]];
         let mut builder = BlobBuilder::new(&workspace, 24);
