@@ -35,6 +35,8 @@ pub enum Kind {
     RowUnlessSpooled,
     /// What that turns out to be once it has started, if it does spool. It still sends each row to one output.
     SpooledRow,
+    /// Sends each to one output, but must see them in order, and so starts a new tree behind a queue.
+    Serial,
     /// Sends each to several outputs, inside its tree.
     Multicast,
     /// Passes on those of several inputs, inside its tree if it can.

@@ -58,7 +58,7 @@ impl Layout {
                 trail.forks.extend(&input.forks);
             }
             let starts_tree = match node.kind {
-                Kind::Source | Kind::SpooledRow | Kind::PartlyBlocking | Kind::Blocking => true,
+                Kind::Source | Kind::SpooledRow | Kind::Serial | Kind::PartlyBlocking | Kind::Blocking => true,
                 Kind::Row | Kind::RowUnlessSpooled | Kind::Multicast | Kind::Destination => false,
                 Kind::Union if rewrites && are_disjoint(&inputs) => false,
                 Kind::Union => {
@@ -68,7 +68,7 @@ impl Layout {
             };
             if starts_tree {
                 trail.trees.insert(trees.len());
-                let overlapping = node.kind != Kind::SpooledRow;
+                let overlapping = !matches!(node.kind, Kind::SpooledRow | Kind::Serial);
                 trail = Trail { tree: trees.len(), trees: trail.trees, forks: BTreeSet::new(), overlapping };
                 trees.push(Outline { root: at, after: Vec::new() });
             }

@@ -32,7 +32,10 @@ impl Operator {
             Self::Row(_) => Kind::Row,
             Self::Union(_) => Kind::Union,
             Self::Destination(_) => Kind::Destination,
-            Self::Asynchronous(_, source) if source.splits_one_buffer() => Kind::SpooledRow,
+            Self::Asynchronous(_, source) if source.splits_one_buffer() => match declared {
+                Kind::RowUnlessSpooled => Kind::SpooledRow,
+                _ => Kind::Serial,
+            },
             Self::Asynchronous(..) if declared == Kind::PartlyBlocking => declared,
             Self::Asynchronous(..) => Kind::Blocking,
         };

@@ -108,6 +108,7 @@ impl Explanation {
             copies: match node.kind {
                 Kind::Source | Kind::Row | Kind::Multicast | Kind::Destination => Copies::Nothing,
                 Kind::RowUnlessSpooled => Copies::RowsIfSpooled,
+                Kind::Serial => Copies::WaitingRows,
                 Kind::Union if layout.is_root(at) => Copies::WaitingRows,
                 Kind::Union => Copies::DifferingColumns,
                 Kind::SpooledRow | Kind::PartlyBlocking | Kind::Blocking => Copies::Rows,

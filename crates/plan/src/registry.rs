@@ -27,7 +27,7 @@ pub fn bind(binder: &mut Binder) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)>
         Kind::CopyColumn(settings) => entry(ONE, Row, transforms::copy_column::bind, settings, binder),
         Kind::DataConversion(settings) => entry(ONE, Row, transforms::data_conversion::bind, settings, binder),
         Kind::DerivedColumn(settings) => entry(ONE, Row, transforms::derived_column::bind, settings, binder),
-        Kind::ExportColumn(settings) => entry(ONE, PartlyBlocking, column_files::bind_export, settings, binder),
+        Kind::ExportColumn(settings) => entry(ONE, Serial, column_files::bind_export, settings, binder),
         Kind::ImportColumn(settings) => entry(ONE, Row, column_files::bind_import, settings, binder),
         Kind::Join(settings) => entry(TWO, PartlyBlocking, transforms::join::bind, settings, binder),
         Kind::Lookup(settings) => entry(ONE, RowUnlessSpooled, transforms::lookup::bind, settings, binder),

@@ -40,6 +40,7 @@ fn kind_name(kind: Kind, starts_tree: bool) -> &'static str {
         Kind::Source => "source",
         Kind::Union if starts_tree => "partly blocking",
         Kind::Row | Kind::RowUnlessSpooled | Kind::Multicast | Kind::Union => "row",
+        Kind::Serial => "serial",
         Kind::PartlyBlocking => "partly blocking",
         Kind::SpooledRow | Kind::Blocking => "blocking",
         Kind::Destination => "destination",
