@@ -33,7 +33,7 @@
 //!
 //! | Line of a `run` | Meaning |
 //! |---|---|
-//! | `args WORDS` | Further arguments. A case with no package section names its package here |
+//! | `args WORDS` | Further arguments, which win over a mode's. A case with no package section names its package here |
 //! | `exit CODE` | The exit code, if it is not 0 |
 //! | `says TEXT`, `never TEXT` | Text that the run must print, or must not |
 //! | `every-piece-size` | Adds a mode for each piece size, up to that of the largest `file` |
@@ -60,9 +60,16 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use self::case::{Case, Run, Step};
 use self::folder::Folder;
 
-/// The ways of running a package, none of which may change its results.
-const MODES: [&str; 5] =
-    ["", "--threads 1", "--threads 8 --piece-bytes 5", "--threads 3 --buffer-rows 1", "--no-rewrites"];
+/// The ways of running a package, none of which may change its results. The last spools all that can be spooled,
+/// into the case's own folder, where nothing may be left.
+const MODES: [&str; 6] = [
+    "",
+    "--threads 1",
+    "--threads 8 --piece-bytes 5",
+    "--threads 3 --buffer-rows 1",
+    "--no-rewrites",
+    "--threads 4 --piece-bytes 40 --memory 1B --temp-dir .",
+];
 
 fn main() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases");
@@ -100,7 +107,10 @@ fn in_every_mode(case: &Case) -> Result<(), Failed> {
 }
 
 fn play(run: &Run, package: Option<&str>, mode: &str, folder: &mut Folder) -> Result<(), String> {
-    let options = run.arguments.iter().map(String::as_str).chain(mode.split_whitespace());
+    let is_set = |option: &str| run.arguments.iter().any(|own| own == option);
+    let words: Vec<&str> = mode.split_whitespace().collect();
+    let of_mode = words.chunk_by(|_, next| !next.starts_with("--")).filter(|option| !is_set(option[0])).flatten();
+    let options = run.arguments.iter().map(String::as_str).chain(of_mode.copied());
     let arguments: Vec<&str> = ["run"].into_iter().chain(package).chain(options).collect();
     let ended = support::rowmill(folder.path(), &arguments);
     let printed = ended.stderr + &ended.stdout;

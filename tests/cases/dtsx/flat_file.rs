@@ -8,12 +8,13 @@
 //! | `delimiter`, `lineEnd` | `,` and `\n` | These and SSIS's delimiters take the escapes of a `file` section |
 //! | `widths` | | Of the columns of a `FixedWidth` or `RaggedRight` file, as in `3 8` |
 //! | `errorRowDisposition`, `truncationRowDisposition` | | For every column of a `read` |
+//! | `sortedBy` | | The [keys](blocking) of the order that a `read` claims |
 //! | SSIS's own, capitalised | UTF-8, en-US, a header, and for `read` the qualifier `"` | Of the component or the connection |
 //!
 //! A child `<column name>` gives one column attributes of its own, or `unused` to leave it unread.
 //! A child `<PropertyExpression>` goes to the connection.
 
-use super::{connection, types};
+use super::{blocking, connection, types};
 use crate::case::unescape;
 use crate::xml::{Xml, is_capitalised};
 
@@ -31,6 +32,9 @@ pub fn source(mut read: Xml, connections: &mut Vec<Xml>) -> Xml {
         if column.get("unused").is_none() {
             output.children.push(column.or("type", data_type).or("field", name).or_all(dispositions.clone()));
         }
+    }
+    if let Some(keys) = read.take("sortedBy") {
+        output = blocking::sorted(output, &keys);
     }
     let file_name = read.get("FileNameColumnName");
     let file_name = file_name.map(|name| Xml::new("outputColumn").or("name", name).or("type", "wstr(260)"));

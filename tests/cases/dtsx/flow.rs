@@ -13,7 +13,7 @@
 //!
 //! A component with no `<input>` has one, unless it is a source. One with a `RedirectRow` has an error output, `Errors`.
 
-use super::{connection_id, flat_file, types};
+use super::{blocking, connection_id, flat_file, types};
 use crate::xml::{Xml, is_capitalised};
 
 /// A column's name and lineage id.
@@ -41,10 +41,11 @@ pub fn pipeline(ref_id: &str, parts: Vec<Xml>, connections: &mut Vec<Xml>) -> Xm
         let component = match part.tag.as_str() {
             "read" => flat_file::source(part, connections),
             "write" => {
-                let upstream = flow.port(part.get("from")).columns.iter().map(|(name, _)| name.clone()).collect();
+                let upstream = flow.column_names(part.get("from"));
                 flat_file::destination(part, upstream, connections)
             }
             "component" => part,
+            tag if blocking::has(tag) => blocking::expand(part, ref_id, |from| flow.column_names(from)),
             other => panic!("a flow cannot hold <{other}>"),
         };
         components.push(flow.component(component));
@@ -57,6 +58,10 @@ impl Flow<'_> {
         let from = from.or(self.ports.last().map(|port| port.component.as_str())).expect("a flow starts at a source");
         let is_meant = |port: &&Port| port.component == from || format!("{}.{}", port.component, port.name) == from;
         self.ports.iter().find(is_meant).unwrap_or_else(|| panic!("there is no output `{from}`"))
+    }
+
+    fn column_names(&self, from: Option<&str>) -> Vec<String> {
+        self.port(from).columns.iter().map(|(name, _)| name.clone()).collect()
     }
 
     fn component(&mut self, mut component: Xml) -> Xml {

@@ -3,13 +3,15 @@
 //! The section is SSIS's own XML less what is mechanical: the `DTS:` prefix, the root, refIds, paths, and list elements
 //! such as `<Variables>` and `<outputColumns>`. It holds:
 //!
-//! - `<flow name after>`, a Data Flow Task of [components](flow) and [flat files](flat_file). `after` names a task that
-//!   must succeed first. Capitalised attributes and children go to the task, and other attributes to its pipeline.
+//! - `<flow name after>`, a Data Flow Task of [components](flow), [flat files](flat_file) and [sorts and joins](blocking).
+//!   `after` names a task that must succeed first. Capitalised attributes and children go to the task, and other
+//!   attributes to its pipeline.
 //! - `<cache name columns keys>`, a cache connection.
 //! - `<Executable>`, `<Variable>`, `<PackageParameter>`, `<PrecedenceConstraint>` and `<ConnectionManager>`, as they are.
 //!
 //! A list of columns is written `id i4, name wstr(20), code str(3,1252), price numeric(9,2)`.
 
+mod blocking;
 mod flat_file;
 mod flow;
 mod types;
