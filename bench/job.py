@@ -22,3 +22,5 @@ class Job:
     yaml: str
     duckdb: str
     polars: Callable[[Polars], list[pl.LazyFrame]]
+    # A limit on memory. Polars takes none, and sits such a job out.
+    memory_mb: int | None = None

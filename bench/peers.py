@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from bench.lazy import pl
-from bench.tables import Table
+from bench.tables import Output, Table
 
 # DuckDB has no code page 1252 built in. Latin-1 is the same on the characters in our data.
 _DUCKDB_ENCODINGS = {"utf-8": "utf-8", "utf-16": "utf-16", "windows-1252": "latin-1"}
@@ -44,17 +45,26 @@ class Polars:
             ignore_errors=ignore_errors,
         )
 
-    def left_join(
-        self, left: pl.LazyFrame, right: pl.LazyFrame, on: Mapping[str, str]
+    def join(
+        self,
+        left: pl.LazyFrame,
+        right: pl.LazyFrame,
+        on: Mapping[str, str],
+        how: Literal["inner", "left"],
     ) -> pl.LazyFrame:
         return left.join(
             right,
-            how="left",
+            how=how,
             left_on=list(on),
             right_on=list(on.values()),
             maintain_order="left" if self.keep_order else "none",
         )
 
-    def sink(self, rows: pl.LazyFrame, table: Table) -> pl.LazyFrame:
+    def group(self, rows: pl.LazyFrame, keys: Sequence[str], **results: pl.Expr) -> pl.LazyFrame:
+        """The order that is kept is Rowmill's, which is that of the keys."""
+        groups = rows.group_by(keys).agg(**results)
+        return groups.sort(keys) if self.keep_order else groups
+
+    def sink(self, rows: pl.LazyFrame, table: Output) -> pl.LazyFrame:
         rows = rows.select(*table.columns)
-        return rows.sink_csv(table.file, maintain_order=self.keep_order, lazy=True)
+        return rows.sink_csv(table.file, maintain_order=self.keep_order or table.ordered, lazy=True)

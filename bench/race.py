@@ -35,14 +35,16 @@ class Race:
         self._measure(job, "reference")
         expected = [agree.digest(self.scratch / "reference", table) for table in job.outputs]
 
-        costs: dict[str, list[Cost]] = {engine: [] for engine in (*self.formats, *PEERS)}
+        peers = ("duckdb",) if job.memory_mb else PEERS
+        costs: dict[str, list[Cost]] = {engine: [] for engine in (*self.formats, *peers)}
         # Engines take turns, so that a slow spell of the machine falls on all of them.
         for _ in range(self.runs):
             for engine, runs in costs.items():
                 runs.append(self._measure(job, engine))
         for engine in costs:
             for table, digest in zip(job.outputs, expected, strict=True):
-                agree.check(self.scratch / engine, table, digest, ordered=engine in FORMATS)
+                ordered = table.ordered or engine in FORMATS
+                agree.check(self.scratch / engine, table, digest, ordered=ordered)
         return {
             engine: Cost(median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
             for engine, runs in costs.items()
@@ -59,6 +61,8 @@ class Race:
         if engine in FORMATS:
             command = [str(self.binary), "run", str(self.packages / f"{job.name}.{engine}")]
             command += ["--param", f"In={inputs}", "--param", f"Out={out}"]
+            if job.memory_mb:
+                command += ["--memory", f"{job.memory_mb}MB", "--temp-dir", str(out)]
         else:
             command = [sys.executable, "-m", "bench.run_peer", engine, job.name, str(inputs)]
         return self.meter.run(command, out, times_itself=engine not in FORMATS)

@@ -24,12 +24,12 @@ class Report:
         _row("---", *("---:" for _ in titles))
 
     def add(self, job: str, costs: Mapping[str, Cost]) -> None:
-        best = min(costs[peer].seconds for peer in PEERS)
+        best = min(costs[peer].seconds for peer in PEERS if peer in costs)
         for format_, ratios in self._ratios.items():
             ratios.append(best / costs[format_].seconds)
         _row(
             f"`{job}`",
-            *(_cost(costs[engine]) for engine in self._engines),
+            *(_cost(costs[engine]) if engine in costs else "" for engine in self._engines),
             *(f"{ratios[-1]:.2f}x" for ratios in self._ratios.values()),
         )
 

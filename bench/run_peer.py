@@ -19,7 +19,11 @@ from bench.peers import Polars
 def start(peer: str, job: Job, inputs: Path) -> Callable[[], object]:
     """Loads the peer, which is not timed, and returns the work that is."""
     if peer == "duckdb":
-        db = duckdb.connect(config={"preserve_insertion_order": False})
+        ordered = any(table.ordered for table in job.outputs)
+        db = duckdb.connect(config={"preserve_insertion_order": ordered})
+        if job.memory_mb:
+            db.execute(f"set memory_limit = '{job.memory_mb}MiB'")
+            db.execute("set temp_directory = 'spool'")
         db.execute("set enable_progress_bar = false")
         db.execute("set file_search_path = ?", [str(inputs)])
         return lambda: db.execute(job.duckdb)

@@ -30,6 +30,7 @@ class Type:
 
 INT32 = Type("i4", "int32", "integer", lambda: pl.Int32())
 INT64 = Type("i8", "int64", "bigint", lambda: pl.Int64())
+UINT64 = Type("ui8", "uint64", "ubigint", lambda: pl.UInt64())
 FLOAT = Type("r8", "float64", "double", lambda: pl.Float64())
 DATE = Type("dbDate", "date", "date", lambda: pl.Date())
 TIMESTAMP = Type("dbTimeStamp", "timestamp(3)", "timestamp", lambda: pl.Datetime("ms"))
@@ -97,3 +98,5 @@ class Output(Table):
     """A file that a job writes. Engines word `rejects` differently, so those are only counted."""
 
     rejects: bool = False
+    # Whether the order of the rows is part of the work, so that the peers must give it too.
+    ordered: bool = False

@@ -1,6 +1,20 @@
 """Builds .dtsx packages in the shape that the SSIS designer saves."""
 
+from bench.dtsx.asynchronous import aggregate, merge_join, sort, union_all
 from bench.dtsx.components import convert, derive, fill_cache, look_up, read, split, write
 from bench.dtsx.package import Package
 
-__all__ = ["Package", "convert", "derive", "fill_cache", "look_up", "read", "split", "write"]
+__all__ = [
+    "Package",
+    "aggregate",
+    "convert",
+    "derive",
+    "fill_cache",
+    "look_up",
+    "merge_join",
+    "read",
+    "sort",
+    "split",
+    "union_all",
+    "write",
+]

@@ -74,7 +74,7 @@ def convert(rows: Port, name: str, columns: Mapping[str, tuple[Type, str]]) -> P
     for column, (type_, source) in columns.items():
         port.use(source)
         element = converted.add_column(column, type_, **_dispositions("Conversion"))
-        lineage = f"#{{{port.columns[source].lineage}}}"
+        lineage = port.columns[source].reference
         add_properties(element, SourceInputColumnLineageID=lineage, FastParse=False)
     component.error_output("Data Conversion Error Output")
     return converted
@@ -107,10 +107,17 @@ def fill_cache(flow: Flow, table: Table, keys: Sequence[str]) -> None:
 
 
 def look_up(
-    rows: Port, name: str, table: Table, on: Mapping[str, str], copy: Mapping[str, str]
-) -> Port:
-    """Lookup in the table's cache, where a miss gives NULLs.
+    rows: Port,
+    name: str,
+    table: Table,
+    on: Mapping[str, str],
+    copy: Mapping[str, str],
+    *,
+    divert_misses: bool = False,
+) -> tuple[Port, Port]:
+    """Lookup in the table's cache. Returns its match and no-match outputs.
 
+    A miss gives NULLs on the first, unless misses are diverted.
     `on` and `copy` both map a column of the flow to a column of the table.
     """
     component = Component(rows.flow, "Lookup", name, usesDispositions="true", version=6)
@@ -120,7 +127,7 @@ def look_up(
         SqlCommandParam="",
         ConnectionType=1,
         CacheType=0,
-        NoMatchBehavior=0,
+        NoMatchBehavior=int(divert_misses),
         NoMatchCachePercentage=0,
         MaxMemoryUsage=25,
         ReferenceMetadataXml=_reference_metadata(table),
@@ -132,7 +139,8 @@ def look_up(
     port = component.input("Lookup Input", rows)
     for column, key in on.items():
         port.use(column, {"JoinToReferenceColumn": key, "CopyFromReferenceColumn": None})
-    on_miss = {"errorOrTruncationOperation": "Lookup", "errorRowDisposition": "IgnoreFailure"}
+    disposition = None if divert_misses else "IgnoreFailure"
+    on_miss = {"errorOrTruncationOperation": "Lookup", "errorRowDisposition": disposition}
     matched = component.output("Lookup Match Output", on_miss)
     for column, source in copy.items():
         element = matched.add_column(
@@ -142,9 +150,9 @@ def look_up(
             truncationRowDisposition="FailComponent",
         )
         add_properties(element, CopyFromReferenceColumn=source)
-    component.output("Lookup No Match Output")
+    missed = component.output("Lookup No Match Output")
     component.error_output("Lookup Error Output")
-    return matched
+    return matched, missed
 
 
 def _reference_metadata(table: Table) -> str:

@@ -32,7 +32,7 @@ def add_properties(parent: Element, /, **properties: Value) -> None:
     """Appends the custom properties of a component, an output or a column."""
     for name, value in properties.items():
         # A lineage id is a number, though the file spells it as text.
-        kind = int if name.endswith("LineageID") else type(value)
+        kind = int if name.endswith(("LineageID", "ColumnId", "ColumnID")) else type(value)
         element = add(
             section(parent, "properties"),
             "property",

@@ -1,8 +1,9 @@
 """What all data-flow components share: inputs, outputs, their columns, and the paths between."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 from xml.etree.ElementTree import Element
 
 from bench.dtsx.elements import Value, add, add_properties, section, type_attributes
@@ -14,6 +15,11 @@ from bench.tables import INT32, Columns, Type
 class Column:
     lineage: str
     type: Type
+
+    @property
+    def reference(self) -> str:
+        """How a property refers to it."""
+        return f"#{{{self.lineage}}}"
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ class Port:
 
         def by_lineage(match: re.Match[str]) -> str:
             self.use(match[1])
-            return f"#{{{self.columns[match[1]].lineage}}}"
+            return self.columns[match[1]].reference
 
         saved = re.sub(r"\[(\w+)\]", by_lineage, friendly)
         return {"Expression": saved, "FriendlyExpression": friendly}
@@ -73,6 +79,14 @@ class Port:
             **type_attributes(type_),
             **attributes,
         )
+
+    def sorted_by(self, keys: Sequence[str]) -> Self:
+        """Says that this output's rows are in the ascending order of these columns."""
+        self.element.set("isSorted", "true")
+        for column in section(self.element, "outputColumns"):
+            if (name := column.attrib["name"]) in keys:
+                column.set("sortKeyPosition", str(keys.index(name) + 1))
+        return self
 
     def external(self, name: str, type_: Type) -> str:
         """Records a column of the file behind this port, and returns its id."""

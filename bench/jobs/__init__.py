@@ -1,6 +1,17 @@
 """Every job, by name. A new job is a module here and a line below."""
 
-from bench.jobs import cleanse, fact_load, lookup_keys, shapes, windows_feed
+from bench.jobs import (
+    cleanse,
+    fact_load,
+    group_unique,
+    lookup_keys,
+    merge_join,
+    shapes,
+    sort,
+    ten_lookups,
+    union_aggregate,
+    windows_feed,
+)
 
 JOBS = {
     job.name: job
@@ -8,6 +19,11 @@ JOBS = {
         fact_load.JOB,
         cleanse.JOB,
         windows_feed.JOB,
+        ten_lookups.JOB,
+        union_aggregate.JOB,
+        group_unique.JOB,
+        *sort.JOBS,
+        merge_join.JOB,
         *shapes.JOBS,
         *lookup_keys.JOBS,
     )

@@ -107,7 +107,7 @@ def package(package: dtsx.Package) -> None:
     rows, _ = dtsx.read(package.flow("Load facts"), LINEITEM, unused=UNUSED)
     for each in LOOKUPS:
         copy = {f"{each.role}_found": "sk"} | {column: column for column in each.also}
-        rows = dtsx.look_up(rows, f"Look up {each.role}", each.table, each.on, copy)
+        rows, _ = dtsx.look_up(rows, f"Look up {each.role}", each.table, each.on, copy)
     members = {each.key: (INT32, f"REPLACENULL([{each.role}_found],-1)") for each in LOOKUPS}
     dtsx.write(dtsx.derive(rows, "Unknown members", members | {"net": (NET, NET_SSIS)}), FACT)
 
@@ -141,7 +141,7 @@ def sql() -> str:
 def query(polars: Polars) -> list[pl.LazyFrame]:
     rows = polars.scan(LINEITEM)
     for each in LOOKUPS:
-        rows = polars.left_join(rows, polars.scan(each.table).rename({"sk": each.key}), each.on)
+        rows = polars.join(rows, polars.scan(each.table).rename({"sk": each.key}), each.on, "left")
     members = pl.col(*(each.key for each in LOOKUPS)).fill_null(-1)
     return [polars.sink(rows.with_columns(members, net=net_polars()), FACT)]
 

@@ -26,10 +26,11 @@ def look_up(name: str, key_type: Type, key: str) -> Job:
     def package(package: dtsx.Package) -> None:
         dtsx.fill_cache(package.flow("Fill cache"), dimension, ["code"])
         rows, _ = dtsx.read(package.flow("Look up"), sales)
-        dtsx.write(dtsx.look_up(rows, "Look up code", dimension, ON, {"sk": "sk"}), keyed)
+        rows, _ = dtsx.look_up(rows, "Look up code", dimension, ON, {"sk": "sk"})
+        dtsx.write(rows, keyed)
 
     def query(polars: Polars) -> list[pl.LazyFrame]:
-        rows = polars.left_join(polars.scan(sales), polars.scan(dimension), ON)
+        rows = polars.join(polars.scan(sales), polars.scan(dimension), ON, "left")
         return [polars.sink(rows, keyed)]
 
     lookup = {"cache": dimension.name, "match": ON, "add": ["sk"], "on_miss": "ignore"}
