@@ -58,7 +58,8 @@ fn a_full_folder_fails_the_flow() {
 fn a_folder_that_cannot_be_written_fails_the_flow() {
     let folder = folder();
     let (spool, programs) = (folder.path().join("spool"), TempDir::new().expect("a temporary folder can be made"));
-    for (path, mode) in [(&*spool, 0o555), (folder.path(), 0o777), (programs.path(), 0o755)] {
+    let out = folder.path().join("out.csv");
+    for (path, mode) in [(&*spool, 0o555), (&out, 0o666), (folder.path(), 0o777), (programs.path(), 0o755)] {
         fs::set_permissions(path, Permissions::from_mode(mode)).expect("it is ours");
     }
     let mut command = Command::new(ROWMILL);
