@@ -25,6 +25,8 @@ pub struct Batch {
     rooms: BTreeMap<PathBuf, PathBuf>,
     /// The locked files, each of which serves all the rooms that can link to it.
     locks: Vec<(PathBuf, Staged)>,
+    /// How many files have been started.
+    opened: usize,
 }
 
 impl Batch {
@@ -53,6 +55,7 @@ impl Batch {
         let file = File::create_new(&staged)?;
         // An empty file must not be published for a row that has failed.
         staging::inherit(&file, old).inspect_err(|_| drop(fs::remove_file(&staged)))?;
+        self.opened += 1;
         Ok((file, !exists || if_exists == IfExists::Replace))
     }
 
@@ -75,9 +78,22 @@ impl Batch {
 
     /// Puts every file on the disk, so that little can fail afterwards, and then in its place.
     pub fn publish(self) -> Result<()> {
-        self.each(|staged, _, _| File::options().append(true).open(staged)?.sync_all())?;
+        self.sync()?;
         self.each(publish)?;
         self.rooms.keys().try_for_each(|folder| sync_folder(folder).map_err(|error| failed(folder, &error)))
+    }
+
+    fn sync(&self) -> Result<()> {
+        // A sync for each of many files takes minutes. One of the whole file system also waits for others' writes.
+        #[cfg(target_os = "linux")]
+        if self.opened > 1000 {
+            return self.locks.iter().try_for_each(|(path, lock)| {
+                // SAFETY: the descriptor is open, and the call takes nothing else.
+                let status = unsafe { libc::syncfs(std::os::fd::AsRawFd::as_raw_fd(lock.file())) };
+                if status == 0 { Ok(()) } else { Err(failed(path, &io::Error::last_os_error())) }
+            });
+        }
+        self.each(|staged, _, _| File::options().append(true).open(staged)?.sync_all())
     }
 
     /// Gives `work` each staged file, its target, and its shelf.
