@@ -16,8 +16,8 @@ pub use rowmill_diagnostic::Diagnostic;
 use rowmill_diagnostic::Place;
 pub use rowmill_model::{Loaded, Outcome, Package};
 pub use rowmill_runtime::{
-    Event, FlowPlan, FlowSummary, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary, check, explain,
-    needs_setting, run,
+    Event, FlowPlan, FlowSummary, Loader, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary, check,
+    explain, needs_setting, run, validate,
 };
 
 /// The largest package file.
@@ -38,6 +38,15 @@ pub fn load(file: &Path) -> Loaded {
     };
     loaded.package.take_if(|_| loaded.diagnostics.iter().any(Diagnostic::is_error));
     loaded
+}
+
+/// Loads child packages from files, in either format.
+pub struct FileLoader;
+
+impl Loader for FileLoader {
+    fn load(&self, file: &Path) -> Loaded {
+        load(file)
+    }
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Diagnostic> {

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use rowmill::{Event, Observer};
+use rowmill::{Event, Observer, Summary};
 use rowmill_flow::{ComponentReport, Meter};
 
-use super::{Format, complain, json, printable, say};
+use super::{Exit, Format, complain, json, printable, say, summary};
 
 /// How often progress is drawn. A flow that ends sooner is never drawn at all.
 const FRAME: Duration = Duration::from_millis(100);
@@ -17,6 +17,7 @@ const STEPS: u64 = 1000;
 
 pub struct Console {
     format: Format,
+    quiet: bool,
     /// Present if progress is shown.
     bars: Option<MultiProgress>,
     running: Mutex<Vec<RunningFlow>>,
@@ -31,7 +32,25 @@ struct RunningFlow {
 impl Console {
     pub fn new(format: Format, quiet: bool) -> Self {
         let live = format == Format::Text && !quiet && std::io::stderr().is_terminal();
-        Self { format, bars: live.then(MultiProgress::new), running: Mutex::default() }
+        Self { format, quiet, bars: live.then(MultiProgress::new), running: Mutex::default() }
+    }
+
+    /// Prints the summary of a run.
+    pub fn ended(&self, summary: &Summary) {
+        match self.format {
+            Format::Json => say(json::summary(summary)),
+            Format::Text if !self.quiet => say(summary::render(summary)),
+            Format::Text => {}
+        }
+    }
+
+    /// Takes the summary's place when nothing was run.
+    pub fn never_ran(&self, exit: Exit) {
+        match self.format {
+            Format::Json => say(json::no_run(exit == Exit::Success)),
+            Format::Text if !self.quiet && exit == Exit::Success => say("The package is valid."),
+            Format::Text => {}
+        }
     }
 
     /// Draws the flows that run during `work`.

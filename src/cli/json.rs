@@ -1,6 +1,6 @@
 //! Events, summaries and problems as JSON.
 
-use rowmill::{Diagnostic, Event, FlowSummary, PipelineEvent, Summary};
+use rowmill::{Diagnostic, Event, FlowSummary, Outcome, PipelineEvent, Summary};
 use rowmill_flow::{ComponentReport, Folders, Phase, Sizing};
 use rowmill_plan::Explanation;
 use serde_json::{Value, json};
@@ -41,6 +41,7 @@ pub fn event(event: Event) -> Value {
         Event::TaskEnded(name, how, time) => {
             tagged("task_ended", json!({"task": task(name), "outcome": outcome(how), "seconds": time.as_secs_f64()}))
         }
+        Event::TaskSkipped(name) => tagged("task_skipped", json!({"task": task(name)})),
         Event::FlowStarted(name, _) => tagged("flow_started", json!({"task": task(name)})),
         Event::Pipeline(name, plan, event) => {
             tagged(event.name(), joined([json!({"task": task(name)}), pipeline(plan, event)]))
@@ -91,7 +92,13 @@ pub fn summary(summary: &Summary) -> Value {
         "counters": Value::from_iter(summary.counters.named()),
         "bytes_spooled": summary.counters.bytes_spooled,
         "departures": Value::Object(departures.collect()),
+        "checkpoint": summary.checkpoint.as_ref().map(|file| file.to_string_lossy()),
     })
+}
+
+/// The summary of a package that could not be loaded, or was only validated.
+pub fn no_run(valid: bool) -> Value {
+    json!({"event": "summary", "outcome": outcome(if valid { Outcome::Success } else { Outcome::Failure }), "flows": []})
 }
 
 fn flow(flow: &FlowSummary) -> Value {
@@ -99,7 +106,8 @@ fn flow(flow: &FlowSummary) -> Value {
         "name": flow.task.last(),
         "task": task(&flow.task),
         "outcome": outcome(flow.outcome),
-        "seconds": flow.elapsed.as_secs_f64(),
+        "runs": flow.runs,
+    "seconds": flow.elapsed.as_secs_f64(),
         "rows_read": flow.rows_read(),
         "rows_written": flow.rows_written(),
         "components": flow.components.iter().map(component).collect::<Value>(),

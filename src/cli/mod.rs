@@ -7,6 +7,7 @@ pub mod explain;
 mod json;
 pub mod run;
 mod setup;
+mod signals;
 mod summary;
 
 use std::fmt::Display;

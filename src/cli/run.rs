@@ -4,22 +4,29 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rowmill::{Event, Observer, Options, Outcome};
-use rowmill_flow::Cancellation;
-use signal_hook::consts::{SIGINT, SIGTERM};
+use rowmill::{Diagnostic, Event, Observer, Options, Outcome, Package};
 
 use super::console::Console;
 use super::setup::Setup;
-use super::{Exit, Format, json, say, summary};
+use super::{Exit, Format, signals};
 
 /// Run a package
 #[derive(clap::Args)]
 pub struct Arguments {
     #[command(flatten)]
     setup: Setup,
+    /// Go on from where the last run with these arguments failed or was stopped
+    #[arg(long)]
+    resume: bool,
+    /// Where to record what is done, for --resume [default: the package's own file, or one in the state folder]
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// Only validate the package and look for its files, changing nothing
+    #[arg(long, conflicts_with = "resume")]
+    validate: bool,
     /// The most threads that move rows [default: one for each core]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
     /// The memory to stay within, such as 256MB or 4GB [default: half of the machine's or the container's]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     memory: Option<usize>,
@@ -45,18 +52,24 @@ pub struct Arguments {
 
 pub fn main(arguments: Arguments) -> Exit {
     let console = Arc::new(Console::new(arguments.log_format, arguments.quiet));
-    let (package, mut options) = match arguments.setup.load(|problem| console.event(Event::Problem(problem))) {
+    let report = |problem: &Diagnostic| console.event(Event::Problem(problem));
+    let (package, mut options) = match arguments.setup.load(report) {
         Ok(loaded) => loaded,
-        Err(exit) => return exit,
+        Err(exit) => {
+            console.never_ran(exit);
+            return exit;
+        }
     };
     tune(&mut options, &arguments);
-    cancel_on_signal(&options.engine.cancellation);
-    let summary = console.clone().showing_progress(|| rowmill::run(package, options, console));
-    match arguments.log_format {
-        Format::Json => say(json::summary(&summary)),
-        Format::Text if !arguments.quiet => say(summary::render(&summary)),
-        Format::Text => {}
-    }
+    if arguments.validate { validate(package, options, &console) } else { execute(package, options, &console) }
+}
+
+/// Runs a package that has its settings, and shows how it went.
+pub fn execute(package: Package, mut options: Options, console: &Arc<Console>) -> Exit {
+    options.state_folder = dirs::state_dir().or_else(dirs::data_local_dir).map(|folder| folder.join("rowmill"));
+    signals::cancel(&options.engine.cancellation);
+    let summary = console.showing_progress(|| rowmill::run(package, options, console.clone()));
+    console.ended(&summary);
     match summary.outcome {
         Outcome::Success | Outcome::Completion => Exit::Success,
         Outcome::Failure => Exit::Failed,
@@ -64,8 +77,18 @@ pub fn main(arguments: Arguments) -> Exit {
     }
 }
 
+/// Validates it instead.
+pub fn validate(package: Package, options: Options, console: &Console) -> Exit {
+    let problems = rowmill::validate(package, options);
+    problems.iter().for_each(|problem| console.event(Event::Problem(problem)));
+    let exit = if problems.iter().any(Diagnostic::is_error) { Exit::Failed } else { Exit::Success };
+    console.never_ran(exit);
+    exit
+}
+
 fn tune(options: &mut Options, arguments: &Arguments) {
     (options.memory, options.temp_folders) = (arguments.memory, arguments.temp_folders.clone());
+    (options.resume, options.checkpoint) = (arguments.resume, arguments.checkpoint.clone());
     let tuning = &mut options.engine.tuning;
     tuning.threads = arguments.threads.map_or(tuning.threads, usize::from);
     tuning.piece_bytes = arguments.piece_bytes.map_or(tuning.piece_bytes, usize::from);
@@ -84,13 +107,4 @@ fn size(text: &str) -> Result<usize, &'static str> {
         .filter(|&bytes| bytes >= 1.0)
         .map(|bytes| bytes as usize)
         .ok_or("expected a number and a unit, such as 256MB or 4GB")
-}
-
-/// The first signal asks the run to stop and clean up. A second ends the process at once.
-fn cancel_on_signal(Cancellation(requested): &Cancellation) {
-    for signal in [SIGINT, SIGTERM] {
-        // Without the handlers a signal kills the process, which loses nothing either.
-        let _ = signal_hook::flag::register_conditional_shutdown(signal, Exit::Cancelled as i32, requested.clone())
-            .and_then(|_| signal_hook::flag::register(signal, requested.clone()));
-    }
 }

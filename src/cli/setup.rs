@@ -1,8 +1,9 @@
 //! The arguments that name a package and give it its settings.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use rowmill::{Diagnostic, Options, Overrides, Package};
+use rowmill::{Diagnostic, FileLoader, Options, Overrides, Package};
 
 use super::{Exit, pair};
 
@@ -30,7 +31,7 @@ impl Setup {
     }
 
     fn apply(&self, package: &mut Package) -> Result<Options, Diagnostic> {
-        let mut options = Options::default();
+        let mut options = Options { loader: Some(Arc::new(FileLoader)), ..Options::default() };
         self.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
         for (name, target) in &self.connections {
             options.connections.push((package.connection_name(name)?, target.clone()));

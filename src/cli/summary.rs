@@ -42,6 +42,9 @@ pub fn render(summary: &Summary) -> String {
             .map(|(departure, times)| format!("{} ({})", departure.name(), HumanCount(*times)));
         lines.push(format!("Done otherwise than SSIS would: {}", counts.collect::<Vec<_>>().join(", ")));
     }
+    if summary.checkpoint.is_some() {
+        lines.push("What was done is recorded: add --resume to go on from here.".to_owned());
+    }
     let ended = if summary.outcome == Outcome::Cancelled { "was cancelled" } else { outcome(summary.outcome) };
     lines.push(format!("{} {ended} in {}", summary.package, duration(summary.elapsed)));
     lines.iter().map(|line| printable(line.trim_end())).collect::<Vec<_>>().join("\n")
@@ -65,6 +68,7 @@ fn resources(counters: &Counters) -> Option<String> {
 
 fn table(flow: &FlowSummary) -> Vec<String> {
     let (name, time, read) = (flow.task.join(" › "), duration(flow.elapsed), HumanCount(flow.rows_read()));
+    let name = if flow.runs > 1 { format!("{name} ({})", counted(flow.runs, "run")) } else { name };
     let mut lines = vec![match flow.outcome {
         Outcome::Success => {
             format!("{name}: {read} rows read and {} written in {time}", HumanCount(flow.rows_written()))

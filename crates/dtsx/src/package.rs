@@ -22,11 +22,10 @@ pub fn read(file: &Path, root: Element, diagnostics: &mut Vec<Diagnostic>) -> Re
         executable.name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
     Ok(Package {
-        file: file.to_owned(),
-        conventions: Conventions::SSIS.in_locale(executable.locale),
         connections: connections.into_model(),
-        root: executable,
         facts: variable::facts(root),
+        needs_files_early: true,
+        ..Package::new(file.to_owned(), Conventions::SSIS.in_locale(executable.locale), executable)
     })
 }
 

@@ -5,3 +5,5 @@ pub mod flat;
 mod local;
 mod publish;
 mod reservation;
+
+pub use publish::undo_append;

@@ -3,22 +3,27 @@
 use std::path::Path;
 use std::{fs, io};
 
-use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_diagnostic::Diagnostic;
 pub use rowmill_flow::positioned::{read_at, write_at};
+use rowmill_host::{Access, Binder};
 
 /// The facts of a file, unless it is a folder, a pipe or a device. Opening one of those might never end.
 pub fn regular(path: &Path) -> io::Result<fs::Metadata> {
     Some(fs::metadata(path)?).filter(fs::Metadata::is_file).ok_or_else(|| io::Error::other("it is not a regular file"))
 }
 
-/// Checks the path that a connection names. A Windows path is refused elsewhere, where it would be one odd file name.
-pub fn check_path(connection: &str, path: &str) -> Result<()> {
-    let help = format!("give the file with --connection \"{connection}=FILE\"");
-    if path.is_empty() {
-        Err(Diagnostic::error("no-path", format!("the connection `{connection}` names no file")).help(help))
-    } else if rowmill_host::is_foreign_path(path) {
-        Err(Diagnostic::error("windows-path", format!("{path} is a Windows path")).help(help))
+/// Turns the path that a connection names into one of this machine. What stands in the way is left with the binder.
+pub fn resolve(connection: &str, path: &mut String, access: Access, binder: &mut Binder) {
+    let found = if path.is_empty() {
+        Err(Diagnostic::error("no-path", format!("the connection `{connection}` names no file")))
     } else {
-        Ok(())
+        binder.host.local_path(path, access)
+    };
+    match found {
+        Ok(local) => *path = local.to_string_lossy().into_owned(),
+        Err(problem) if problem.help.is_some() => binder.problems.push(problem),
+        Err(problem) => {
+            binder.problems.push(problem.help(format!("give the file with --connection \"{connection}=FILE\"")))
+        }
     }
 }

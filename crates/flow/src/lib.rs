@@ -5,6 +5,7 @@
 //! core. The engine owns the threads, the loops and the order of rows; an operator owns none of them.
 
 mod buffer;
+mod cancellation;
 mod ceiling;
 mod counters;
 mod graph;
@@ -17,12 +18,14 @@ mod piece;
 pub mod positioned;
 mod relay;
 mod scheduler;
+mod seats;
 mod serial;
 mod tree;
 mod union;
 mod workspace;
 
 pub use buffer::{Buffer, Origin};
+pub use cancellation::Cancellation;
 pub use ceiling::Sizing;
 pub use counters::Counters;
 pub use graph::{Edge, Graph, Kind, Node, Output};
@@ -31,6 +34,7 @@ pub use meter::{ComponentReport, Meter, OutputReport, Phase, RejectReport, Role}
 pub use operator::{Claim, Input, Job, Operator, RowTransform, Sink, Source};
 pub use outputs::{Check, Guard, Outputs};
 pub use relay::{Leg, Relay};
-pub use scheduler::{Cancellation, Engine, Tuning};
+pub use scheduler::{Engine, Tuning};
+pub use seats::{Seat, Seats, Ticket};
 pub use union::Queue;
 pub use workspace::{Account, Backlog, BlobBuilder, Charge, Folders, Held, Memory, Spool, Spooled, Store, Workspace};

@@ -215,6 +215,25 @@ impl NodeMeter {
 }
 
 impl ComponentReport {
+    /// Adds the figures of another run of the same component.
+    pub fn add(&mut self, other: Self) {
+        (self.rows_in, self.busy) = (self.rows_in + other.rows_in, self.busy + other.busy);
+        self.largest_buffer = self.largest_buffer.max(other.largest_buffer);
+        self.phases.iter_mut().zip(other.phases).for_each(|(own, other)| *own += other);
+        for (own, other) in self.outputs.iter_mut().zip(other.outputs) {
+            (own.rows, own.buffers) = (own.rows + other.rows, own.buffers + other.buffers);
+        }
+        for other in other.rejects {
+            let same = |own: &&mut RejectReport| {
+                (&own.subject, own.reason, own.redirected) == (&other.subject, other.reason, other.redirected)
+            };
+            match self.rejects.iter_mut().find(same) {
+                Some(own) => own.rows += other.rows,
+                None => self.rejects.push(other),
+            }
+        }
+    }
+
     /// The rows that it brought into the flow, rejects included.
     pub fn rows_read(&self) -> u64 {
         if self.role == Role::Source { self.outputs.iter().map(|output| output.rows).sum() } else { 0 }

@@ -3,8 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread::{self, Scope};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
@@ -13,7 +12,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use crate::operator::Job;
 use crate::piece::Carrier;
 use crate::tree::{self, Start, Tree};
-use crate::{Claim, Graph, Meter, Operator, Workspace};
+use crate::{Cancellation, Claim, Graph, Meter, Operator, Seats, Workspace};
 
 /// How a flow is run. None of it changes the rows, which the test cases prove by varying all of it.
 #[derive(Debug, Clone, Copy)]
@@ -46,31 +45,15 @@ impl Tuning {
     }
 }
 
-/// A request to stop, which any thread or a signal handler may make.
-#[derive(Debug, Clone, Default)]
-pub struct Cancellation(pub Arc<AtomicBool>);
-
-impl Cancellation {
-    /// The code of the error that a cancelled run ends with.
-    pub const CODE: &str = "cancelled";
-
-    /// An error once the request has been made.
-    pub fn check(&self) -> Result<()> {
-        if self.0.load(Ordering::Relaxed) {
-            Err(Diagnostic::error(Self::CODE, "the run was cancelled"))
-        } else {
-            Ok(())
-        }
-    }
-}
-
-/// Runs data flows.
+/// Runs data flows. Clones share their threads.
 #[derive(Debug, Clone, Default)]
 pub struct Engine {
     /// How.
     pub tuning: Tuning,
     /// Stops it between pieces.
     pub cancellation: Cancellation,
+    /// Keeps the flows that run at once to `tuning.threads` pieces between them.
+    pub seats: Arc<OnceLock<Seats>>,
 }
 
 impl Engine {
@@ -162,11 +145,14 @@ impl<'a> Run<'a> {
                 self.changed.notify_one();
             }
             let number = piece.as_ref().map(|(number, _)| *number);
+            // Seats are taken in the order of the claims, so no piece holds one while it waits for a piece without.
+            let ticket = self.engine.seats.get_or_init(|| Seats::new(self.engine.tuning.threads)).queue();
             let result = MutexGuard::unlocked(&mut state, || {
                 if hire {
                     // Without the thread the flow is slower, and no less right.
                     let _ = thread::Builder::new().name("worker".into()).spawn_scoped(scope, || self.work(scope));
                 }
+                let _seat = ticket.sit();
                 self.perform(&self.trees[tree], piece)
             });
             state.busy -= 1;

@@ -17,15 +17,39 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_model::{ConnectionKind, Name};
 use rowmill_types::Column;
-pub use stage::{Effect, Launch, Stage};
+pub use stage::{Effect, InProcess, Launch, Stage};
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+/// The hidden folder, beside a file, in which it is written before it takes its place.
+pub const STAGING_FOLDER: &str = ".rowmill";
+
+/// What a task does with a path.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    /// It fails unless the file or folder is there.
+    Read,
+    /// It makes the file or folder.
+    Write,
+    /// Neither.
+    Other,
+}
 
 /// What the runtime offers to the components of one task.
 pub trait Host: Variables + Send + Sync {
     /// Checks that a variable exists and could be set to `value`, and sets it if `store` is true.
     /// The name may have a namespace.
     fn assign(&self, variable: &str, value: &Column, store: bool) -> Result<()>;
+
+    /// Puts rows in an Object variable.
+    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>) -> Result<()>;
+
+    /// A path of the package as this machine has it. While binding, it also tells validation what will be needed.
+    fn local_path(&self, path: &str, access: Access) -> Result<PathBuf>;
+
+    /// Says, before it happens, that a file will grow from one length to another, so that a resumed run can undo it.
+    fn before_append(&self, file: &Path, from: u64, to: u64) -> Result<()>;
 
     /// A connection's settings at this moment, with its expressions and the user's overrides applied.
     fn connection(&self, name: &Name) -> Result<ConnectionKind>;

@@ -26,15 +26,27 @@ pub trait Effect: Send {
     /// Makes the change, after the flow has succeeded.
     fn commit(self: Box<Self>) -> Result<()>;
 
+    /// Whether it changes something outside the process. Those that do not are committed first.
+    fn acts_outside(&self) -> bool {
+        true
+    }
+
     /// Keeps what is worth keeping, after the flow has failed.
     fn salvage(self: Box<Self>) -> Result<()> {
         Ok(())
     }
 }
 
-impl<F: FnOnce() -> Result<()> + Send> Effect for F {
+/// A change to the run's own state, such as a variable or a cache.
+pub struct InProcess<F>(pub F);
+
+impl<F: FnOnce() -> Result<()> + Send> Effect for InProcess<F> {
     fn commit(self: Box<Self>) -> Result<()> {
-        self()
+        self.0()
+    }
+
+    fn acts_outside(&self) -> bool {
+        false
     }
 }
 

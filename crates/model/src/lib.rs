@@ -4,17 +4,23 @@ mod columns;
 pub mod components;
 pub mod connections;
 mod data_flow;
+mod executable;
+mod loops;
 mod package;
 mod properties;
+pub mod tasks;
 mod variable;
 
 pub use columns::{ColumnRef, NewColumn, Target};
 pub use components::ComponentKind;
 pub use connections::{Connection, ConnectionKind};
 pub use data_flow::{Component, DataFlow, Path, Port};
+pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
+pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach};
 pub use package::{
-    Condition, Constraint, Container, Executable, ExecutableKind, Loaded, Name, Outcome, Package, Unsupported,
+    CheckpointUsage, Checkpoints, Condition, Constraint, Container, Loaded, Name, Outcome, Package, Unsupported,
 };
 pub use properties::{Formula, Properties, PropertyError, PropertyExpression, PropertyValue};
 pub use rowmill_types::{Disposition, Dispositions, ErrorField};
+pub use tasks::Task;
 pub use variable::{Value, Variable};

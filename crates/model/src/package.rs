@@ -1,11 +1,11 @@
-//! A package, its tasks and containers, and the constraints that order them.
+//! A package, and the constraints that order its tasks.
 
 use std::path::PathBuf;
 
 use rowmill_diagnostic::{Diagnostic, Place};
-use rowmill_types::{Conventions, Locale};
+use rowmill_types::Conventions;
 
-use crate::{Connection, DataFlow, Formula, Properties, PropertyError, PropertyExpression, PropertyValue, Variable};
+use crate::{Connection, Executable, Formula, Properties, PropertyError, PropertyValue, Variable};
 
 /// What a loader gives: as much of the package as it could read, and every problem that it met.
 #[derive(Debug)]
@@ -29,6 +29,43 @@ pub struct Package {
     pub root: Executable,
     /// The system variables whose values are saved with the package, such as `VersionBuild` and `CreatorName`.
     pub facts: Vec<Variable>,
+    /// MaxConcurrentExecutables: the most tasks that run at once. The default is two more than there are cores.
+    pub max_concurrent: Option<usize>,
+    /// SSIS's checkpoint settings. Any package can be resumed without them.
+    pub checkpoints: Checkpoints,
+    /// Whether validation fails, as in SSIS, if a file that a task other than a data flow needs is not there yet.
+    pub needs_files_early: bool,
+}
+
+impl Package {
+    /// A package with nothing else set.
+    pub fn new(file: PathBuf, conventions: Conventions, root: Executable) -> Self {
+        let (connections, facts, max_concurrent, checkpoints, needs_files_early) = Default::default();
+        Self { file, conventions, connections, root, facts, max_concurrent, checkpoints, needs_files_early }
+    }
+}
+
+/// A package's own checkpoint file.
+#[derive(Debug, Clone, Default)]
+pub struct Checkpoints {
+    /// SaveCheckpoints.
+    pub save: bool,
+    /// CheckpointFileName.
+    pub file: Option<String>,
+    /// CheckpointUsage.
+    pub usage: CheckpointUsage,
+}
+
+/// When a run starts from a checkpoint file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum CheckpointUsage {
+    /// Never.
+    #[default]
+    Never,
+    /// If there is one.
+    IfExists,
+    /// Always, and the run fails without one.
+    Always,
 }
 
 /// A name by which one part of a package refers to another.
@@ -38,42 +75,6 @@ pub struct Name {
     pub text: String,
     /// Where it is written.
     pub place: Option<Place>,
-}
-
-/// A task or a container.
-#[derive(Debug, Clone)]
-pub struct Executable {
-    /// Its name, which is unique among its siblings.
-    pub name: String,
-    /// Its GUID in braces, if the format gives it one.
-    pub id: Option<String>,
-    /// Where it is written.
-    pub place: Option<Place>,
-    /// A disabled executable does not run, and counts as succeeded.
-    pub disabled: bool,
-    /// Whether it is validated only when it is about to run.
-    pub delay_validation: bool,
-    /// Its locale, unless it inherits one.
-    pub locale: Option<Locale>,
-    /// The variables that it and its children see.
-    pub variables: Vec<Variable>,
-    /// The properties that are computed when it runs.
-    pub expressions: Vec<PropertyExpression>,
-    /// What it uses that Rowmill lacks, besides its kind: event handlers, say.
-    pub unsupported: Vec<Unsupported>,
-    /// What it does.
-    pub kind: ExecutableKind,
-}
-
-/// What an executable does.
-#[derive(Debug, Clone)]
-pub enum ExecutableKind {
-    /// Runs its children: a package, or a Sequence Container.
-    Sequence(Container),
-    /// A Data Flow Task.
-    DataFlow(DataFlow),
-    /// A task or a container that Rowmill lacks. Its children are kept, so that they can be checked.
-    Unsupported(Unsupported, Container),
 }
 
 /// Executables, and the constraints among them.
@@ -140,35 +141,40 @@ impl Unsupported {
     }
 }
 
-impl Executable {
-    /// An enabled executable with nothing else set.
-    pub fn new(name: impl Into<String>, kind: ExecutableKind) -> Self {
-        Self {
-            name: name.into(),
-            id: None,
-            place: None,
-            disabled: false,
-            delay_validation: false,
-            locale: None,
-            variables: Vec::new(),
-            expressions: Vec::new(),
-            unsupported: Vec::new(),
-            kind,
+impl Properties for Package {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        const USAGES: [(&str, CheckpointUsage); 3] = [
+            ("Never", CheckpointUsage::Never),
+            ("IfExists", CheckpointUsage::IfExists),
+            ("Always", CheckpointUsage::Always),
+        ];
+        match name.to_ascii_lowercase().as_str() {
+            "maxconcurrentexecutables" => {
+                self.max_concurrent = usize::try_from(value.number::<i32>()?).ok().filter(|&most| most > 0)
+            }
+            "savecheckpoints" => self.checkpoints.save = value.boolean()?,
+            "checkpointfilename" => self.checkpoints.file = value.optional(),
+            "checkpointusage" => self.checkpoints.usage = value.choice(&USAGES)?,
+            _ => self.root.set(name, value)?,
         }
+        Ok(())
     }
 }
 
-impl Properties for Executable {
-    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
-        match (name.to_ascii_lowercase().as_str(), &mut self.kind) {
-            ("disable", _) => self.disabled = value.boolean()?,
-            ("delayvalidation", _) => self.delay_validation = value.boolean()?,
-            ("localeid", _) => self.locale = value.locale()?,
-            ("name", _) => self.name = value.text(),
-            ("description", _) => {}
-            (_, ExecutableKind::DataFlow(flow)) => flow.set(name, value)?,
-            _ => return Err(PropertyError::Unknown),
+impl Condition {
+    /// How the first executable must have ended, if that counts.
+    pub fn outcome(&self) -> Option<Outcome> {
+        match self {
+            Self::Outcome(outcome) | Self::Both(outcome, _) | Self::Either(outcome, _) => Some(*outcome),
+            Self::Expression(_) => None,
         }
-        Ok(())
+    }
+
+    /// The expression, if there is one.
+    pub fn formula(&self) -> Option<&Formula> {
+        match self {
+            Self::Expression(formula) | Self::Both(_, formula) | Self::Either(_, formula) => Some(formula),
+            Self::Outcome(_) => None,
+        }
     }
 }

@@ -12,6 +12,8 @@ pub enum Value {
     Scalar(Column),
     /// Nothing yet, in a variable of type Object.
     Object,
+    /// Rows in a variable of type Object: a recordset, or a list if there is one column.
+    Rows(Vec<(String, Column)>),
     /// A parameter of this type that has no value until one is given: it is required, or its value is protected.
     Missing(DataType),
 }
@@ -35,6 +37,8 @@ pub struct Variable {
     pub read_only: bool,
     /// Whether its value is a secret.
     pub sensitive: bool,
+    /// Whether a change to it raises OnVariableValueChanged.
+    pub raises_event: bool,
 }
 
 impl Variable {
@@ -58,6 +62,7 @@ impl Variable {
             expression: None,
             read_only: [Self::SYSTEM, Self::PACKAGE, Self::PROJECT].contains(&namespace),
             sensitive: false,
+            raises_event: false,
         }
     }
 

@@ -1,116 +1,248 @@
-//! What the tasks of a run share, and one task's view of it, which is the [`Host`] of its components.
+//! A run as one execution of a task or a container sees it.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_expr::Variables;
-use rowmill_flow::{Counters, Memory};
-use rowmill_host::{Cache, CacheShape, Departure, Host};
+use rowmill_flow::{Cancellation, Seat};
+use rowmill_host::Access;
 use rowmill_model::{
-    ConnectionKind, Executable, Name, Outcome, Package, Properties, PropertyExpression, PropertyValue,
+    EventHandler, Executable, FailurePolicy, Package, Properties, PropertyExpression, PropertyValue, Variable,
 };
-use rowmill_types::Column;
 
-use crate::variables::Scope;
-use crate::{Event, FlowSummary, Observer, Options, Summary, needs_setting, system};
+use crate::checkpoint::{Deeds, PASS};
+use crate::package::Instance;
+use crate::run::Run;
+use crate::variables::{Scope, Storage};
+use crate::{needs_setting, system};
 
-/// One run of a package.
-pub struct Run {
-    pub package: Package,
-    pub options: Options,
-    pub observer: Arc<dyn Observer>,
-    pub memory: Arc<Memory>,
-    pub flows: Mutex<Vec<FlowSummary>>,
-    pub counters: Mutex<Counters>,
-    system: Arc<Scope>,
-    cache_shapes: Mutex<BTreeMap<String, CacheShape>>,
-    caches: Mutex<BTreeMap<String, Arc<Cache>>>,
-    departures: Mutex<BTreeMap<Departure, u64>>,
-}
-
-impl Run {
-    pub fn new(package: Package, options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
-        let system = Scope::new(None, system::of_package(&package), package.conventions);
-        let (flows, counters, cache_shapes, caches, departures) = Default::default();
-        let memory = Memory::new(options.memory, options.engine.tuning.threads);
-        Arc::new(Self { package, options, observer, memory, flows, counters, system, cache_shapes, caches, departures })
-    }
-
-    /// Names the package in a problem.
-    pub fn sign(&self, problem: Diagnostic) -> Diagnostic {
-        problem.in_package(&self.package.file.file_name().unwrap_or_default().to_string_lossy())
-    }
-
-    pub fn report(&self, problem: Diagnostic) {
-        self.observer.event(Event::Problem(&self.sign(problem)));
-    }
-
-    pub fn summary(&self, outcome: Outcome, elapsed: Duration) -> Summary {
-        let departures = self.departures.lock().iter().map(|(&departure, &times)| (departure, times)).collect();
-        Summary {
-            package: self.package.root.name.clone(),
-            outcome,
-            elapsed,
-            flows: self.flows.lock().clone(),
-            counters: *self.counters.lock(),
-            departures,
-        }
-    }
-}
-
-/// A run as one task or container sees it.
+/// A frame, and through it all those around it. It is the host of a task's components.
 #[derive(Clone)]
-pub struct Context {
+pub struct Context(Arc<Frame>);
+
+type Accesses = Vec<(PathBuf, Access)>;
+
+/// What a frame stands for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Package,
+    Container,
+    Task,
+    Handler,
+    /// One pass of the loop around it.
+    Pass,
+    /// One try of the executable around it, which is forgiven if another will follow.
+    Attempt {
+        forgiven: bool,
+    },
+}
+
+#[derive(Clone)]
+pub struct Frame {
     pub run: Arc<Run>,
+    pub package: Arc<Instance>,
     pub scope: Arc<Scope>,
-    /// The package's name, those of the containers, and the task's own.
-    names: Vec<String>,
+    pub cancellation: Cancellation,
+    pub role: Role,
+    pub name: String,
+    pub id: String,
+    pub description: String,
+    pub handlers: Arc<Vec<EventHandler>>,
+    /// What the task has done. The tasks of its handlers add to it.
+    pub deeds: Option<Arc<Mutex<Deeds>>>,
+    /// The warnings of a data flow's components. Their handlers run when it has ended, and not on its workers.
+    pub warnings: Arc<Mutex<Vec<Diagnostic>>>,
+    /// During validation, the files that the task has asked for.
+    pub accesses: Option<Arc<Mutex<Accesses>>>,
     /// Whether a property keeps its saved value when its expression needs a parameter that has none.
-    pub lenient: bool,
+    lenient: bool,
+    outer: Option<Context>,
+    storage: Arc<Storage>,
+    tally: Arc<Tally>,
+    /// The names of the containers, and the task's own. The outermost package has none.
+    names: Vec<String>,
+    /// What a checkpoint calls it, unless it is never to be skipped.
+    key: Option<String>,
+}
+
+/// How near an executable is to failing.
+#[derive(Default)]
+struct Tally {
+    errors: AtomicU32,
+    max_errors: AtomicU32,
+    /// Whether something inside it has failed it outright.
+    doomed: AtomicBool,
+}
+
+impl Deref for Context {
+    type Target = Frame;
+
+    fn deref(&self) -> &Frame {
+        &self.0
+    }
 }
 
 impl Context {
-    /// The context around the package.
-    pub fn outermost(run: &Arc<Run>) -> Self {
-        Self { run: run.clone(), scope: run.system.clone(), names: Vec::new(), lenient: false }
+    /// The context inside a package. A child sees the variables of the task that calls it.
+    pub fn of_package(package: Package, run: &Arc<Run>, caller: Option<&Self>, lenient: bool) -> Self {
+        let (package, storage) = (Instance::new(package, run), Arc::new(Storage::default()));
+        let (saved, outer) = (&package.saved, caller.map(|caller| caller.scope.clone()));
+        let facts = Scope::outermost(outer, system::of_package(saved), saved.conventions, run.secrets.clone());
+        let around = Frame {
+            run: run.clone(),
+            package: package.clone(),
+            scope: facts,
+            cancellation: caller.map_or(&run.options.engine.cancellation, |caller| &caller.cancellation).clone(),
+            role: Role::Package,
+            name: String::new(),
+            id: String::new(),
+            description: String::new(),
+            handlers: Arc::default(),
+            deeds: None,
+            warnings: Arc::default(),
+            accesses: None,
+            lenient,
+            outer: caller.cloned(),
+            storage,
+            tally: Arc::default(),
+            names: caller.map(|caller| caller.names.clone()).unwrap_or_default(),
+            key: caller.map_or(Some(String::new()), |caller| caller.key.clone()),
+        };
+        Self(Arc::new(around.holding(&saved.root, Vec::new())))
     }
 
-    /// The context inside an executable, with its variables at their first values.
-    pub fn enter(&self, executable: &Executable) -> Self {
-        let conventions = self.scope.conventions.in_locale(executable.locale);
-        let variables =
-            executable.variables.iter().cloned().chain(system::of_executable(executable, conventions.locale));
-        let names = self.names.iter().chain([&executable.name]).cloned().collect();
-        let scope = Scope::new(Some(self.scope.clone()), variables, conventions);
-        Self { run: self.run.clone(), scope, names, lenient: self.lenient }
+    /// A frame inside this one that is still just like it.
+    fn inner(&self, role: Role) -> Frame {
+        Frame { role, outer: Some(self.clone()), handlers: Arc::default(), ..Frame::clone(self) }
     }
 
-    /// The task's name after those of its containers. The package itself has none.
+    /// The context inside a child. One that runs because another failed is never skipped when a run is resumed.
+    pub fn enter(&self, executable: &Executable, after_failure: bool) -> Self {
+        let role = if executable.kind.container().is_some() { Role::Container } else { Role::Task };
+        let mut frame = self.inner(role).holding(executable, Vec::new());
+        frame.names.push(executable.name.clone());
+        frame.key = frame.key.filter(|_| !after_failure).map(|key| format!("{key}\\{}", executable.name));
+        if role == Role::Task && frame.key.is_some() {
+            frame.deeds = Some(Arc::default());
+        }
+        Self(Arc::new(frame))
+    }
+
+    /// The context inside one of this executable's handlers, with the system variables of an event.
+    pub fn enter_handler(&self, handler: &EventHandler, variables: Vec<Variable>) -> Self {
+        let mut frame = Frame { key: None, ..self.inner(Role::Handler) }.holding(&handler.body, variables);
+        frame.names.push(handler.event.name().to_owned());
+        Self(Arc::new(frame))
+    }
+
+    /// The context of one pass of a loop. Given the loop, the pass has its own copy of every variable in it.
+    pub fn pass(&self, number: usize, own: Option<&Executable>) -> Self {
+        let mut frame =
+            Frame { key: self.key.as_ref().map(|key| format!("{key}{PASS}{number}")), ..self.inner(Role::Pass) };
+        if let Some(executable) = own {
+            frame.storage = Arc::new(Storage::new(&executable.variables));
+            frame.scope = self.scope.inner(&frame.storage, Vec::new(), self.scope.conventions);
+        }
+        Self(Arc::new(frame))
+    }
+
+    /// The context of one try.
+    pub fn attempt(&self, timeout: Option<Duration>, forgiven: bool) -> Self {
+        if timeout.is_none() && !forgiven {
+            return self.clone();
+        }
+        let tally = Arc::new(Tally { max_errors: self.tally.max_errors.load(SeqCst).into(), ..Tally::default() });
+        Self(Arc::new(Frame {
+            tally,
+            cancellation: self.cancellation.within(timeout),
+            ..self.inner(Role::Attempt { forgiven })
+        }))
+    }
+
+    /// The same context, noting the files that are asked for.
+    pub fn validating(&self) -> Self {
+        Self(Arc::new(Frame { accesses: Some(Arc::default()), deeds: None, ..Frame::clone(self) }))
+    }
+
+    /// This frame, and each around it.
+    pub fn ancestry(&self) -> impl Iterator<Item = &Self> {
+        std::iter::successors(Some(self), |context| context.outer.as_ref())
+    }
+
+    /// This frame's package, and each that called it.
+    pub fn packages(&self) -> impl Iterator<Item = &Instance> {
+        self.ancestry().filter(|context| context.role == Role::Package).map(|context| &*context.package)
+    }
+
     pub fn task(&self) -> &[String] {
-        self.names.get(1..).unwrap_or_default()
+        &self.names
     }
 
-    /// Names the task in a problem.
+    pub fn key(&self) -> Option<&str> {
+        self.key.as_deref()
+    }
+
+    /// Waits until the package runs fewer tasks than it may. A handler works in the place of the event's source.
+    pub fn take_seat(&self) -> Option<Seat<'_>> {
+        let mut within_package = self.ancestry().take_while(|context| context.role != Role::Package);
+        within_package.all(|context| context.role != Role::Handler).then(|| self.package.seats.queue().sit())
+    }
+
+    pub fn limit_errors(&self, max_errors: u32) {
+        self.tally.max_errors.store(max_errors, SeqCst);
+    }
+
+    pub fn count_error(&self) {
+        // A pass shares the tally of its loop.
+        self.tally.errors.fetch_add(u32::from(self.role != Role::Pass), SeqCst);
+    }
+
+    /// Whether it has reached its MaximumErrorCount, or has been failed from inside.
+    pub fn has_failed(&self) -> bool {
+        let Tally { errors, max_errors, doomed } = &*self.tally;
+        doomed.load(SeqCst) || (1..=errors.load(SeqCst)).contains(&max_errors.load(SeqCst))
+    }
+
+    /// Applies FailParentOnFailure and FailPackageOnFailure. A try that will be repeated takes the package's place.
+    pub fn spread_failure(&self, policy: &FailurePolicy) {
+        let parent = self.outer.as_ref().filter(|_| policy.fails_parent);
+        let is_top = |context: &&Self| matches!(context.role, Role::Package | Role::Attempt { forgiven: true });
+        let package = self.ancestry().find(is_top).filter(|_| policy.fails_package);
+        parent.into_iter().chain(package).for_each(|context| context.tally.doomed.store(true, SeqCst));
+    }
+
+    /// Names the task and its package in a problem, and hides any secret in it.
     pub fn locate(&self, problem: Diagnostic) -> Diagnostic {
-        self.task().iter().rev().fold(problem, |problem, name| problem.within(name))
-    }
-
-    pub fn report(&self, problem: Diagnostic) {
-        self.run.report(self.locate(problem));
+        let callers =
+            self.ancestry().find(|context| context.role == Role::Package).map_or(0, |package| package.names.len());
+        let problem = self.names[callers..].iter().rev().fold(problem, |problem, name| problem.within(name));
+        self.run
+            .secrets
+            .hide_in(problem)
+            .in_package(&self.package.saved.file.file_name().unwrap_or_default().to_string_lossy())
     }
 
     /// An executable with its property expressions applied.
     pub fn configured<'a>(&self, executable: &'a Executable) -> Result<Cow<'a, Executable>> {
         let mut configured = Cow::Borrowed(executable);
-        executable.expressions.iter().try_for_each(|expression| self.apply(expression, configured.to_mut()))?;
+        let own = |expression: &&PropertyExpression| {
+            self.role != Role::Package || !system::is_package_property(&expression.property)
+        };
+        executable
+            .expressions
+            .iter()
+            .filter(own)
+            .try_for_each(|expression| self.apply(expression, configured.to_mut()))?;
         Ok(configured)
     }
 
-    fn apply(
+    /// Sets a property from its expression.
+    pub fn apply(
         &self,
         PropertyExpression { property, formula }: &PropertyExpression,
         owner: &mut dyn Properties,
@@ -119,64 +251,29 @@ impl Context {
             Err(problem) if self.lenient && needs_setting(&problem) => return Ok(()),
             value => value?,
         };
+        if property.to_ascii_lowercase().contains("password") {
+            self.run.secrets.add(&value);
+        }
         owner.set(property, PropertyValue(&value)).map_err(|error| error.diagnostic(property).at(formula.place.clone()))
     }
 }
 
-impl Variables for Context {
-    fn read(&self, namespace: Option<&str>, name: &str) -> Result<Column> {
-        self.scope.read(namespace, name)
-    }
-}
-
-impl Host for Context {
-    fn assign(&self, variable: &str, value: &Column, store: bool) -> Result<()> {
-        self.scope.assign(variable, value, store)
-    }
-
-    fn connection(&self, name: &Name) -> Result<ConnectionKind> {
-        const TARGET: &str = "ConnectionString";
-        let connections = &self.run.package.connections;
-        let saved = connections.iter().find(|connection| connection.name == name.text).ok_or_else(|| {
-            Diagnostic::error("unknown-connection", format!("there is no connection `{}`", name.text))
-                .at(name.place.clone())
-                .suggest(&name.text, connections.iter().map(|connection| &connection.name))
-        })?;
-        if let ConnectionKind::Unsupported(unsupported) = &saved.kind {
-            return Err(unsupported.refusal(&saved.name));
+impl Frame {
+    /// This frame made into that of an executable, with further system variables.
+    fn holding(self, executable: &Executable, mut variables: Vec<Variable>) -> Self {
+        let conventions = self.scope.conventions.in_locale(executable.locale);
+        let storage = self.storage.of(executable, self.role == Role::Handler);
+        variables.extend(system::of_executable(executable, conventions.locale));
+        Self {
+            scope: self.scope.inner(&storage, variables, conventions),
+            name: executable.name.clone(),
+            id: executable.id.clone().unwrap_or_default(),
+            description: executable.description.clone(),
+            handlers: executable.handlers.clone(),
+            storage,
+            tally: Arc::default(),
+            warnings: Arc::default(),
+            ..self
         }
-        let target = self.run.options.connections.iter().rfind(|(overridden, _)| *overridden == saved.name);
-        let mut connection = saved.clone();
-        let applies =
-            |expression: &&PropertyExpression| target.is_none() || !expression.property.eq_ignore_ascii_case(TARGET);
-        saved.expressions.iter().filter(applies).try_for_each(|expression| self.apply(expression, &mut connection))?;
-        if let Some((_, target)) = target {
-            connection.set(TARGET, PropertyValue(target)).map_err(|error| error.diagnostic(TARGET))?;
-        }
-        Ok(connection.kind)
-    }
-
-    fn cache_shape(&self, connection: &str) -> Option<CacheShape> {
-        self.run.cache_shapes.lock().get(connection).cloned()
-    }
-
-    fn declare_cache(&self, connection: &str, shape: CacheShape) {
-        self.run.cache_shapes.lock().insert(connection.to_owned(), shape);
-    }
-
-    fn cache(&self, connection: &str) -> Option<Arc<Cache>> {
-        self.run.caches.lock().get(connection).cloned()
-    }
-
-    fn fill_cache(&self, connection: &str, cache: Arc<Cache>) {
-        self.run.caches.lock().insert(connection.to_owned(), cache);
-    }
-
-    fn warn(&self, warning: Diagnostic) {
-        self.report(warning);
-    }
-
-    fn departed(&self, departure: Departure, times: u64) {
-        *self.run.departures.lock().entry(departure).or_default() += times;
     }
 }

@@ -10,7 +10,6 @@ use rowmill_host::{Departure, Effect, Host};
 use rowmill_model::{DataFlow, Outcome};
 use rowmill_plan::{Plan, Started};
 
-use crate::container::fail;
 use crate::context::Context;
 use crate::{Event, FlowSummary, pipeline_events};
 
@@ -22,18 +21,28 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         .and_then(|plan| plan.start(&host, &workspace).map_err(|error| vec![error]));
     let Started { shape, operators, effects, meter } = match started {
         Ok(started) => started,
-        Err(problems) => return problems.into_iter().fold(Outcome::Failure, |_, problem| fail(problem, context)),
+        Err(problems) => return problems.into_iter().fold(Outcome::Failure, |_, problem| context.fail(problem)),
     };
     context.run.observer.event(Event::FlowStarted(context.task(), &meter));
     let explanation = context.run.observer.wants_pipeline_events().then(|| shape.explain());
     explanation.iter().for_each(|plan| pipeline_events::before(plan, &workspace, context));
-    let result = Engine { tuning: shape.tuning, ..engine.clone() }.run(&shape.graph, operators, &workspace, &meter);
+    let result = Engine { tuning: shape.tuning, cancellation: context.cancellation.clone(), ..engine.clone() }.run(
+        &shape.graph,
+        operators,
+        &workspace,
+        &meter,
+    );
     let failed_on = result.as_ref().err().map(|error| error.code);
     let outcome = conclude(result, effects, &shape.graph, &meter, context);
     explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
     context.run.counters.lock().add(&meter, &workspace);
-    let summary =
-        FlowSummary { task: context.task().to_vec(), outcome, elapsed: start.elapsed(), components: meter.report() };
+    let summary = FlowSummary {
+        task: context.task().to_vec(),
+        outcome,
+        runs: 1,
+        elapsed: start.elapsed(),
+        components: meter.report(),
+    };
     let rejects =
         summary.components.iter().flat_map(|component| &component.rejects).map(|reject| (reject.reason, reject.rows));
     for (reason, rows) in rejects.chain(failed_on.map(|code| (code, 1))) {
@@ -43,8 +52,9 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
             .filter(|departure| departure.name() == reason)
             .for_each(|departure| context.departed(departure, rows));
     }
+    std::mem::take(&mut *context.warnings.lock()).iter().for_each(|warning| context.raise_problem(warning));
     context.run.observer.event(Event::FlowEnded(&summary));
-    context.run.flows.lock().push(summary);
+    context.run.add_flow(summary);
     outcome
 }
 
@@ -67,19 +77,21 @@ fn workspace_for(flow: &DataFlow, context: &Context) -> Arc<Workspace> {
 
 fn conclude(
     result: Result<()>,
-    effects: Vec<(usize, Box<dyn Effect>)>,
+    mut effects: Vec<(usize, Box<dyn Effect>)>,
     graph: &Graph,
     meter: &Meter,
     context: &Context,
 ) -> Outcome {
-    let mut outcome = result.map_or_else(|error| fail(error, context), |()| Outcome::Success);
+    let mut outcome = result.map_or_else(|error| context.fail(error), |()| Outcome::Success);
+    effects.sort_by_key(|(_, effect)| effect.acts_outside());
+    context.note(|deeds| deeds.acted_outside |= effects.iter().any(|(_, effect)| effect.acts_outside()));
     for (node, effect) in effects {
         let done = meter.time(node, Phase::PostExecute, || match outcome {
             Outcome::Success => effect.commit(),
             Outcome::Cancelled => Ok(()),
             _ => effect.salvage(),
         });
-        outcome = done.map_or_else(|error| fail(error.within(&graph.nodes[node].name), context), |()| outcome);
+        outcome = done.map_or_else(|error| context.fail(error.within(&graph.nodes[node].name)), |()| outcome);
     }
     outcome
 }

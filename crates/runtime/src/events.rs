@@ -18,6 +18,8 @@ pub enum Event<'a> {
     TaskStarted(&'a [String]),
     /// It ended so, after this long.
     TaskEnded(&'a [String], Outcome, Duration),
+    /// It was not run, because it had been done in the run that is being resumed, or in an earlier try.
+    TaskSkipped(&'a [String]),
     /// Rows began to move in a data flow. The meter counts them as they do.
     FlowStarted(&'a [String], &'a Arc<Meter>),
     /// One of SSIS's events, in a data flow that runs by this plan.
@@ -45,13 +47,15 @@ impl<F: Fn(Event) + Send + Sync> Observer for F {
     }
 }
 
-/// What one run of a data flow did.
+/// What a data flow did, in one run or in all its runs.
 #[derive(Debug, Clone)]
 pub struct FlowSummary {
     /// The names of its containers, and then its own.
     pub task: Vec<String>,
     /// How it ended.
     pub outcome: Outcome,
+    /// How many times it ran.
+    pub runs: u64,
     /// How long it took.
     pub elapsed: Duration,
     /// Each component's figures.
@@ -59,6 +63,13 @@ pub struct FlowSummary {
 }
 
 impl FlowSummary {
+    /// Adds a later run. The outcome is that of the last run that did not succeed, if any did not.
+    pub(crate) fn add(&mut self, later: Self) {
+        (self.runs, self.elapsed) = (self.runs + later.runs, self.elapsed + later.elapsed);
+        self.outcome = if later.outcome == Outcome::Success { self.outcome } else { later.outcome };
+        self.components.iter_mut().zip(later.components).for_each(|(own, later)| own.add(later));
+    }
+
     /// The rows that its sources read.
     pub fn rows_read(&self) -> u64 {
         self.components.iter().map(ComponentReport::rows_read).sum()
@@ -79,10 +90,12 @@ pub struct Summary {
     pub outcome: Outcome,
     /// How long it took.
     pub elapsed: Duration,
-    /// The data flows that ran, in the order that they ended.
+    /// The data flows that ran, in the order that they first ended. The passes of a loop are added up.
     pub flows: Vec<FlowSummary>,
     /// SSIS's counters, over all the flows.
     pub counters: Counters,
     /// How often Rowmill did otherwise than SSIS would have, by case.
     pub departures: Vec<(Departure, u64)>,
+    /// The checkpoint that a later run can go on from, if it did not succeed and had done something.
+    pub checkpoint: Option<std::path::PathBuf>,
 }

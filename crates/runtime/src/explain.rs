@@ -1,14 +1,11 @@
 //! How a package's data flows would run, found without any I/O.
 
-use std::sync::Arc;
-
 use rowmill_diagnostic::Diagnostic;
 use rowmill_model::Package;
 use rowmill_plan::Explanation;
 
-use crate::context::Run;
-use crate::validate::{self, Depth};
-use crate::{Event, Options};
+use crate::Options;
+use crate::validate::Depth;
 
 /// What planning finds out about a package. A task is named by its containers' names and then its own.
 #[derive(Debug, Clone, Default)]
@@ -36,5 +33,5 @@ pub struct FlowPlan {
 
 /// Plans every data flow of a package that can be planned.
 pub fn explain(package: Package, options: Options) -> PackagePlan {
-    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Explain)
+    crate::inspect(package, options, Depth::Explain)
 }

@@ -2,18 +2,25 @@
 //!
 //! The runtime prints nothing. It tells an [`Observer`] what happens.
 
-mod container;
+mod checkpoint;
 mod context;
+mod control;
 mod data_flow;
 mod events;
 mod explain;
+mod hosting;
+mod mask;
 mod overrides;
+mod package;
 mod pipeline_events;
+mod run;
+mod secrets;
 mod system;
+mod tasks;
 mod validate;
 mod variables;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -21,15 +28,16 @@ pub use events::{Event, FlowSummary, Observer, Summary};
 pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;
 pub use pipeline_events::PipelineEvent;
-use rowmill_diagnostic::Diagnostic;
+use rowmill_diagnostic::{Diagnostic, Severity};
 use rowmill_flow::Engine;
-use rowmill_model::{Outcome, Package};
+use rowmill_model::{Loaded, Package};
 
-use crate::context::{Context, Run};
+use crate::context::Context;
+use crate::run::Run;
 use crate::validate::Depth;
 
 /// How to run a package.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     /// Each connection that is given a target, and that target. It wins over whatever the package says.
     pub connections: Vec<(String, String)>,
@@ -37,25 +45,49 @@ pub struct Options {
     pub memory: Option<usize>,
     /// Where a flow that names no folders of its own keeps temporary files. The default is the system's folder.
     pub temp_folders: Vec<PathBuf>,
+    /// Whether to go on from where the last run of the package with these arguments failed, if it did.
+    pub resume: bool,
+    /// The checkpoint file, in place of the package's own or one in `state_folder`.
+    pub checkpoint: Option<PathBuf>,
+    /// Where Rowmill keeps what lasts from run to run. Without it, only a named checkpoint file is kept.
+    pub state_folder: Option<PathBuf>,
+    /// What loads child packages.
+    pub loader: Option<Arc<dyn Loader>>,
     /// What runs the data flows.
     pub engine: Engine,
 }
 
-/// Runs a package. Nothing is changed unless the whole of it passes validation first.
-pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> Summary {
-    let start = Instant::now();
-    let run = Run::new(package, options, observer);
-    let problems = validate::package(&run, Depth::BeforeRun).problems;
-    let refused = problems.iter().any(Diagnostic::is_error);
-    problems.into_iter().for_each(|problem| run.report(problem));
-    let outcome =
-        if refused { Outcome::Failure } else { container::execute(&run.package.root, &Context::outermost(&run)) };
-    run.summary(outcome, start.elapsed())
+/// Loads packages. The runtime knows no format.
+pub trait Loader: Send + Sync {
+    /// Loads the package in this file.
+    fn load(&self, file: &Path) -> Loaded;
 }
 
-/// Everything that would stop a package from running, as far as can be told without any I/O.
+/// Runs a package. Nothing is changed unless the whole of it passes validation first.
+pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> Summary {
+    let (start, name, run) = (Instant::now(), package.root.name.clone(), Run::new(options, observer));
+    let outcome = package::execute(package, &run, None);
+    let checkpoint = run.checkpoint().close(outcome).unwrap_or_else(|mut problem| {
+        problem.severity = Severity::Warning;
+        run.observer.event(Event::Problem(&problem));
+        None
+    });
+    run.summary(name, outcome, start.elapsed(), checkpoint)
+}
+
+/// Validates a package as a run would, also looking whether its files are there, and changes nothing.
+pub fn validate(package: Package, options: Options) -> Vec<Diagnostic> {
+    inspect(package, options, Depth::Validate).problems
+}
+
+/// Everything that would stop a package from running, as far as can be told without looking at its data.
 pub fn check(package: Package, options: Options) -> Vec<Diagnostic> {
-    validate::package(&Run::new(package, options, Arc::new(|_: Event| {})), Depth::Check).problems
+    inspect(package, options, Depth::Check).problems
+}
+
+fn inspect(package: Package, options: Options, depth: Depth) -> PackagePlan {
+    let run = Run::new(options, Arc::new(|_: Event| {}));
+    validate::package(&Context::of_package(package, &run, None, depth == Depth::Explain), depth)
 }
 
 /// Whether a problem is mended by giving a setting, such as a path or a parameter, with no change to the package.

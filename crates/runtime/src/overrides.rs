@@ -1,7 +1,7 @@
 //! Values that the user gives a package from outside.
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_model::{Package, Value};
+use rowmill_model::{Package, Value, Variable};
 use rowmill_types::{Column, Conventions, Locale};
 
 use crate::variables::coerce;
@@ -17,22 +17,9 @@ pub trait Overrides {
 
 impl Overrides for Package {
     fn set_parameter(&mut self, name: &str, text: &str) -> Result<()> {
-        let (namespace, bare) = rowmill_host::split_name(name);
-        let variables = &mut self.root.variables;
-        let candidates = || variables.iter().enumerate().filter(|(_, variable)| variable.is_parameter());
-        let named = |same: fn(&str, &str) -> bool| {
-            let matching = candidates()
-                .filter(|(_, own)| same(&own.name, bare) && namespace.is_none_or(|n| same(&own.namespace, n)));
-            // A package's own parameter comes before its project's.
-            matching.min_by_key(|(_, variable)| &variable.namespace).map(|(at, _)| at)
-        };
-        let at = named(|a, b| a == b).or_else(|| named(str::eq_ignore_ascii_case)).ok_or_else(|| {
-            let error = Diagnostic::error("unknown-parameter", format!("the package has no parameter `{name}`"));
-            error.suggest(bare, candidates().map(|(_, variable)| &variable.name))
-        })?;
-        let parameter = &mut variables[at];
         // A command line means the same in every locale.
         let conventions = Conventions { locale: Locale::NEUTRAL, ..self.conventions };
+        let parameter = parameter(self, name)?;
         parameter.value = Value::Scalar(coerce(&Column::text(text), parameter, conventions)?);
         parameter.expression = None;
         Ok(())
@@ -49,5 +36,32 @@ impl Overrides for Package {
             Diagnostic::error("unknown-connection", format!("the package has no connection `{name}`"))
                 .suggest(name, self.connections.iter().map(|connection| &connection.name))
         })
+    }
+}
+
+/// A parameter of a package or of its project.
+pub fn parameter<'a>(package: &'a mut Package, name: &str) -> Result<&'a mut Variable> {
+    let (namespace, bare) = rowmill_host::split_name(name);
+    let variables = &mut package.root.variables;
+    let candidates = || variables.iter().enumerate().filter(|(_, variable)| variable.is_parameter());
+    let named = |same: fn(&str, &str) -> bool| {
+        let matching =
+            candidates().filter(|(_, own)| same(&own.name, bare) && namespace.is_none_or(|n| same(&own.namespace, n)));
+        // A package's own parameter comes before its project's.
+        matching.min_by_key(|(_, variable)| &variable.namespace).map(|(at, _)| at)
+    };
+    let at = named(|a, b| a == b).or_else(|| named(str::eq_ignore_ascii_case)).ok_or_else(|| {
+        let error = Diagnostic::error("unknown-parameter", format!("the package has no parameter `{name}`"));
+        error.suggest(bare, candidates().map(|(_, variable)| &variable.name))
+    })?;
+    Ok(&mut variables[at])
+}
+
+/// Gives a child the values that its parent has for the parameters of their project.
+pub fn inherit_project_parameters(child: &mut Package, parent: &Package) {
+    for own in child.root.variables.iter_mut().filter(|variable| variable.namespace == Variable::PROJECT) {
+        let given =
+            parent.root.variables.iter().find(|other| other.namespace == own.namespace && other.name == own.name);
+        given.into_iter().for_each(|given| *own = given.clone());
     }
 }

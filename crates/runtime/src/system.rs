@@ -14,7 +14,7 @@ fn text(name: &str, text: &str) -> Variable {
 }
 
 /// The time now, to the second, as a variable holds it.
-fn now() -> Column {
+pub fn now() -> Column {
     Column::int(DataType::Date, calendar::local_now().div_euclid(calendar::SECOND) * calendar::SECOND)
 }
 
@@ -59,4 +59,11 @@ pub fn of_executable(executable: &Executable, locale: Locale) -> [Variable; 4] {
         system("ContainerStartTime", now()),
         system("LocaleID", Column::int(DataType::I4, locale.id().into())),
     ]
+}
+
+/// Whether a property belongs to a package as a whole, rather than to it as a container.
+pub fn is_package_property(name: &str) -> bool {
+    ["MaxConcurrentExecutables", "SaveCheckpoints", "CheckpointFileName", "CheckpointUsage"]
+        .iter()
+        .any(|own| own.eq_ignore_ascii_case(name))
 }

@@ -1,51 +1,67 @@
 //! Finds every problem of a package before any of it runs, and on request keeps the plans that it made.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::{Condition, Container, DataFlow, Executable, ExecutableKind, Value};
+use rowmill_host::{Access, Host};
+use rowmill_model::{Container, DataFlow, Executable, ExecutableKind, Task, Value, Variable};
 use rowmill_plan::Plan;
+use rowmill_types::{Column, DataType};
 
-use crate::context::{Context, Run};
-use crate::{FlowPlan, PackagePlan, container, needs_setting, variables};
+use crate::context::Context;
+use crate::control::container;
+use crate::control::raise::Occurrence;
+use crate::tasks::{self, expression};
+use crate::{FlowPlan, PackagePlan, needs_setting, variables};
 
 /// What a validation is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
     /// A run. A task whose validation is delayed stops it now only by being unsupported.
     BeforeRun,
-    /// A report, which also tells the settings that such a task will need.
+    /// The same for its own sake, so that a missing file is always an error.
+    Validate,
+    /// A report that opens no data, and also tells the settings that a delayed task will need.
     Check,
     /// The same report, with the plan of each data flow.
     Explain,
 }
 
-pub fn package(run: &Arc<Run>, depth: Depth) -> PackagePlan {
-    let found = PackagePlan { package: run.package.root.name.clone(), ..PackagePlan::default() };
-    let (mut validator, mut context) = (Validator { depth, found }, Context::outermost(run));
-    context.lenient = depth == Depth::Explain;
-    let unset =
-        |variable: &&rowmill_model::Variable| matches!(variable.value, Value::Missing(_)) && !variable.sensitive;
-    validator.found.problems.extend(run.package.root.variables.iter().filter(unset).map(variables::missing));
-    validator.executable(&run.package.root, &context, false);
-    PackagePlan { problems: distinct(validator.found.problems, run), ..validator.found }
+/// Validates the package that `context` is inside.
+pub fn package(context: &Context, depth: Depth) -> PackagePlan {
+    let root = &context.package.saved.root;
+    let found = PackagePlan { package: root.name.clone(), ..PackagePlan::default() };
+    let mut validator = Validator { depth, found, created: Vec::new(), tasks: 0, loops: 0 };
+    let unset = |variable: &&Variable| matches!(variable.value, Value::Missing(_)) && !variable.sensitive;
+    validator
+        .found
+        .problems
+        .extend(root.variables.iter().filter(unset).map(|unset| context.locate(variables::missing(unset))));
+    validator.executable(root, context, false);
+    PackagePlan { problems: distinct(validator.found.problems), ..validator.found }
 }
 
 /// Each problem once. One missing parameter or unsupported connection is met by every part that uses it.
-fn distinct(mut problems: Vec<Diagnostic>, run: &Run) -> Vec<Diagnostic> {
-    let mut seen = std::collections::BTreeSet::new();
+fn distinct(mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
+    let mut seen = BTreeSet::new();
     problems.retain(|problem| seen.insert((problem.message.clone(), problem.place.as_ref().map(ToString::to_string))));
-    problems.into_iter().map(|problem| run.sign(problem)).collect()
+    problems
 }
 
 struct Validator {
     depth: Depth,
     found: PackagePlan,
+    /// The files and folders that the tasks so far make, each with its task.
+    created: Vec<(PathBuf, String)>,
+    /// How many tasks and loops come before this one, and how many loops it is inside.
+    tasks: usize,
+    loops: usize,
 }
 
 impl Validator {
-    fn executable(&mut self, saved: &Executable, outer: &Context, delayed: bool) {
-        let context = outer.enter(saved);
+    fn executable(&mut self, saved: &Executable, context: &Context, delayed: bool) {
+        let context = &context.validating();
         let (configured, delayed) = (context.configured(saved), delayed || saved.delay_validation);
         let executable = configured.as_deref().unwrap_or(saved);
         // An expression may enable it by the time that its turn comes.
@@ -54,36 +70,147 @@ impl Validator {
             self.found.disabled.push(context.task().to_vec());
             return;
         }
-        let (delayed, mut problems) = (delayed || executable.disabled, Vec::new());
-        problems.extend(executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)));
-        let children = match &executable.kind {
-            ExecutableKind::Sequence(container) => Some(container),
-            ExecutableKind::Unsupported(unsupported, container) => {
-                problems.push(unsupported.refusal(&saved.name));
-                Some(container)
-            }
-            ExecutableKind::DataFlow(flow) => {
-                problems.extend(self.data_flow(flow, saved, &context));
-                None
-            }
+        let delayed = delayed || executable.disabled;
+        let mut problems: Vec<Diagnostic> =
+            executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)).collect();
+        problems.extend(configured.as_ref().err().cloned());
+        problems.extend(self.settings(executable, context));
+        problems.extend(self.files(executable, context));
+        problems.extend(
+            executable.kind.container().into_iter().flat_map(|children| constraint_problems(children, context)),
+        );
+        // The text format computes most settings from what earlier tasks set, and has no design-time values.
+        let premature = |problem: &Diagnostic| {
+            !context.package.saved.needs_files_early && depends_on_values(problem) && self.tasks > 0
         };
-        if !matches!(saved.kind, ExecutableKind::Unsupported(..)) {
-            problems.extend(configured.as_ref().err().cloned());
-        }
-        problems.extend(children.into_iter().flat_map(|container| constraint_problems(container, &context)));
         let counts = |problem: &Diagnostic| {
-            !delayed
-                || ["unsupported", "cycle"].contains(&problem.code)
-                || (self.depth != Depth::BeforeRun && needs_setting(problem))
+            let settled = ["unsupported", "cycle"].contains(&problem.code);
+            settled
+                || !(delayed || premature(problem))
+                || (matches!(self.depth, Depth::Check | Depth::Explain) && needs_setting(problem))
         };
         let problems: Vec<Diagnostic> =
             problems.into_iter().filter(counts).map(|problem| context.locate(problem)).collect();
         self.found.problems.extend(problems);
-        if let Some(container) = children {
-            // In the order of the run, so that a cache is declared before it is used.
-            let order = container::order(container).unwrap_or_else(|_| (0..container.children.len()).collect());
-            order.into_iter().for_each(|child| self.executable(&container.children[child], &context, delayed));
+        self.tasks += usize::from(!matches!(executable.kind, ExecutableKind::Sequence(_)));
+        if let Some(children) = executable.kind.container() {
+            let looping = usize::from(!matches!(executable.kind, ExecutableKind::Sequence(_)));
+            self.loops += looping;
+            // In the order of the run, so that a cache or a file is known to be made before it is used.
+            for child in container::order(children).unwrap_or_else(|_| (0..children.children.len()).collect()) {
+                self.executable(&children.children[child], &context.enter(&children.children[child], false), delayed);
+            }
+            self.loops -= looping;
         }
+        for handler in executable.handlers.iter() {
+            let changed = Variable::new(Variable::USER, "", Value::Object);
+            let variables = Occurrence { variable: Some(&changed), ..Occurrence::of(handler.event) }.variables(context);
+            self.executable(&handler.body, &context.enter_handler(handler, variables), delayed);
+        }
+    }
+
+    /// The problems with what an executable is set to do.
+    fn settings(&mut self, executable: &Executable, context: &Context) -> Vec<Diagnostic> {
+        match &executable.kind {
+            ExecutableKind::Sequence(_) => Vec::new(),
+            ExecutableKind::Unsupported(unsupported, _) => vec![unsupported.refusal(&executable.name)],
+            ExecutableKind::DataFlow(flow) => self.data_flow(flow, executable, context),
+            ExecutableKind::ForLoop(settings, _) => {
+                let assignments = settings
+                    .init
+                    .iter()
+                    .chain(&settings.step)
+                    .map(|formula| expression::perform(None, formula, context, false));
+                assignments
+                    .chain([context.scope.compile(&settings.condition).map(drop)])
+                    .filter_map(Result::err)
+                    .collect()
+            }
+            ExecutableKind::Foreach(settings, _) => {
+                let check = |(variable, _): &(rowmill_model::Name, _)| {
+                    context
+                        .assign(&variable.text, &Column::null(DataType::Null, 1), false)
+                        .err()
+                        .map(|error| error.at(variable.place.clone()))
+                };
+                settings
+                    .mappings
+                    .iter()
+                    .filter_map(check)
+                    .chain(crate::control::enumerators::validate(&settings.enumerator, context).err())
+                    .collect()
+            }
+            ExecutableKind::Task(task) => {
+                let mut problems: Vec<Diagnostic> =
+                    tasks::behaviour(task).validate(context).err().into_iter().collect();
+                if let (Task::ExecutePackage(task), true) = (task, problems.is_empty()) {
+                    problems.extend(self.child(task, executable, context));
+                }
+                problems.into_iter().map(|problem| problem.at(executable.place.clone())).collect()
+            }
+        }
+    }
+
+    /// SSIS validates a child only when it is called. But what can never run should stop the parent before it starts.
+    fn child(
+        &mut self,
+        task: &rowmill_model::tasks::ExecutePackage,
+        executable: &Executable,
+        context: &Context,
+    ) -> Option<Diagnostic> {
+        // Which package it calls, and whether it comes back to this one, may depend on what the run computes.
+        let guarded = !executable.expressions.is_empty();
+        match tasks::execute_package::child(task, context, false) {
+            Ok(child) => {
+                let inside = Context::of_package(child, &context.run, Some(context), self.depth == Depth::Explain);
+                self.executable(&inside.package.saved.root, &inside, true);
+                None
+            }
+            Err(problem) => Some(problem).filter(|problem| !guarded || needs_setting(problem)),
+        }
+    }
+
+    /// The files that a task reads and that are not there. Also notes those that it makes.
+    fn files(&mut self, executable: &Executable, context: &Context) -> Vec<Diagnostic> {
+        let accesses =
+            context.accesses.as_ref().map(|accesses| std::mem::take(&mut *accesses.lock())).unwrap_or_default();
+        // As in SSIS, a data flow finds out only when it opens the file.
+        let strict = context.package.saved.needs_files_early && matches!(executable.kind, ExecutableKind::Task(_));
+        let mut problems = Vec::new();
+        let looks = matches!(self.depth, Depth::BeforeRun | Depth::Validate);
+        for (path, _) in accesses
+            .iter()
+            .filter(|(path, access)| looks && *access == Access::Read && matches!(path.try_exists(), Ok(false)))
+        {
+            let mut problem = Diagnostic::error("not-found", format!("{} does not exist", path.display()))
+                .at(executable.place.clone());
+            match (self.created.iter().find(|(made, _)| path.starts_with(made)), strict) {
+                (Some((_, maker)), true) => {
+                    problem.message += &format!(" yet: the earlier task `{maker}` makes it");
+                    problem = problem
+                        .help("set DelayValidation on this task, so that it is validated only when it is about to run");
+                }
+                (None, true) if self.tasks > 0 => {
+                    problem = problem.help("if an earlier task makes it, set DelayValidation on this task")
+                }
+                (None, true) => {}
+                // In a loop its name is likely to be computed.
+                (None, false) if self.depth == Depth::Validate && self.loops == 0 => {
+                    if self.tasks > 0 {
+                        problem = problem.help("if an earlier task makes it, set DelayValidation on this task");
+                    }
+                }
+                (_, false) => continue,
+            }
+            problems.push(problem);
+        }
+        self.created.extend(
+            accesses
+                .into_iter()
+                .filter(|(_, access)| *access == Access::Write)
+                .map(|(path, _)| (path, executable.name.clone())),
+        );
+        problems
     }
 
     /// Plans a flow, and returns the problems that are not kept with its plan.
@@ -91,7 +218,7 @@ impl Validator {
         let tuning = context.run.options.engine.tuning;
         let (plan, mut problems) = Plan::draft(flow, context, context.scope.conventions, tuning);
         if self.depth == Depth::Explain {
-            let obstacles = || distinct(problems.drain(..).map(|found| context.locate(found)).collect(), &context.run);
+            let obstacles = || distinct(problems.drain(..).map(|found| context.locate(found)).collect());
             self.found.flows.push(FlowPlan {
                 task: context.task().to_vec(),
                 computed: task.expressions.iter().map(|expression| expression.property.clone()).collect(),
@@ -102,11 +229,13 @@ impl Validator {
     }
 }
 
+/// Whether a problem could go away once variables have other values.
+fn depends_on_values(problem: &Diagnostic) -> bool {
+    ["no-path", "bad-property", "bad-argument", "conversion", "division-by-zero"].contains(&problem.code)
+}
+
 fn constraint_problems(container: &Container, context: &Context) -> Vec<Diagnostic> {
-    let formulas = container.constraints.iter().filter_map(|constraint| match &constraint.condition {
-        Condition::Outcome(_) => None,
-        Condition::Expression(formula) | Condition::Both(_, formula) | Condition::Either(_, formula) => Some(formula),
-    });
+    let formulas = container.constraints.iter().filter_map(|constraint| constraint.condition.formula());
     let mistakes = formulas.filter_map(|formula| context.scope.compile(formula).err());
     container::order(container).err().into_iter().chain(mistakes).collect()
 }

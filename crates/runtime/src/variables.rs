@@ -1,23 +1,27 @@
 //! The variables that a task sees: its own, then those of each container around it.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
 use std::sync::Arc;
 
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::{Expression, Variables};
 use rowmill_host::formula;
-use rowmill_model::{Formula, Value, Variable};
+use rowmill_model::{Executable, Formula, Value, Variable};
 use rowmill_types::{Cast, Column, Conventions, DataType, Printer, Schema};
+
+use crate::secrets::Secrets;
 
 /// The deepest that computed variables may read each other.
 const MAX_DEPTH: usize = 64;
 
-/// The variables of one task or container, for one execution of it.
-pub struct Scope {
-    outer: Option<Arc<Scope>>,
-    slots: Vec<Slot>,
-    pub conventions: Conventions,
+/// The variables of an executable and of all that is inside it. As in SSIS, they keep their values from one pass of
+/// a loop to the next.
+#[derive(Default)]
+pub struct Storage {
+    slots: Arc<Vec<Slot>>,
+    inside: Mutex<HashMap<(String, bool), Arc<Storage>>>,
 }
 
 struct Slot {
@@ -25,19 +29,66 @@ struct Slot {
     value: RwLock<Value>,
 }
 
+fn slots(variables: impl IntoIterator<Item = Variable>) -> Vec<Slot> {
+    variables.into_iter().map(|variable| Slot { value: RwLock::new(variable.value.clone()), variable }).collect()
+}
+
+impl Storage {
+    pub fn new(variables: &[Variable]) -> Self {
+        Self { slots: Arc::new(slots(variables.iter().cloned())), inside: Mutex::default() }
+    }
+
+    /// That of a child, or of a handler.
+    pub fn of(&self, executable: &Executable, handler: bool) -> Arc<Self> {
+        let mut inside = self.inside.lock();
+        inside
+            .entry((executable.name.clone(), handler))
+            .or_insert_with(|| Arc::new(Self::new(&executable.variables)))
+            .clone()
+    }
+}
+
+/// The variables that one execution of a task or a container adds to those around it.
+pub struct Scope {
+    outer: Option<Arc<Scope>>,
+    own: Arc<Vec<Slot>>,
+    system: Vec<Slot>,
+    secrets: Arc<Secrets>,
+    pub conventions: Conventions,
+}
+
+/// An assignment that has been made.
+pub struct Change<'a> {
+    pub owner: &'a Scope,
+    pub variable: &'a Variable,
+    pub value: Value,
+    pub differs: bool,
+}
+
+thread_local! {
+    /// How many times this thread has read a secret.
+    static SECRETS_READ: Cell<u64> = const { Cell::new(0) };
+}
+
 impl Scope {
-    pub fn new(
-        outer: Option<Arc<Self>>,
-        variables: impl IntoIterator<Item = Variable>,
+    /// The scope around a package.
+    pub fn outermost(
+        caller: Option<Arc<Self>>,
+        system: Vec<Variable>,
         conventions: Conventions,
+        secrets: Arc<Secrets>,
     ) -> Arc<Self> {
-        let slot = |variable: Variable| Slot { value: RwLock::new(variable.value.clone()), variable };
-        Arc::new(Self { outer, slots: variables.into_iter().map(slot).collect(), conventions })
+        Arc::new(Self { outer: caller, own: Arc::default(), system: slots(system), secrets, conventions })
+    }
+
+    pub fn inner(self: &Arc<Self>, storage: &Storage, system: Vec<Variable>, conventions: Conventions) -> Arc<Self> {
+        let (outer, secrets) = (Some(self.clone()), self.secrets.clone());
+        Arc::new(Self { outer, own: storage.slots.clone(), system: slots(system), secrets, conventions })
     }
 
     fn visible(&self) -> impl Iterator<Item = (&Self, &Slot)> {
         let scopes = std::iter::successors(Some(self), |scope| scope.outer.as_deref());
-        scopes.flat_map(|scope| scope.slots.iter().map(move |slot| (scope, slot)))
+        scopes.flat_map(|scope| scope.own.iter().chain(&scope.system).map(move |slot| (scope, slot)))
     }
 
     fn find(&self, namespace: Option<&str>, name: &str) -> Result<(&Self, &Slot)> {
@@ -57,18 +108,51 @@ impl Scope {
         )
     }
 
-    /// Checks that a variable could be set to `value`, and sets it if `store` is true.
-    pub fn assign(&self, name: &str, value: &Column, store: bool) -> Result<()> {
+    fn writable(&self, name: &str) -> Result<(&Self, &Slot)> {
         let (namespace, bare) = rowmill_host::split_name(name);
-        let (_, Slot { variable, value: current }) = self.find(namespace, bare)?;
-        if variable.read_only {
-            return Err(Diagnostic::error("read-only", format!("{} cannot be changed", variable.qualified_name())));
+        match self.find(namespace, bare)? {
+            (_, Slot { variable, .. }) if variable.read_only || variable.expression.is_some() => {
+                let reason = if variable.read_only { "read-only" } else { "computed by an expression" };
+                Err(Diagnostic::error(
+                    "read-only",
+                    format!("{} is {reason}, and cannot be set", variable.qualified_name()),
+                ))
+            }
+            found => Ok(found),
         }
-        let value = coerce(value, variable, self.conventions)?;
-        if store {
-            *current.write() = Value::Scalar(value);
+    }
+
+    /// Checks that a variable could be set to a value of this type.
+    pub fn check_assignment(&self, name: &str, value: &Column) -> Result<()> {
+        coerce(value, &self.writable(name)?.1.variable, self.conventions).map(drop)
+    }
+
+    pub fn assign(&self, name: &str, value: Value) -> Result<Change<'_>> {
+        let (owner, Slot { variable, value: current }) = self.writable(name)?;
+        let value = match (value, &variable.value) {
+            (Value::Scalar(value), _) => Value::Scalar(coerce(&value, variable, self.conventions)?),
+            (object, Value::Object | Value::Rows(_)) => object,
+            _ => {
+                return Err(Diagnostic::error(
+                    "type-mismatch",
+                    format!("{} is not an Object, and cannot hold rows", variable.qualified_name()),
+                ));
+            }
+        };
+        let differs = match (std::mem::replace(&mut *current.write(), value.clone()), &value) {
+            (Value::Scalar(old), Value::Scalar(new)) => !old.equals(0, new, 0),
+            _ => true,
+        };
+        Ok(Change { owner, variable, value, differs })
+    }
+
+    /// The rows in an Object variable.
+    pub fn rows(&self, name: &str) -> Result<Vec<(String, Column)>> {
+        let (namespace, bare) = rowmill_host::split_name(name);
+        match &*self.find(namespace, bare)?.1.value.read() {
+            Value::Rows(rows) => Ok(rows.clone()),
+            _ => Err(Diagnostic::error("type-mismatch", format!("{name} holds no rows or list to go through"))),
         }
-        Ok(())
     }
 
     /// An expression, checked but not evaluated.
@@ -79,7 +163,17 @@ impl Scope {
 
     /// The value of an expression.
     pub fn evaluate(&self, formula: &Formula) -> Result<Column> {
-        formula::evaluate(formula, self, self.conventions)
+        self.evaluate_tracing_secrets(formula).map(|(value, _)| value)
+    }
+
+    /// The value of an expression, and whether it read a secret. Text that is made from a secret is one too.
+    pub fn evaluate_tracing_secrets(&self, formula: &Formula) -> Result<(Column, bool)> {
+        let before = SECRETS_READ.get();
+        let (value, secret) = (formula::evaluate(formula, self, self.conventions)?, SECRETS_READ.get() != before);
+        if secret && value.data_type().is_text() {
+            self.secrets.add_value(&value);
+        }
+        Ok((value, secret))
     }
 
     /// The value of an expression as the text that a property takes.
@@ -121,15 +215,20 @@ impl Variables for Scope {
     fn read(&self, namespace: Option<&str>, name: &str) -> Result<Column> {
         let (owner, Slot { variable, value }) = self.find(namespace, name)?;
         let value = value.read().clone();
-        match (&variable.expression, value) {
-            (Some(formula), _) => owner.compute(variable, formula),
-            (None, Value::Scalar(value)) => Ok(value),
-            (None, Value::Object) => Err(Diagnostic::error(
-                "type-mismatch",
-                format!("{} is an Object, and holds no value", variable.qualified_name()),
-            )),
-            (None, Value::Missing(_)) => Err(missing(variable)),
+        let value = match (&variable.expression, value) {
+            (Some(formula), _) => owner.compute(variable, formula)?,
+            (None, Value::Scalar(value)) => value,
+            (None, Value::Missing(_)) => return Err(missing(variable)),
+            (None, Value::Object | Value::Rows(_)) => {
+                let message = format!("{} is an Object, and holds no single value", variable.qualified_name());
+                return Err(Diagnostic::error("type-mismatch", message));
+            }
+        };
+        if variable.sensitive || self.secrets.are_in(&value) {
+            self.secrets.add_value(&value);
+            SECRETS_READ.set(SECRETS_READ.get() + 1);
         }
+        Ok(value)
     }
 }
 
@@ -145,7 +244,7 @@ pub fn coerce(value: &Column, variable: &Variable, conventions: Conventions) -> 
     let declared = match &variable.value {
         Value::Scalar(first) => first.data_type(),
         Value::Missing(data_type) => *data_type,
-        Value::Object => return Ok(value.clone()),
+        Value::Object | Value::Rows(_) => return Ok(value.clone()),
     };
     // A Decimal variable has no scale of its own. It keeps that of each value.
     let decimals = |text: String| text.split_once('.').map_or(0, |(_, fraction)| fraction.trim().len().min(28) as u8);

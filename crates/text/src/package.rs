@@ -32,7 +32,7 @@ pub fn read(file: &Path, node: Node) -> Option<Package> {
     root.place = Some(node.place());
     root.variables = variables::parameters(&mut fields);
     root.variables.extend(variables::variables(&mut fields));
-    Some(Package { file: file.to_owned(), conventions, connections: connections.finish(), root, facts: Vec::new() })
+    Some(Package { connections: connections.finish(), ..Package::new(file.to_owned(), conventions, root) })
 }
 
 fn check_version(root: Node) -> Option<()> {

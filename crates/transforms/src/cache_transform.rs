@@ -66,7 +66,7 @@ impl Stage for Bound {
             warn: Box::new(launch.warner()),
         });
         let (host, shared) = (launch.host.clone(), filler.clone());
-        launch.on_success(move || {
+        launch.on_success(rowmill_host::InProcess(move || {
             shared
                 .filled
                 .lock()
@@ -74,7 +74,7 @@ impl Stage for Bound {
                 .into_iter()
                 .for_each(|cache| host.fill_cache(&shared.bound.settings.connection.text, cache));
             Ok(())
-        });
+        }));
         Ok(Operator::Destination(Input::new(filler)))
     }
 }

@@ -31,7 +31,9 @@ impl Stage for RowCount {
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let (host, variable, rows) = (launch.host.clone(), self.variable.clone(), self.rows.clone());
-        launch.on_success(move || host.assign(&variable, &Column::int(DataType::I8, rows.load(Relaxed)), true));
+        launch.on_success(rowmill_host::InProcess(move || {
+            host.assign(&variable, &Column::int(DataType::I8, rows.load(Relaxed)), true)
+        }));
         Ok(Operator::Row(self))
     }
 }

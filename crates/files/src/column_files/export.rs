@@ -56,9 +56,16 @@ impl Stage for Exporter {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        let files = self.files.clone();
-        launch.on_success(move || std::mem::take(&mut *files.lock()).publish());
+        launch.on_success(Publication(self.files.clone(), launch.host.clone()));
         Ok(Operator::serial(*self, launch.workspace, &launch.tuning))
+    }
+}
+
+struct Publication(Arc<Mutex<Batch>>, Arc<dyn rowmill_host::Host>);
+
+impl rowmill_host::Effect for Publication {
+    fn commit(self: Box<Self>) -> Result<()> {
+        std::mem::take(&mut *self.0.lock()).publish(&*self.1)
     }
 }
 

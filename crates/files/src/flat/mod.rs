@@ -6,16 +6,16 @@ mod write;
 
 pub use read::bind as bind_source;
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_host::Binder;
+use rowmill_host::{Access, Binder};
 use rowmill_model::connections::FlatFile;
 use rowmill_model::{ConnectionKind, Name};
 pub use write::bind as bind_destination;
 
 /// The settings of a flat-file connection.
-fn connection(name: &Name, binder: &mut Binder) -> Result<FlatFile> {
+fn connection(name: &Name, access: Access, binder: &mut Binder) -> Result<FlatFile> {
     match binder.host.connection(name)? {
-        ConnectionKind::FlatFile(file) => {
-            binder.problems.extend(crate::local::check_path(&name.text, &file.path).err());
+        ConnectionKind::FlatFile(mut file) => {
+            crate::local::resolve(&name.text, &mut file.path, access, binder);
             Ok(file)
         }
         _ => Err(Diagnostic::error("wrong-connection", format!("`{}` is not a flat-file connection", name.text))

@@ -7,6 +7,8 @@ use std::fs::{self, File};
 use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use rowmill_host::Host;
+
 use super::staging::{folder_of, sync_folder};
 use crate::local;
 
@@ -42,8 +44,35 @@ pub fn forget(target: &Path) -> io::Result<()> {
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
 
-/// Returns whether the file's last line had to be finished.
-pub fn append(staged: &File, target: &Path, seam: &Seam) -> io::Result<bool> {
+/// Tells the runtime of an append before it happens.
+pub fn telling(host: &dyn Host, target: &Path) -> impl FnOnce(u64, u64) -> io::Result<()> {
+    |from, to| host.before_append(target, from, to).map_err(|problem| io::Error::other(problem.message.clone()))
+}
+
+/// Takes back an append that grew a file from one length to another, or was about to.
+/// Returns false, and leaves the file alone, if something else has changed it since.
+pub fn undo_append(target: &Path, from: u64, to: u64) -> io::Result<bool> {
+    let file = match File::options().read(true).write(true).open(target) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(from == 0),
+        file => file?,
+    };
+    let _ = file.lock();
+    recover(&file, target)?;
+    let length = file.metadata()?.len();
+    if length == to {
+        file.set_len(from)?;
+        file.sync_all()?;
+    }
+    Ok(length == from || length == to)
+}
+
+/// Gives `announce` the file's length before and after. Returns whether the file's last line had to be finished.
+pub fn append(
+    staged: &File,
+    target: &Path,
+    seam: &Seam,
+    announce: impl FnOnce(u64, u64) -> io::Result<()>,
+) -> io::Result<bool> {
     let mut file = File::options().read(true).write(true).create(true).truncate(false).open(target)?;
     // Appends from other runs wait here. Where there are no locks, they are not kept apart.
     let _ = file.lock();
@@ -54,8 +83,10 @@ pub fn append(staged: &File, target: &Path, seam: &Seam) -> io::Result<bool> {
     if added == 0 {
         return Ok(false);
     }
+    let after = before + bridge.len() as u64 + added;
+    announce(before, after)?;
     let mut journal = File::create(journal_of(target))?;
-    writeln!(journal, "1 {before} {} {}", before + bridge.len() as u64 + added, fingerprint(&file, before)?)?;
+    writeln!(journal, "1 {before} {after} {}", fingerprint(&file, before)?)?;
     journal.sync_all()?;
     sync_folder(&folder_of(target))?;
     let mut copy = || {
@@ -118,7 +149,7 @@ mod tests {
     fn append_new(target: &Path) -> String {
         let staged = Staged::beside(target).unwrap();
         staged.file().write_all(b"new\n").unwrap();
-        append(staged.file(), target, &Seam::default()).unwrap();
+        append(staged.file(), target, &Seam::default(), |_, _| Ok(())).unwrap();
         drop(staged);
         assert!(!folder_of(target).exists());
         fs::read_to_string(target).unwrap()

@@ -9,6 +9,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::Host;
 use rowmill_model::components::IfExists;
 
 use super::append::{self, Seam};
@@ -77,9 +78,9 @@ impl Batch {
     }
 
     /// Puts every file on the disk, so that little can fail afterwards, and then in its place.
-    pub fn publish(self) -> Result<()> {
+    pub fn publish(self, host: &dyn Host) -> Result<()> {
         self.sync()?;
-        self.each(publish)?;
+        self.each(|staged, target, how| publish(staged, target, how, host))?;
         self.rooms.keys().try_for_each(|folder| sync_folder(folder).map_err(|error| failed(folder, &error)))
     }
 
@@ -127,15 +128,17 @@ fn shelf(room: &Path, how: IfExists) -> PathBuf {
     room.join(format!("{how:?}"))
 }
 
-fn publish(staged: &Path, target: &Path, how: IfExists) -> io::Result<()> {
+fn publish(staged: &Path, target: &Path, how: IfExists, host: &dyn Host) -> io::Result<()> {
     if how == IfExists::Replace {
         return append::forget(target).and_then(|()| fs::rename(staged, target));
+    }
+    if how == IfExists::Append {
+        return append::append(&File::open(staged)?, target, &Seam::default(), append::telling(host, target)).map(drop);
     }
     // A link, unlike a rename, spares a file that has appeared in the meantime. Not every file system has links.
     match fs::hard_link(staged, target) {
         Ok(()) => Ok(()),
         Err(_) if !target.exists() => fs::rename(staged, target),
-        Err(_) if how == IfExists::Append => append::append(&File::open(staged)?, target, &Seam::default()).map(drop),
         Err(_) => Err(io::Error::new(ErrorKind::AlreadyExists, "something else has made it while the flow ran")),
     }
 }

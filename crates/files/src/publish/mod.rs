@@ -14,8 +14,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::Host;
 
-pub use self::append::Seam;
+pub use self::append::{Seam, undo_append};
 pub use self::batch::Batch;
 use self::staging::Staged;
 use crate::local;
@@ -119,9 +120,11 @@ impl OutputFile {
     }
 
     /// Makes the synced bytes the file's. Returns whether an append had to finish the file's last line first.
-    pub fn publish(&self, seam: &Seam) -> Result<bool> {
+    pub fn publish(&self, seam: &Seam, host: &dyn Host) -> Result<bool> {
         match &self.route {
-            Route::Staged(staged, target) if self.append => append::append(staged.file(), target, seam),
+            Route::Staged(staged, target) if self.append => {
+                append::append(staged.file(), target, seam, append::telling(host, target))
+            }
             Route::Staged(staged, target) => {
                 append::forget(target).and_then(|()| staged.replace(target)).map(|()| false)
             }

@@ -4,7 +4,7 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-const FOLDER: &str = ".rowmill";
+const FOLDER: &str = rowmill_host::STAGING_FOLDER;
 const PREFIX: &str = ".part-";
 /// The file that is locked for a whole folder of staged files.
 pub const LOCK: &str = "lock";

@@ -38,7 +38,7 @@ const MAX_ROW: usize = 64 << 20;
 
 /// Binds the component.
 pub fn bind(settings: &FlatFileSource, binder: &mut Binder) -> Result<Box<dyn Stage>> {
-    let file = super::connection(&settings.connection, binder)?;
+    let file = super::connection(&settings.connection, rowmill_host::Access::Read, binder)?;
     let dialect = Dialect { strict: settings.row_shape != RowShape::Lenient, ..Dialect::new(&file)? };
     let columns = Columns::bind(settings, &file, binder)?;
     Ok(Box::new(Bound { file, dialect, columns }))

@@ -24,7 +24,7 @@ use crate::publish::{Mode, OutputFile, Seam};
 
 /// Binds the component.
 pub fn bind(settings: &FlatFileDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
-    let mut file = super::connection(&settings.connection, binder)?;
+    let mut file = super::connection(&settings.connection, rowmill_host::Access::Write, binder)?;
     let mut sources = vec![None; file.columns.len()];
     match &settings.columns {
         Some(columns) => {
@@ -239,7 +239,7 @@ struct Publication {
 
 impl Effect for Publication {
     fn commit(self: Box<Self>) -> Result<()> {
-        if self.writer.output.publish(&self.seam)? {
+        if self.writer.output.publish(&self.seam, &*self.host)? {
             self.host.departed(Departure::UnfinishedLine, 1);
         }
         if let (count, Some(Ambiguity { value, field, place })) = std::mem::take(&mut *self.writer.ambiguous.lock()) {

@@ -1,0 +1,31 @@
+//! The Execute Package Task.
+
+use crate::{Formula, Name, Properties, PropertyError, PropertyValue};
+
+/// Execute Package Task: runs a child package in this process. The child can read the task's variables.
+#[derive(Debug, Clone)]
+pub struct ExecutePackage {
+    /// Where the child is.
+    pub source: PackageSource,
+    /// Each parameter of the child to set, and what gives its value.
+    pub parameters: Vec<(Name, Formula)>,
+}
+
+/// Where a child package is.
+#[derive(Debug, Clone)]
+pub enum PackageSource {
+    /// In the parent's project, or else from the parent's folder, under this name.
+    Beside(String),
+}
+
+impl Properties for ExecutePackage {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        match (name.to_ascii_lowercase().as_str(), &mut self.source) {
+            ("packagename", PackageSource::Beside(package)) => *package = value.text(),
+            // A child always runs in this process.
+            ("executeoutofprocess", _) => {}
+            _ => return Err(PropertyError::Unknown),
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,171 @@
+//! The checkpoint file: one JSON record a line, only ever added to, so that a kill can spoil at most its last line.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+
+use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_types::{Cast, Column, Conventions, DataType, Printer, Sizes};
+use serde::{Deserialize, Serialize};
+
+/// The version of the format. A file of an earlier one must always open.
+const VERSION: u32 = 1;
+
+/// One line. A `task` is the names from the package down to it, with the number of each loop's pass.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Record {
+    /// The first line.
+    Start { version: u32, package: String },
+    /// A loop listed these items.
+    Items { task: String, items: Vec<Vec<Stored>> },
+    /// A task is about to make a file grow from one length to another.
+    Append { task: String, file: PathBuf, from: u64, to: u64 },
+    /// What that task appended has been cut off again.
+    Undone { task: String },
+    /// A task or a loop ended well, after setting these variables.
+    Done {
+        task: String,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        sets: Vec<(String, Stored)>,
+        /// What it left in memory that a later process cannot have.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        lost: Option<String>,
+    },
+}
+
+/// A value of one row: its type's name, its precision and its scale, and its text unless it is NULL.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Stored(String, u8, u8, Option<String>);
+
+impl Stored {
+    pub fn of(value: &Column) -> Self {
+        let data_type = if value.data_type().is_text() { DataType::STRING } else { value.data_type() };
+        Self(
+            data_type.name().into(),
+            data_type.precision().unwrap_or(0),
+            data_type.scale(),
+            Printer::DISPLAY.string(value, 0),
+        )
+    }
+
+    pub fn value(&self) -> Result<Column> {
+        let Self(name, precision, scale, text) = self;
+        let sizes =
+            Sizes { length: DataType::UNLIMITED, precision: (*precision).into(), scale: (*scale).into(), code_page: 0 };
+        let read = DataType::named(name)
+            .ok_or_else(|| format!("{name} is no type"))
+            .and_then(|kind| kind.sized(sizes))
+            .and_then(|to| match text {
+                Some(text) => Cast::new(to, Conventions::CONVENTIONAL).value(text, "a variable"),
+                None => Ok(Column::null(to, 1)),
+            });
+        read.map_err(|reason| {
+            Diagnostic::error("checkpoint", format!("the checkpoint has a value that cannot be read: {reason}"))
+        })
+    }
+}
+
+/// A checkpoint file that this run may add to. It is made when it first has something worth keeping.
+pub struct Journal {
+    pub path: PathBuf,
+    file: Option<File>,
+    unwritten: Vec<u8>,
+}
+
+impl Journal {
+    /// Locks the file if there is one, and returns its records if `keep` is set. Otherwise it is emptied.
+    pub fn open(path: PathBuf, package: &str, keep: bool) -> Result<(Self, Vec<Record>)> {
+        let failed = |error| Diagnostic::io("use the checkpoint", &path, &error);
+        let (mut bytes, mut records, mut whole) = (Vec::new(), Vec::new(), 0);
+        let mut file = match File::options().read(true).write(true).open(&path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+            opened => Some(opened.and_then(lock).map_err(failed)?),
+        };
+        if let Some(file) = &mut file {
+            if keep {
+                file.read_to_end(&mut bytes).map_err(failed)?;
+                whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
+                records = parse(&bytes[..whole], &path, package, bytes.len())?;
+            }
+            file.set_len(whole as u64).and_then(|()| file.seek(io::SeekFrom::End(0))).map_err(failed)?;
+        }
+        let mut journal = Self { path, file, unwritten: Vec::new() };
+        if records.is_empty() {
+            journal.add(&Record::Start { version: VERSION, package: package.to_owned() });
+        }
+        Ok((journal, records))
+    }
+
+    /// Adds a record, to be written at the next flush.
+    pub fn add(&mut self, record: &Record) {
+        // Only a path that is not UTF-8 has no JSON, and such a path cannot come from a package.
+        if let Ok(line) = serde_json::to_vec(record) {
+            self.unwritten.extend(line.into_iter().chain([b'\n']));
+        }
+    }
+
+    /// Whether so much is waiting that it should be written.
+    pub fn is_behind(&self) -> bool {
+        self.unwritten.len() > 1 << 20
+    }
+
+    /// Writes what was added, so that it survives the process. With `sync` it survives the machine too.
+    pub fn flush(&mut self, sync: bool) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(create(&self.path)?),
+        };
+        file.write_all(&std::mem::take(&mut self.unwritten))?;
+        if sync { file.sync_data() } else { Ok(()) }
+    }
+
+    /// Whether there is a file.
+    pub fn exists(&self) -> bool {
+        self.file.is_some()
+    }
+
+    pub fn remove(&mut self) -> io::Result<()> {
+        self.file.take().map_or(Ok(()), |_locked| fs::remove_file(&self.path))
+    }
+}
+
+fn lock(file: File) -> io::Result<File> {
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(io::Error::new(io::ErrorKind::WouldBlock, "another run is using it")),
+        // Where there are no locks, runs are not kept apart.
+        _ => Ok(file),
+    }
+}
+
+/// Variables hold data, so the file is the user's alone.
+fn create(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
+    options.write(true).create_new(true).open(path).and_then(lock)
+}
+
+fn parse(lines: &[u8], path: &Path, package: &str, len: usize) -> Result<Vec<Record>> {
+    let refuse = |line: usize, message: String| {
+        Diagnostic::error("checkpoint", message)
+            .at(Place::line(path.display(), line as u64 + 1))
+            .help("remove the file to start from the beginning")
+    };
+    let foreign = |line| refuse(line, "this is not a checkpoint that Rowmill wrote, or it is damaged".into());
+    let record = |(line, text): (usize, &[u8])| match serde_json::from_slice(text).map_err(|_| foreign(line))? {
+        Record::Start { version, .. } if version > VERSION => {
+            Err(refuse(line, format!("the checkpoint is of version {version}, from a later Rowmill")))
+        }
+        Record::Start { package: own, .. } if own != package => {
+            Err(refuse(line, format!("the checkpoint is of another package, {own}")))
+        }
+        record if matches!(record, Record::Start { .. }) != (line == 0) => Err(foreign(line)),
+        record => Ok(record),
+    };
+    match lines.is_empty() && len > 0 {
+        true => Err(foreign(0)),
+        false => lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(record).collect(),
+    }
+}

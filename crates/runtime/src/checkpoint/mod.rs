@@ -1,0 +1,282 @@
+//! Checkpoints: what a run has done, so that a later one can go on from where it failed.
+//!
+//! A resumed run goes through the package from the start. A task that is recorded as done is not run, and only sets
+//! the variables that it set before; a loop takes the items that it had before. So the run reaches the failed task,
+//! or the failed pass of a loop, in the same state.
+
+mod journal;
+mod store;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::{Access, Host};
+use rowmill_model::{CheckpointUsage, Executable, ExecutableKind, Outcome, Task, Value};
+use rowmill_types::Column;
+
+pub use self::journal::Stored;
+use self::journal::{Journal, Record};
+use crate::context::{Context, Role};
+use crate::{Event, system, tasks};
+
+/// What a task has done that a checkpoint must know.
+#[derive(Default)]
+pub struct Deeds {
+    /// The variables that it set, in order.
+    pub sets: Vec<(String, Stored)>,
+    /// Whether it wrote a file or the like.
+    pub acted_outside: bool,
+    /// What it left in memory that is not saved, and that running it again would bring back.
+    pub renewable: Option<String>,
+    /// What it left in memory that is not saved, and is gone with the process.
+    pub lost: Option<String>,
+}
+
+/// The checkpoint of a run.
+#[derive(Default)]
+pub struct Checkpoint {
+    journal: Mutex<Option<Journal>>,
+    /// Whether the package asked for the file. A run then fails if it cannot be written, and loops start again.
+    declared: bool,
+    /// What is not to be done again: what the resumed run did, and what a try that may be repeated has done.
+    past: Mutex<Past>,
+}
+
+#[derive(Default)]
+struct Past {
+    done: HashMap<String, Vec<(String, Stored)>>,
+    items: HashMap<String, Vec<Vec<Stored>>>,
+}
+
+/// Finds the checkpoint of the run that starts in this package.
+pub fn open(context: &Context) -> Result<()> {
+    let checkpoint = Checkpoint::open(context)?;
+    context.run.checkpoint.get_or_init(|| checkpoint);
+    Ok(())
+}
+
+impl Checkpoint {
+    /// Finds the run's checkpoint. If the run resumes from it, what a killed task had appended is taken back.
+    fn open(context: &Context) -> Result<Self> {
+        let (package, options) = (&context.package.saved, &context.run.options);
+        let mut configured = Cow::Borrowed(package);
+        let mut computed =
+            package.root.expressions.iter().filter(|expression| system::is_package_property(&expression.property));
+        computed.try_for_each(|expression| context.apply(expression, configured.to_mut()))?;
+        let settings = &configured.checkpoints;
+        let declared = options.checkpoint.is_none() && (settings.save || settings.usage != CheckpointUsage::Never);
+        let path = match (&options.checkpoint, &settings.file) {
+            (Some(path), _) => Some(path.clone()),
+            (None, Some(file)) if declared => Some(context.local_path(file, Access::Other)?),
+            (None, None) if declared => {
+                return Err(Diagnostic::error(
+                    "checkpoint",
+                    "the package uses checkpoints, and has no CheckpointFileName",
+                ));
+            }
+            _ => store::default_file(package, options),
+        };
+        let Some(path) = path else { return Ok(Self::default()) };
+        let (named, resumes) = (
+            declared || options.checkpoint.is_some(),
+            options.resume || (declared && settings.usage != CheckpointUsage::Never),
+        );
+        if !path.exists() {
+            if declared && settings.usage == CheckpointUsage::Always {
+                return Err(Diagnostic::error(
+                    "checkpoint",
+                    format!("CheckpointUsage is Always, and there is no checkpoint at {}", path.display()),
+                ));
+            } else if let Some(other) = (resumes && !named).then(|| store::sibling(&path)).flatten() {
+                return Err(Diagnostic::error(
+                    "checkpoint",
+                    "the unfinished run of this package had other arguments, or began in another folder",
+                )
+                .help(format!(
+                    "go on from it with --checkpoint {}, or leave out --resume to start from the beginning",
+                    other.display()
+                )));
+            }
+        }
+        let (journal, records) =
+            match Journal::open(path, package.root.id.as_ref().unwrap_or(&package.root.name), resumes) {
+                // A run that has not asked for a checkpoint does not fail for the lack of one.
+                Err(_) if !named && !resumes => return Ok(Self::default()),
+                opened => opened?,
+            };
+        let checkpoint =
+            Self { journal: Mutex::new(Some(journal)), declared: declared && !options.resume, ..Self::default() };
+        checkpoint.restore(records)?;
+        Ok(checkpoint)
+    }
+
+    fn restore(&self, records: Vec<Record>) -> Result<()> {
+        let past = &mut *self.past.lock();
+        let mut appends: Vec<(String, PathBuf, u64, u64)> = Vec::new();
+        for record in records {
+            match record {
+                Record::Start { .. } => {}
+                Record::Items { task, items } => drop(past.items.insert(task, items)),
+                Record::Append { task, file, from, to } => appends.push((task, file, from, to)),
+                Record::Undone { task } => appends.retain(|(own, ..)| *own != task),
+                Record::Done { task, lost: Some(lost), .. } => {
+                    return Err(Diagnostic::error(
+                        "checkpoint",
+                        format!("the run cannot go on past `{task}`, because {lost} is gone"),
+                    )
+                    .help("start from the beginning, without --resume or the checkpoint file"));
+                }
+                Record::Done { task, sets, .. } => {
+                    appends.retain(|(own, ..)| *own != task);
+                    past.done.insert(task, sets);
+                }
+            }
+        }
+        if self.declared {
+            // SSIS starts a loop again unless all of it was done.
+            let whole = |task: &str| task.match_indices(PASS).all(|(at, _)| past.done.contains_key(&task[..at]));
+            let kept: Vec<String> = past.done.keys().filter(|task| whole(task)).cloned().collect();
+            past.items.retain(|task, _| past.done.contains_key(task) && whole(task));
+            past.done = kept.into_iter().filter_map(|task| past.done.remove_entry(&task)).collect();
+        }
+        for (task, file, from, to) in appends.into_iter().rev() {
+            undo_append(&task, &file, from, to)?;
+            self.write(&Record::Undone { task }, Urgency::Durable)?;
+        }
+        Ok(())
+    }
+
+    fn write(&self, record: &Record, urgency: Urgency) -> Result<()> {
+        let mut slot = self.journal.lock();
+        let Some(journal) = slot.as_mut() else { return Ok(()) };
+        journal.add(record);
+        if urgency == Urgency::Later && !journal.is_behind() {
+            return Ok(());
+        }
+        let Err(error) = journal.flush(urgency == Urgency::Durable) else { return Ok(()) };
+        let mut problem = Diagnostic::io("write the checkpoint", &journal.path, &error);
+        if !self.declared {
+            // A part of a checkpoint would repeat work that was done. The run itself can go on without one.
+            let _ = slot.take().map(|mut journal| journal.remove());
+            problem.severity = rowmill_diagnostic::Severity::Warning;
+            problem = problem.help("this run cannot be resumed; give it a place with --checkpoint FILE");
+        }
+        Err(problem)
+    }
+
+    /// Removes the file after a success, and else returns it if there is something to go on from.
+    pub fn close(&self, outcome: Outcome) -> Result<Option<PathBuf>> {
+        let Some(mut journal) = self.journal.lock().take() else { return Ok(None) };
+        let result = match outcome {
+            Outcome::Success | Outcome::Completion => journal.remove(),
+            _ if journal.exists() || self.declared => journal.flush(true),
+            _ => Ok(()),
+        };
+        if journal.exists() && journal.path.parent().is_some_and(|folder| folder.ends_with("rowmill/checkpoints")) {
+            store::sweep(&journal.path);
+        }
+        result.map_err(|error| Diagnostic::io("write the checkpoint", &journal.path, &error))?;
+        Ok(journal.exists().then_some(journal.path))
+    }
+}
+
+/// Stands between a loop's name and the number of a pass. No task's name has it.
+pub const PASS: &str = "\u{1f}";
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Urgency {
+    /// Losing it only repeats work that changed nothing.
+    Later,
+    Now,
+    Durable,
+}
+
+/// Cuts a file back to its length before a task that was stopped, or failed, after appending to it.
+fn undo_append(task: &str, file: &Path, from: u64, to: u64) -> Result<()> {
+    rowmill_files::undo_append(file, from, to)
+        .map_err(|error| Diagnostic::io("cut back", file, &error))?
+        .then_some(())
+        .ok_or_else(|| {
+            let message = format!(
+                "`{}` is in doubt: it was stopped while appending to {}, which has changed since",
+                task.replace(PASS, " #"),
+                file.display()
+            );
+            Diagnostic::error("in-doubt", message)
+                .help(format!("its rows would be bytes {from} to {to}; check the file, then run without --resume"))
+        })
+}
+
+/// Writes a record. A checkpoint that the package did not ask for only warns if it cannot.
+fn write(record: &Record, urgency: Urgency, context: &Context) -> Result<()> {
+    match context.run.checkpoint().write(record, urgency) {
+        Err(warning) if !warning.is_error() => context.report(warning),
+        result => result?,
+    }
+    Ok(())
+}
+
+/// If a task was done in the run that is being resumed, sets its variables and returns its outcome.
+pub fn replay(context: &Context) -> Result<Option<Outcome>> {
+    let sets = context
+        .key()
+        .filter(|_| context.role == Role::Task)
+        .and_then(|key| context.run.checkpoint().past.lock().done.get(key).cloned());
+    let Some(sets) = sets else { return Ok(None) };
+    sets.iter()
+        .try_for_each(|(variable, value)| context.scope.assign(variable, Value::Scalar(value.value()?)).map(drop))?;
+    context.run.observer.event(Event::TaskSkipped(context.task()));
+    Ok(Some(Outcome::Success))
+}
+
+/// Records a task or a loop that has ended well.
+pub fn record(executable: &Executable, outcome: Outcome, context: &Context) -> Result<()> {
+    let (Some(task), Outcome::Success) = (context.key().map(str::to_owned), outcome) else { return Ok(()) };
+    let Deeds { sets, mut acted_outside, renewable, lost } = context
+        .deeds
+        .as_ref()
+        .filter(|_| context.role == Role::Task)
+        .map(|deeds| std::mem::take(&mut *deeds.lock()))
+        .unwrap_or_default();
+    match &executable.kind {
+        ExecutableKind::Task(task) => acted_outside |= tasks::behaviour(task).acts_outside(),
+        ExecutableKind::DataFlow(_) | ExecutableKind::ForLoop(..) | ExecutableKind::Foreach(..) => {}
+        ExecutableKind::Sequence(_) | ExecutableKind::Unsupported(..) => return Ok(()),
+    }
+    if context.is_forgiven() {
+        context.run.checkpoint().past.lock().done.insert(task.clone(), sets.clone());
+    }
+    // A child package is gone through again, task by task. So is a task that only filled a cache or set a secret.
+    let calls = matches!(executable.kind, ExecutableKind::Task(Task::ExecutePackage(_)));
+    if calls || (renewable.is_some() && !acted_outside) {
+        return Ok(());
+    }
+    let record = Record::Done { task, sets, lost: lost.or(renewable) };
+    write(&record, if acted_outside { Urgency::Now } else { Urgency::Later }, context)
+}
+
+/// The items of a loop: those that it had in the run that is being resumed, or else what `list` gives.
+pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>) -> Result<Vec<Vec<Column>>> {
+    let Some(task) = context.key() else { return list() };
+    if let Some(items) = context.run.checkpoint().past.lock().items.get(task) {
+        return items.iter().map(|item| item.iter().map(Stored::value).collect()).collect();
+    }
+    let items = list()?;
+    if items.iter().flatten().any(|value| context.run.secrets.are_in(value)) {
+        return Ok(items);
+    }
+    let stored: Vec<Vec<Stored>> = items.iter().map(|item| item.iter().map(Stored::of).collect()).collect();
+    if context.is_forgiven() {
+        context.run.checkpoint().past.lock().items.insert(task.to_owned(), stored.clone());
+    }
+    write(&Record::Items { task: task.to_owned(), items: stored }, Urgency::Later, context).map(|()| items)
+}
+
+/// Records that a task is about to append to a file, so that a resumed run does not add its rows twice.
+pub fn before_append(file: &Path, from: u64, to: u64, context: &Context) -> Result<()> {
+    let Some(task) = context.key() else { return Ok(()) };
+    write(&Record::Append { task: task.to_owned(), file: file.to_owned(), from, to }, Urgency::Durable, context)
+}

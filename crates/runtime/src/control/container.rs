@@ -1,0 +1,159 @@
+//! Runs a container's children, as many at once as their precedence constraints allow.
+
+use std::sync::mpsc;
+use std::thread;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::{Condition, Constraint, Container, Outcome};
+
+use crate::context::Context;
+
+/// What has become of a child.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Waiting,
+    Running,
+    Ended(Outcome),
+    /// Its constraints can no longer be met.
+    Skipped,
+}
+
+/// The children's positions, each after all that it waits for and otherwise as written.
+pub fn order(container: &Container) -> Result<Vec<usize>> {
+    let mut waits = vec![Some(0); container.children.len()];
+    container
+        .constraints
+        .iter()
+        .for_each(|constraint| waits[constraint.to] = waits[constraint.to].map(|count| count + 1));
+    let mut order = Vec::new();
+    while let Some(next) = waits.iter().position(|&count| count == Some(0)) {
+        order.push(next);
+        waits[next] = None;
+        for constraint in container.constraints.iter().filter(|constraint| constraint.from == next) {
+            waits[constraint.to] = waits[constraint.to].map(|count| count - 1);
+        }
+    }
+    match waits.iter().position(Option::is_some).map(|stuck| &container.children[stuck]) {
+        None => Ok(order),
+        Some(stuck) => {
+            Err(Diagnostic::error("cycle", format!("the constraints that lead to `{}` form a cycle", stuck.name))
+                .at(stuck.place.clone()))
+        }
+    }
+}
+
+/// Runs the children. A child's failure does not stop the others, and fails the container only through its errors.
+pub fn run(container: &Container, context: &Context) -> Result<Outcome> {
+    let mut progress = Progress::new(container, context)?;
+    let (sender, ended) = mpsc::channel();
+    thread::scope(|scope| {
+        let mut running = 0;
+        loop {
+            let ready = progress.take_ready(context.package.max_concurrent - running);
+            for &child in &ready {
+                let (executable, sender) = (&container.children[child], sender.clone());
+                let inner = context.enter(executable, progress.follows_failure(child));
+                let work = move || _ = sender.send((child, super::execute(executable, &inner)));
+                // A child that runs alone needs no thread, and most do.
+                match running + ready.len() {
+                    1 => work(),
+                    _ => super::loops::spawn(scope, work),
+                }
+            }
+            running += ready.len();
+            let Some((child, outcome)) = (running > 0).then(|| ended.recv().ok()).flatten() else { break };
+            (progress.states[child], running) = (State::Ended(outcome), running - 1);
+        }
+    });
+    context.cancellation.check().map(|()| Outcome::Success)
+}
+
+struct Progress<'a> {
+    context: &'a Context,
+    /// The children that may yet start, each with its constraints.
+    waiting: Vec<(usize, Vec<&'a Constraint>)>,
+    states: Vec<State>,
+    after_failure: Vec<bool>,
+}
+
+impl<'a> Progress<'a> {
+    fn new(container: &'a Container, context: &'a Context) -> Result<Self> {
+        let mut incoming = vec![Vec::new(); container.children.len()];
+        container.constraints.iter().for_each(|constraint| incoming[constraint.to].push(constraint));
+        let waiting =
+            order(container)?.into_iter().map(|child| (child, std::mem::take(&mut incoming[child]))).collect();
+        Ok(Self {
+            context,
+            waiting,
+            states: vec![State::Waiting; incoming.len()],
+            after_failure: vec![false; incoming.len()],
+        })
+    }
+
+    /// Whether a child runs because another failed.
+    fn follows_failure(&self, child: usize) -> bool {
+        self.after_failure[child]
+    }
+
+    /// Up to `most` children that can start now. Their constraints' expressions are evaluated at this moment.
+    fn take_ready(&mut self, most: usize) -> Vec<usize> {
+        let (mut ready, mut waiting) = (Vec::new(), std::mem::take(&mut self.waiting));
+        waiting.retain_mut(|(child, constraints)| {
+            if ready.len() == most || self.context.cancellation.check().is_err() {
+                return true;
+            }
+            let alerted = |constraint: &&Constraint| {
+                self.after_failure[constraint.from] || constraint.condition.outcome() == Some(Outcome::Failure)
+            };
+            self.after_failure[*child] = constraints.iter().any(alerted);
+            self.states[*child] = self.decide(constraints).unwrap_or_else(|error| {
+                self.context.fail(error);
+                State::Skipped
+            });
+            ready.extend((self.states[*child] == State::Running).then_some(*child));
+            self.states[*child] == State::Waiting
+        });
+        self.waiting = waiting;
+        ready
+    }
+
+    /// A child starts when all its AND constraints hold, or any of its OR constraints. Those that have been found
+    /// not to hold are removed, so that no expression is evaluated twice.
+    fn decide(&self, constraints: &mut Vec<&Constraint>) -> Result<State> {
+        if constraints.is_empty() {
+            return Ok(State::Running);
+        }
+        let settled =
+            |constraint: &&Constraint| matches!(self.states[constraint.from], State::Ended(_) | State::Skipped);
+        for constraint in
+            constraints.extract_if(.., |constraint| !constraint.all && settled(constraint)).collect::<Vec<_>>()
+        {
+            if self.holds(constraint)? {
+                return Ok(State::Running);
+            }
+        }
+        if constraints.iter().filter(|constraint| constraint.all).all(settled) {
+            let all: Vec<&Constraint> = constraints.extract_if(.., |constraint| constraint.all).collect();
+            if all.iter().try_fold(!all.is_empty(), |so_far, constraint| {
+                Ok::<_, Diagnostic>(so_far && self.holds(constraint)?)
+            })? {
+                return Ok(State::Running);
+            }
+        }
+        Ok(if constraints.is_empty() { State::Skipped } else { State::Waiting })
+    }
+
+    /// Whether a constraint holds. One from an executable that never ran does not.
+    fn holds(&self, constraint: &Constraint) -> Result<bool> {
+        let State::Ended(outcome) = self.states[constraint.from] else { return Ok(false) };
+        let ended =
+            |wanted: &Outcome| *wanted == outcome || (*wanted == Outcome::Completion && outcome != Outcome::Cancelled);
+        let scope = &self.context.scope;
+        Ok(match &constraint.condition {
+            Condition::Outcome(wanted) => ended(wanted),
+            Condition::Expression(formula) => scope.condition(formula)?,
+            Condition::Both(wanted, formula) => ended(wanted) && scope.condition(formula)?,
+            Condition::Either(wanted, formula) => ended(wanted) || scope.condition(formula)?,
+        })
+    }
+}

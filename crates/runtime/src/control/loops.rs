@@ -1,0 +1,79 @@
+//! The For Loop and the Foreach Loop. Reaching its MaximumErrorCount ends a loop after the pass in hand.
+
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, Scope};
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::Host;
+use rowmill_model::{Container, Executable, ForLoop, Foreach, Outcome};
+use rowmill_types::Column;
+
+use super::{container, enumerators};
+use crate::checkpoint;
+use crate::context::Context;
+use crate::tasks::expression::perform;
+
+/// Containers nest, and each level takes some stack.
+const STACK: usize = 16 << 20;
+
+/// Runs `work` on a new thread, or on this one if the system has none to give.
+pub fn spawn<'scope>(scope: &'scope Scope<'scope, '_>, work: impl FnOnce() + Send + 'scope) {
+    let work = Arc::new(Mutex::new(Some(work)));
+    let run = move || work.lock().ok().and_then(|mut work| work.take()).map_or((), |work| work());
+    if thread::Builder::new().name("task".into()).stack_size(STACK).spawn_scoped(scope, run.clone()).is_err() {
+        run();
+    }
+}
+
+pub fn for_loop(settings: &ForLoop, children: &Container, context: &Context) -> Result<Outcome> {
+    settings.init.iter().try_for_each(|init| perform(None, init, context, true))?;
+    for pass in 0.. {
+        if context.has_failed() || !context.scope.condition(&settings.condition)? {
+            break;
+        }
+        container::run(children, &context.pass(pass, None))?;
+        settings.step.iter().try_for_each(|step| perform(None, step, context, true))?;
+    }
+    Ok(Outcome::Success)
+}
+
+pub fn foreach(
+    settings: &Foreach,
+    children: &Container,
+    executable: &Executable,
+    context: &Context,
+) -> Result<Outcome> {
+    let items = checkpoint::items(context, || enumerators::items(&settings.enumerator, context))?;
+    let (next, workers) = (AtomicUsize::new(0), settings.parallel.clamp(1, items.len().max(1)));
+    let work = || {
+        while !context.has_failed() && context.cancellation.check().is_ok() {
+            let number = next.fetch_add(1, Relaxed);
+            let Some(item) = items.get(number) else { break };
+            let pass = context.pass(number, (settings.parallel > 1).then_some(executable));
+            if let Err(error) = map(settings, item, &pass).and_then(|()| container::run(children, &pass)) {
+                pass.fail(error);
+            }
+        }
+    };
+    thread::scope(|scope| {
+        (1..workers).for_each(|_| spawn(scope, work));
+        work();
+    });
+    context.cancellation.check().map(|()| Outcome::Success)
+}
+
+fn map(settings: &Foreach, item: &[Column], pass: &Context) -> Result<()> {
+    settings.mappings.iter().try_for_each(|(variable, index)| {
+        let missing = || {
+            Diagnostic::error(
+                "bad-mapping",
+                format!("{} is mapped to value {index}, and an item has {}", variable.text, item.len()),
+            )
+        };
+        item.get(*index)
+            .ok_or_else(missing)
+            .and_then(|value| pass.assign(&variable.text, value, true))
+            .map_err(|error| error.at(variable.place.clone()))
+    })
+}

@@ -1,0 +1,117 @@
+//! The control flow: runs one task or container, with its events, its tries and its result.
+
+pub mod container;
+pub mod enumerators;
+pub mod loops;
+pub mod raise;
+
+use std::time::{Duration, Instant};
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::Cancellation;
+use rowmill_model::{EventKind, Executable, ExecutableKind, Outcome};
+
+use self::raise::Occurrence;
+use crate::context::Context;
+use crate::{Event, checkpoint, data_flow, tasks};
+
+/// The longest wait between two tries.
+const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
+
+/// Runs a task or a container in the context that was entered for it, and reports its errors.
+pub fn execute(executable: &Executable, context: &Context) -> Outcome {
+    let policy = match context.configured(executable) {
+        Ok(configured) if configured.disabled => return Outcome::Success,
+        Ok(configured) => configured.failure.clone(),
+        // It is tried again, and reported, after OnPreExecute has had its chance.
+        Err(_) => executable.failure.clone(),
+    };
+    context.limit_errors(policy.max_errors);
+    if let Some(outcome) = checkpoint::replay(context).unwrap_or_else(|error| Some(context.fail(error))) {
+        return outcome;
+    }
+    let is_task = executable.kind.container().is_none();
+    let _seat = is_task.then(|| context.take_seat());
+    if context.cancellation.check().is_err() {
+        return Outcome::Cancelled;
+    }
+    let start = Instant::now();
+    context.run.observer.event(Event::TaskStarted(context.task()));
+    [EventKind::ExecStatusChanged, EventKind::QueryCancel, EventKind::PreExecute]
+        .into_iter()
+        .for_each(|kind| context.raise(&Occurrence::of(kind)));
+    let (mut outcome, mut delay) = (Outcome::Cancelled, policy.retry_delay);
+    for retries_left in (0..=policy.retries).rev() {
+        outcome = attempt(executable, &context.attempt(policy.timeout, retries_left > 0), policy.timeout);
+        if outcome != Outcome::Failure || retries_left == 0 {
+            break;
+        }
+        context.report(Diagnostic::warning("retry", format!("trying again in {delay:?}; tries left: {retries_left}")));
+        if context.cancellation.sleep(delay).is_err() {
+            outcome = Outcome::Cancelled;
+            break;
+        }
+        delay = delay.saturating_mul(2).min(MAX_RETRY_DELAY.max(delay));
+    }
+    if outcome != Outcome::Cancelled {
+        let failed = outcome == Outcome::Failure || context.has_failed();
+        outcome = policy.forced.unwrap_or(if failed { Outcome::Failure } else { Outcome::Success });
+        if is_task {
+            context.raise(&Occurrence::of(if outcome == Outcome::Failure {
+                EventKind::TaskFailed
+            } else {
+                EventKind::Progress
+            }));
+        }
+        [EventKind::PostExecute, EventKind::ExecStatusChanged]
+            .into_iter()
+            .for_each(|kind| context.raise(&Occurrence::of(kind)));
+        if outcome == Outcome::Failure {
+            context.spread_failure(&policy);
+        } else if let Err(error) = checkpoint::record(executable, outcome, context) {
+            outcome = context.fail(error);
+        }
+    }
+    context.run.observer.event(Event::TaskEnded(context.task(), outcome, start.elapsed()));
+    outcome
+}
+
+/// One try. The property expressions are evaluated afresh for it.
+fn attempt(executable: &Executable, context: &Context, timeout: Option<Duration>) -> Outcome {
+    let result = context.configured(executable).and_then(|executable| perform(&executable, context));
+    match (result.unwrap_or_else(|error| context.fail(error)), timeout) {
+        (Outcome::Cancelled, Some(timeout)) if context.cancellation.has_expired() => {
+            context.fail(Diagnostic::error("timeout", format!("it was stopped after its time-out of {timeout:?}")))
+        }
+        (Outcome::Success, _) if context.has_failed() => Outcome::Failure,
+        (outcome, _) => outcome,
+    }
+}
+
+fn perform(executable: &Executable, context: &Context) -> Result<Outcome> {
+    context.cancellation.check()?;
+    context.raise(&Occurrence::of(EventKind::PreValidate));
+    if let ExecutableKind::Task(task) = &executable.kind {
+        tasks::behaviour(task).validate(context)?;
+    }
+    context.raise(&Occurrence::of(EventKind::PostValidate));
+    match &executable.kind {
+        ExecutableKind::Sequence(children) => container::run(children, context),
+        ExecutableKind::ForLoop(settings, children) => loops::for_loop(settings, children, context),
+        ExecutableKind::Foreach(settings, children) => loops::foreach(settings, children, executable, context),
+        ExecutableKind::DataFlow(flow) => Ok(data_flow::execute(flow, context)),
+        ExecutableKind::Task(task) => tasks::behaviour(task).run(context),
+        ExecutableKind::Unsupported(unsupported, _) => Err(unsupported.refusal(&executable.name)),
+    }
+}
+
+impl Context {
+    /// Reports the error that ended a task, and returns how the task ended.
+    pub fn fail(&self, error: Diagnostic) -> Outcome {
+        if error.code == Cancellation::CODE {
+            return Outcome::Cancelled;
+        }
+        self.report(error);
+        Outcome::Failure
+    }
+}

@@ -1,0 +1,128 @@
+//! Raises events: counts errors against each container around their source, and runs the handlers on the way up.
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_expr::Variables;
+use rowmill_model::{EventHandler, EventKind, Outcome, Value, Variable};
+use rowmill_types::{Column, DataType};
+
+use crate::Event;
+use crate::context::{Context, Role};
+
+/// The code that SSIS gives an error that has none of its own.
+const E_FAIL: i32 = 0x8000_4005_u32 as i32;
+
+/// An event, with what its handlers are told.
+pub struct Occurrence<'a> {
+    pub kind: EventKind,
+    /// What an error, a warning or a piece of information says.
+    pub message: String,
+    /// The variable that changed.
+    pub variable: Option<&'a Variable>,
+}
+
+impl Occurrence<'_> {
+    pub fn of(kind: EventKind) -> Self {
+        Self { kind, message: String::new(), variable: None }
+    }
+
+    /// The system variables of its handlers.
+    pub fn variables(&self, source: &Context) -> Vec<Variable> {
+        let (text, number) = (Column::text, |value: i32| Column::int(DataType::I4, value.into()));
+        let mut values = vec![
+            ("SourceName", text(&source.name)),
+            ("SourceID", text(&source.id)),
+            ("SourceDescription", text(&source.description)),
+            ("EventHandlerStartTime", crate::system::now()),
+            ("Propagate", Column::int(DataType::Bool, 1)),
+            ("Cancel", Column::int(DataType::Bool, 0)),
+        ];
+        match (self.kind, self.variable) {
+            (EventKind::Error | EventKind::Warning | EventKind::Information, _) => {
+                let code = if self.kind == EventKind::Error { E_FAIL } else { 0 };
+                values.extend([("ErrorCode", number(code)), ("ErrorDescription", text(&self.message))]);
+            }
+            (EventKind::Progress, _) => values.extend([
+                ("PercentComplete", number(100)),
+                ("ProgressCountLow", number(1)),
+                ("ProgressCountHigh", number(0)),
+                ("ProgressDescription", text("Execute")),
+            ]),
+            (EventKind::TaskFailed, _) => values.push(("ExecutionValue", text(""))),
+            (_, Some(variable)) => values.extend([
+                ("VariableName", text(&variable.name)),
+                ("VariableID", text(variable.id.as_deref().unwrap_or_default())),
+                ("VariableDescription", text("")),
+            ]),
+            _ => {}
+        }
+        let variable = |(name, value)| Variable {
+            read_only: !["Propagate", "Cancel"].contains(&name),
+            ..Variable::new(Variable::SYSTEM, name, Value::Scalar(value))
+        };
+        values.into_iter().map(variable).collect()
+    }
+}
+
+impl Context {
+    /// Shows a problem, and raises it as OnError or OnWarning.
+    pub fn report(&self, problem: Diagnostic) {
+        let problem = self.locate(problem);
+        let mut shown = problem.clone();
+        if self.is_forgiven() {
+            shown.severity = rowmill_diagnostic::Severity::Warning;
+        }
+        self.run.observer.event(Event::Problem(&shown));
+        self.raise_problem(&problem);
+    }
+
+    /// Whether it is inside a try that will be repeated if it fails.
+    pub fn is_forgiven(&self) -> bool {
+        self.ancestry().any(|context| context.role == Role::Attempt { forgiven: true })
+    }
+
+    /// Raises a problem that has been shown.
+    pub fn raise_problem(&self, problem: &Diagnostic) {
+        let kind = if problem.is_error() { EventKind::Error } else { EventKind::Warning };
+        let message =
+            problem.place.iter().fold(problem.message.clone(), |message, place| format!("{message} ({place})"));
+        self.raise(&Occurrence { message, ..Occurrence::of(kind) });
+    }
+
+    /// Takes an event from here up to the outermost package.
+    pub fn raise(&self, occurrence: &Occurrence) {
+        let (mut handled, mut shielded) = (true, false);
+        for context in self.ancestry() {
+            if !shielded && occurrence.kind == EventKind::Error {
+                context.count_error();
+            }
+            if let Some(handler) =
+                context.handlers.iter().find(|handler| handler.event == occurrence.kind && handled && !shielded)
+            {
+                shielded = !self.handle(handler, occurrence, context);
+            }
+            match context.role {
+                // The errors of a try that will be repeated are its own.
+                Role::Attempt { forgiven: true } if occurrence.kind == EventKind::Error => return,
+                // A handler's own events would call it again without end.
+                Role::Handler => handled = false,
+                // Propagate does not stop an event on its way from a child package to its parent.
+                Role::Package => shielded = false,
+                _ => {}
+            }
+        }
+    }
+
+    /// Runs one of `owner`'s handlers for an event from here, and returns whether the event should rise further.
+    fn handle(&self, handler: &EventHandler, occurrence: &Occurrence, owner: &Context) -> bool {
+        let context = owner.enter_handler(handler, occurrence.variables(self));
+        if handler.body.disabled || super::execute(&handler.body, &context) == Outcome::Cancelled {
+            return true;
+        }
+        let holds =
+            |name| context.read(Some(Variable::SYSTEM), name).is_ok_and(|value| value.slice::<i64>() != Some(&[0]));
+        if holds("Cancel") {
+            self.run.options.engine.cancellation.request();
+        }
+        holds("Propagate")
+    }
+}

@@ -1,0 +1,135 @@
+//! What the runtime offers to a task's components.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_expr::Variables;
+use rowmill_host::{Access, Cache, CacheShape, Departure, Host};
+use rowmill_model::{ConnectionKind, EventKind, Name, Properties, PropertyExpression, PropertyValue, Value};
+use rowmill_types::Column;
+
+use crate::checkpoint::{self, Deeds, Stored};
+use crate::context::Context;
+use crate::control::raise::Occurrence;
+
+impl Variables for Context {
+    fn read(&self, namespace: Option<&str>, name: &str) -> Result<Column> {
+        self.scope.read(namespace, name)
+    }
+}
+
+impl Context {
+    /// Notes something that the task did, if a checkpoint is to know of it.
+    pub fn note(&self, deed: impl FnOnce(&mut Deeds)) {
+        self.deeds.iter().zip([deed]).for_each(|(deeds, deed)| deed(&mut deeds.lock()));
+    }
+
+    /// Sets a variable, and raises OnVariableValueChanged in the container that owns it.
+    fn store(&self, name: &str, value: Value) -> Result<()> {
+        let change = self.scope.assign(name, value)?;
+        let name = change.variable.qualified_name();
+        self.note(|deeds| match &change.value {
+            Value::Scalar(value) if change.variable.sensitive || self.run.secrets.are_in(value) => {
+                deeds.renewable = Some(format!("the secret in {name}"))
+            }
+            Value::Scalar(value) if self.ancestry().all(|context| context.role != crate::context::Role::Handler) => {
+                deeds.sets.push((name, Stored::of(value)))
+            }
+            Value::Scalar(_) => {}
+            _ => deeds.lost = Some(format!("the object in {name}")),
+        });
+        if change.variable.raises_event && change.differs {
+            let owner =
+                self.ancestry().filter(|context| std::ptr::eq(&*context.scope, change.owner)).last().unwrap_or(self);
+            owner.raise(&Occurrence {
+                variable: Some(change.variable),
+                ..Occurrence::of(EventKind::VariableValueChanged)
+            });
+        }
+        Ok(())
+    }
+
+    /// What the run calls a cache.
+    fn cache_key(&self, connection: &str) -> String {
+        let package = &self.package.saved;
+        let id = package.connections.iter().find(|own| own.name == connection).and_then(|own| own.id.clone());
+        format!("{}/{connection}", id.unwrap_or_else(|| package.file.display().to_string()))
+    }
+}
+
+impl Host for Context {
+    fn assign(&self, variable: &str, value: &Column, store: bool) -> Result<()> {
+        if store {
+            self.store(variable, Value::Scalar(value.clone()))
+        } else {
+            self.scope.check_assignment(variable, value)
+        }
+    }
+
+    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>) -> Result<()> {
+        self.store(variable, Value::Rows(rows))
+    }
+
+    fn connection(&self, name: &Name) -> Result<ConnectionKind> {
+        const TARGET: &str = "ConnectionString";
+        let connections = &self.package.saved.connections;
+        let saved = connections.iter().find(|connection| connection.name == name.text).ok_or_else(|| {
+            Diagnostic::error("unknown-connection", format!("there is no connection `{}`", name.text))
+                .at(name.place.clone())
+                .suggest(&name.text, connections.iter().map(|connection| &connection.name))
+        })?;
+        if let ConnectionKind::Unsupported(unsupported) = &saved.kind {
+            return Err(unsupported.refusal(&saved.name));
+        }
+        let target = self.run.options.connections.iter().rfind(|(overridden, _)| *overridden == saved.name);
+        let mut connection = saved.clone();
+        let applies =
+            |expression: &&PropertyExpression| target.is_none() || !expression.property.eq_ignore_ascii_case(TARGET);
+        saved.expressions.iter().filter(applies).try_for_each(|expression| self.apply(expression, &mut connection))?;
+        if let Some((_, target)) = target {
+            connection.set(TARGET, PropertyValue(target)).map_err(|error| error.diagnostic(TARGET))?;
+        }
+        Ok(connection.kind)
+    }
+
+    fn local_path(&self, path: &str, access: Access) -> Result<PathBuf> {
+        if rowmill_host::is_foreign_path(path) {
+            return Err(Diagnostic::error("windows-path", format!("{path} is a Windows path")));
+        }
+        let local = PathBuf::from(path);
+        self.accesses.iter().for_each(|accesses| accesses.lock().push((local.clone(), access)));
+        Ok(local)
+    }
+
+    fn before_append(&self, file: &Path, from: u64, to: u64) -> Result<()> {
+        checkpoint::before_append(file, from, to, self)
+    }
+
+    fn cache_shape(&self, connection: &str) -> Option<CacheShape> {
+        self.run.cache_shapes.lock().get(&self.cache_key(connection)).cloned()
+    }
+
+    fn declare_cache(&self, connection: &str, shape: CacheShape) {
+        self.run.cache_shapes.lock().insert(self.cache_key(connection), shape);
+    }
+
+    fn cache(&self, connection: &str) -> Option<Arc<Cache>> {
+        self.run.caches.lock().get(&self.cache_key(connection)).cloned()
+    }
+
+    fn fill_cache(&self, connection: &str, cache: Arc<Cache>) {
+        self.note(|deeds| deeds.renewable = Some(format!("the cache `{connection}`")));
+        self.run.caches.lock().insert(self.cache_key(connection), cache);
+    }
+
+    fn warn(&self, warning: Diagnostic) {
+        let warning = self.locate(warning);
+        self.run.observer.event(crate::Event::Problem(&warning));
+        self.warnings.lock().push(warning);
+    }
+
+    fn departed(&self, departure: Departure, times: u64) {
+        *self.run.departures.lock().entry(departure).or_default() += times;
+    }
+}

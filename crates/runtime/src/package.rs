@@ -1,0 +1,49 @@
+//! One execution of a package, whether it is the one that was asked for or a child.
+
+use std::sync::Arc;
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_flow::Seats;
+use rowmill_model::{Outcome, Package};
+
+use crate::context::Context;
+use crate::run::Run;
+use crate::validate::{self, Depth};
+use crate::{Event, checkpoint, control};
+
+/// A package that is being run or validated.
+pub struct Instance {
+    pub saved: Package,
+    /// The most tasks that run at once, and their places.
+    pub max_concurrent: usize,
+    pub seats: Seats,
+}
+
+impl Instance {
+    pub fn new(saved: Package, run: &Run) -> Arc<Self> {
+        let max_concurrent = saved.max_concurrent.unwrap_or(run.options.engine.tuning.threads + 2);
+        Arc::new(Self { saved, max_concurrent, seats: Seats::new(max_concurrent) })
+    }
+}
+
+/// Validates a package and then runs it. `caller` is the task that runs it, if it is a child.
+pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Outcome {
+    let context = Context::of_package(package, run, caller, false);
+    let problems = validate::package(&context, Depth::BeforeRun).problems;
+    let refused = problems.iter().any(Diagnostic::is_error);
+    for problem in problems {
+        run.observer.event(Event::Problem(&problem));
+        // No handler of a refused package runs, but its caller must learn of the errors.
+        caller.iter().for_each(|caller| caller.raise_problem(&problem));
+    }
+    if refused {
+        return Outcome::Failure;
+    }
+    match caller.map_or_else(|| checkpoint::open(&context), |_| Ok(())) {
+        Ok(()) => control::execute(&context.package.saved.root, &context),
+        Err(error) => {
+            run.observer.event(Event::Problem(&context.locate(error)));
+            Outcome::Failure
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! What all the packages and tasks of one run share.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::{Counters, Memory};
+use rowmill_host::{Cache, CacheShape, Departure};
+use rowmill_model::{Outcome, Package};
+
+use crate::checkpoint::Checkpoint;
+use crate::secrets::Secrets;
+use crate::{Event, FlowSummary, Observer, Options, Summary};
+
+/// One run of a package and its children.
+pub struct Run {
+    pub options: Options,
+    pub observer: Arc<dyn Observer>,
+    pub memory: Arc<Memory>,
+    pub secrets: Arc<Secrets>,
+    pub counters: Mutex<Counters>,
+    /// Caches by the GUID of their connection if it has one, so that a project's is shared by its packages.
+    pub cache_shapes: Mutex<BTreeMap<String, CacheShape>>,
+    pub caches: Mutex<BTreeMap<String, Arc<Cache>>>,
+    pub departures: Mutex<BTreeMap<Departure, u64>>,
+    pub checkpoint: OnceLock<Checkpoint>,
+    flows: Mutex<Vec<FlowSummary>>,
+    children: Mutex<BTreeMap<PathBuf, Package>>,
+}
+
+impl Run {
+    pub fn new(options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
+        let (secrets, counters, cache_shapes, caches, departures, checkpoint, flows, children) = Default::default();
+        let memory = Memory::new(options.memory, options.engine.tuning.threads);
+        Arc::new(Self {
+            options,
+            observer,
+            memory,
+            secrets,
+            counters,
+            cache_shapes,
+            caches,
+            departures,
+            checkpoint,
+            flows,
+            children,
+        })
+    }
+
+    pub fn checkpoint(&self) -> &Checkpoint {
+        self.checkpoint.get_or_init(Checkpoint::default)
+    }
+
+    /// A child package. Each is read once.
+    pub fn load(&self, file: &Path) -> Result<Package> {
+        if let Some(package) = self.children.lock().get(file) {
+            return Ok(package.clone());
+        }
+        let loader = self
+            .options
+            .loader
+            .as_ref()
+            .ok_or_else(|| Diagnostic::error("unsupported", "this run cannot load child packages"))?;
+        let loaded = loader.load(file);
+        let (errors, warnings): (Vec<_>, Vec<_>) = loaded.diagnostics.into_iter().partition(Diagnostic::is_error);
+        warnings.iter().for_each(|warning| self.observer.event(Event::Problem(warning)));
+        let package = errors
+            .into_iter()
+            .next()
+            .map_or(loaded.package.ok_or_else(|| Diagnostic::internal("no package was loaded")), Err)?;
+        Ok(self.children.lock().entry(file.to_owned()).or_insert(package).clone())
+    }
+
+    /// Adds a run of a flow to the summary. The passes of a loop are added up.
+    pub fn add_flow(&self, flow: FlowSummary) {
+        let mut flows = self.flows.lock();
+        match flows
+            .iter_mut()
+            .rfind(|earlier| earlier.task == flow.task && earlier.components.len() == flow.components.len())
+        {
+            Some(earlier) => earlier.add(flow),
+            None => flows.push(flow),
+        }
+    }
+
+    pub fn summary(
+        &self,
+        package: String,
+        outcome: Outcome,
+        elapsed: Duration,
+        checkpoint: Option<PathBuf>,
+    ) -> Summary {
+        let departures = self.departures.lock().iter().map(|(&departure, &times)| (departure, times)).collect();
+        Summary {
+            package,
+            outcome,
+            elapsed,
+            flows: self.flows.lock().clone(),
+            counters: *self.counters.lock(),
+            departures,
+            checkpoint,
+        }
+    }
+}

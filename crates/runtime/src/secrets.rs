@@ -1,0 +1,49 @@
+//! The secret values that a run has met, so that none reaches a message, a log or a checkpoint.
+
+use parking_lot::RwLock;
+use rowmill_diagnostic::{Diagnostic, Place};
+use rowmill_types::{Column, Printer};
+
+/// Hiding anything shorter would garble messages, and tell more than it hid.
+const SHORTEST: usize = 3;
+const MASK: &str = "***";
+
+/// The texts of sensitive variables, and of what was computed from them, the longest first.
+#[derive(Default)]
+pub struct Secrets(RwLock<Vec<String>>);
+
+impl Secrets {
+    pub fn add(&self, secret: &str) {
+        if secret.len() >= SHORTEST && !self.0.read().iter().any(|known| known == secret) {
+            let mut known = self.0.write();
+            // Messages show a value with its quotes and backslashes escaped.
+            known.extend([secret.to_owned(), secret.escape_debug().to_string().replace("\\'", "'")]);
+            known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
+        }
+    }
+
+    pub fn add_value(&self, value: &Column) {
+        Printer::DISPLAY.string(value, 0).iter().for_each(|text| self.add(text));
+    }
+
+    /// Whether a value holds a secret.
+    pub fn are_in(&self, value: &Column) -> bool {
+        let known = self.0.read();
+        !known.is_empty()
+            && Printer::DISPLAY.string(value, 0).is_some_and(|text| known.iter().any(|secret| text.contains(secret)))
+    }
+
+    /// The text with each secret masked.
+    pub fn hide(&self, text: &str) -> String {
+        self.0.read().iter().fold(text.to_owned(), |text, secret| text.replace(secret, MASK))
+    }
+
+    pub fn hide_in(&self, mut problem: Diagnostic) -> Diagnostic {
+        (problem.message, problem.help) =
+            (self.hide(&problem.message), problem.help.as_deref().map(|help| self.hide(help)));
+        if let Some(Place::Data { file, .. }) = &mut problem.place {
+            *file = self.hide(file);
+        }
+        problem
+    }
+}

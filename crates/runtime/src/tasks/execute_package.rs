@@ -1,0 +1,66 @@
+//! Execute Package Task: runs a child package, which shares the run's threads, memory and checkpoint.
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::tasks::{ExecutePackage, PackageSource};
+use rowmill_model::{Outcome, Package, Value};
+use rowmill_types::Column;
+
+use super::Behaviour;
+use crate::context::Context;
+use crate::variables::coerce;
+use crate::{overrides, package};
+
+/// The deepest that packages may call each other.
+const MAX_DEPTH: usize = 32;
+
+impl Behaviour for ExecutePackage {
+    fn validate(&self, context: &Context) -> Result<()> {
+        self.parameters.iter().try_for_each(|(_, formula)| context.scope.compile(formula).map(drop))
+    }
+
+    fn run(&self, context: &Context) -> Result<Outcome> {
+        Ok(package::execute(child(self, context, true)?, &context.run, Some(context)))
+    }
+
+    /// The child's own tasks are recorded one by one.
+    fn acts_outside(&self) -> bool {
+        false
+    }
+}
+
+/// The child package. Its parameters are set if `bind` is, and else only checked.
+pub fn child(task: &ExecutePackage, context: &Context, bind: bool) -> Result<Package> {
+    let parent = &context.package.saved;
+    let file = match &task.source {
+        PackageSource::Beside(name) => parent.file.with_file_name("").join(name),
+    };
+    let mut child = context.run.load(&file)?;
+    let callers: Vec<&Package> = context.packages().map(|caller| &caller.saved).collect();
+    let same = |caller: &&Package| {
+        caller.file.canonicalize().ok() == child.file.canonicalize().ok() && caller.root.name == child.root.name
+    };
+    if callers.iter().any(same) || callers.len() >= MAX_DEPTH {
+        let names = callers.iter().rev().copied().chain([&child]).map(|package| package.root.name.as_str());
+        let message = format!(
+            "packages call each other in a cycle, or over {MAX_DEPTH} deep: {}",
+            names.collect::<Vec<_>>().join(" → ")
+        );
+        return Err(Diagnostic::error("cycle", message));
+    }
+    overrides::inherit_project_parameters(&mut child, parent);
+    for (name, formula) in &task.parameters {
+        let unknown = || Ok((Column::null(context.scope.compile(formula)?.data_type(), 1), false));
+        let (value, secret) = if bind { context.scope.evaluate_tracing_secrets(formula) } else { unknown() }?;
+        let parameter = overrides::parameter(&mut child, &name.text).map_err(|error| error.at(name.place.clone()))?;
+        if secret && !parameter.sensitive {
+            return Err(Diagnostic::error(
+                "secret",
+                format!("a secret cannot be given to {}, which is not sensitive", name.text),
+            )
+            .at(name.place.clone()));
+        }
+        (parameter.value, parameter.expression) =
+            (Value::Scalar(coerce(&value, parameter, context.scope.conventions)?), None);
+    }
+    Ok(child)
+}

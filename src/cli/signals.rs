@@ -1,0 +1,29 @@
+//! Stops a run on Ctrl-C or SIGTERM.
+
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+
+use rowmill_flow::Cancellation;
+use signal_hook::consts::{SIGINT, SIGTERM};
+
+use super::Exit;
+
+/// How long a run has to clean up. One that waits on a pipe or a dead share is then ended, which loses nothing.
+const GRACE: Duration = Duration::from_millis(1500);
+
+/// The first signal asks the run to stop and clean up. A second ends the process at once.
+pub fn cancel(cancellation: &Cancellation) {
+    let requested = cancellation.requested.clone();
+    for signal in [SIGINT, SIGTERM] {
+        // Without the handlers a signal kills the process, which loses nothing either.
+        let _ = signal_hook::flag::register_conditional_shutdown(signal, Exit::Cancelled as i32, requested.clone())
+            .and_then(|_| signal_hook::flag::register(signal, requested.clone()));
+    }
+    let _ = std::thread::Builder::new().spawn(move || {
+        while !requested.load(Relaxed) {
+            std::thread::sleep(Cancellation::POLL);
+        }
+        std::thread::sleep(GRACE);
+        signal_hook::low_level::exit(Exit::Cancelled as i32)
+    });
+}
