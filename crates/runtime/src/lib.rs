@@ -8,6 +8,7 @@ mod control;
 mod data_flow;
 mod events;
 mod explain;
+mod file_connection;
 mod hosting;
 mod mask;
 mod overrides;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::connections::Cache;
+use rowmill_model::connections::{self, Cache, FileUsage};
 use rowmill_model::{Connection, ConnectionKind, Name, Unsupported};
 use rowmill_types::DataType;
 
@@ -18,6 +18,7 @@ pub type SharedColumns = Rc<[(Name, DataType)]>;
 /// What steps may know of a declared connection.
 enum Declared {
     File(Layout, SharedColumns),
+    Path,
     Cache,
     Database,
     /// Its declaration has been reported, so its uses are not.
@@ -30,6 +31,8 @@ const KINDS: &[(&str, Read)] = &[
     ("csv", |name, node| file(Layout::Csv, name, node)),
     ("fixed", |name, node| file(Layout::Fixed, name, node)),
     ("cache", cache),
+    ("file", |name, node| path([FileUsage::ExistingFile, FileUsage::CreateFile], name, node)),
+    ("folder", |name, node| path([FileUsage::ExistingFolder, FileUsage::CreateFolder], name, node)),
 ];
 
 /// How the targets start that are not files.
@@ -177,6 +180,15 @@ fn file(layout: Layout, name: String, node: Node) -> (Connection, Declared) {
         *data_type = file.limit(&last.text, *data_type);
     }
     (file.into_connection(name), Declared::File(layout, columns.into()))
+}
+
+fn path([existing, created]: [FileUsage; 2], name: String, node: Node) -> (Connection, Declared) {
+    let (mut fields, mut expressions) = (node.fields_or("a path", "path"), Vec::new());
+    let written = fields.require("path").and_then(Node::scalar).unwrap_or_default();
+    let path = fields.property(("path", "ConnectionString"), &mut expressions, crate::file::path);
+    let usage = if fields.flag("create", false) { created } else { existing };
+    let file = connections::File { path: path.unwrap_or_else(|| written.to_owned()), usage };
+    (Connection { expressions, ..plain(name, node, ConnectionKind::File(file)) }, Declared::Path)
 }
 
 fn cache(name: String, node: Node) -> (Connection, Declared) {

@@ -140,7 +140,7 @@ fn fixed_format(fields: &mut Fields, has_line_ends: bool) -> Format {
     if ragged { Format::RaggedRight } else { Format::FixedWidth }
 }
 
-fn path(node: Node) -> Option<String> {
+pub fn path(node: Node) -> Option<String> {
     match node.text()? {
         path if path.is_empty() => node.refuse("the path is empty", "name a file"),
         path => Some(path),

@@ -1,6 +1,7 @@
 //! Reads connection managers, and finds the one that a part of the package refers to.
 
 mod cache;
+mod file;
 mod flat_file;
 
 use rowmill_model::{Connection, ConnectionKind, Name};
@@ -20,7 +21,7 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("ADO.NET connection", &["ADO.NET"]),
     Class::named("Analysis Services connection", &["MSOLAP90", "MSOLAP100"]),
     Class::named("Excel connection", &["EXCEL"]),
-    Class::named("File connection", &["FILE"]),
+    Class::read("File connection", &["FILE"], file::read),
     Class::named("Multiple Files connection", &["MULTIFILE"]),
     Class::named("Multiple Flat Files connection", &["MULTIFLATFILE"]),
     Class::named("OLE DB connection", &["OLEDB"]),

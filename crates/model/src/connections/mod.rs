@@ -1,7 +1,9 @@
 //! Connection managers.
 
+mod file;
 mod flat_file;
 
+pub use file::{File, FileUsage};
 pub use flat_file::{FileColumn, FlatFile, Format, HeaderMatch};
 use rowmill_diagnostic::Place;
 use rowmill_types::DataType;
@@ -28,6 +30,8 @@ pub struct Connection {
 pub enum ConnectionKind {
     /// A delimited or fixed-width file.
     FlatFile(FlatFile),
+    /// The path of a file or a folder.
+    File(File),
     /// Rows kept in memory for lookups.
     Cache(Cache),
     /// Something that Rowmill lacks. It matters only if an enabled task uses it.
@@ -48,6 +52,7 @@ impl Properties for Connection {
         match &mut self.kind {
             _ if name.eq_ignore_ascii_case("Description") => Ok(()),
             ConnectionKind::FlatFile(file) => file.set(name, value),
+            ConnectionKind::File(file) => file.set(name, value),
             ConnectionKind::Cache(_) => Err(PropertyError::Unknown),
             // The connection itself is reported, if it is used.
             ConnectionKind::Unsupported(_) => Ok(()),
