@@ -14,6 +14,9 @@ pub struct Setup {
     /// Set a parameter of the package or its project
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
     parameters: Vec<(String, String)>,
+    /// Set a property by its SSIS path, such as \Package.Variables[User::Day].Value
+    #[arg(long = "set", value_name = "PATH=VALUE", value_parser = pair)]
+    properties: Vec<(String, String)>,
     /// Point a connection at another file, whatever the package says
     #[arg(long = "connection", value_name = "NAME=TARGET", value_parser = pair)]
     connections: Vec<(String, String)>,
@@ -33,6 +36,7 @@ impl Setup {
     fn apply(&self, package: &mut Package) -> Result<Options, Diagnostic> {
         let mut options = Options { loader: Some(Arc::new(FileLoader)), ..Options::default() };
         self.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
+        self.properties.iter().try_for_each(|(path, value)| package.set_path(path, value))?;
         for (name, target) in &self.connections {
             options.connections.push((package.connection_name(name)?, target.clone()));
         }

@@ -14,6 +14,7 @@ mod mask;
 mod overrides;
 mod package;
 mod pipeline_events;
+mod property_path;
 mod run;
 mod secrets;
 mod system;

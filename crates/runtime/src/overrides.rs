@@ -11,6 +11,10 @@ pub trait Overrides {
     /// Sets a parameter from text. The name may have `$Package::` or `$Project::` before it.
     fn set_parameter(&mut self, name: &str, text: &str) -> Result<()>;
 
+    /// Sets the property that an SSIS path names, as in `\Package\Task.Variables[User::V].Value`. As in SSIS, an
+    /// expression on that property still wins.
+    fn set_path(&mut self, path: &str, value: &str) -> Result<()>;
+
     /// The exact name of a connection that the user named in any case, or by its GUID.
     fn connection_name(&self, name: &str) -> Result<String>;
 }
@@ -23,6 +27,10 @@ impl Overrides for Package {
         parameter.value = Value::Scalar(coerce(&Column::text(text), parameter, conventions)?);
         parameter.expression = None;
         Ok(())
+    }
+
+    fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
+        crate::property_path::set(self, path, value)
     }
 
     fn connection_name(&self, name: &str) -> Result<String> {
