@@ -8,16 +8,19 @@
 //! assert_eq!(summary.outcome, rowmill::Outcome::Success);
 //! ```
 
+mod environment;
+
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+pub use environment::{EnvironmentFile, load_environment};
 pub use rowmill_diagnostic::Diagnostic;
 use rowmill_diagnostic::Place;
-pub use rowmill_model::{Loaded, Outcome, Package};
+pub use rowmill_model::{Environment, Loaded, Outcome, Package};
 pub use rowmill_runtime::{
-    Event, FlowPlan, FlowSummary, Loader, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary, check,
-    explain, needs_setting, run, validate,
+    Event, FlowPlan, FlowSummary, Loader, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary,
+    apply_environment, check, explain, needs_setting, run, validate,
 };
 
 /// The largest package file.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rowmill::{Diagnostic, Options};
 use serde_json::{Value, json};
 
+use super::environment::Choice;
 use super::{Exit, Format, json, printable, say};
 
 /// Say which packages will run, and what stops the others
@@ -14,6 +15,8 @@ pub struct Arguments {
     /// Packages, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    environment: Choice,
     /// Who the report is for
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -50,7 +53,12 @@ struct Report {
 }
 
 pub fn main(arguments: Arguments) -> Exit {
-    let reports: Vec<Report> = arguments.paths.iter().flat_map(|path| packages(path)).map(check).collect();
+    let reports: Vec<Report> = arguments
+        .paths
+        .iter()
+        .flat_map(|path| packages(path))
+        .map(|path| check(path, &arguments.environment))
+        .collect();
     if reports.is_empty() {
         super::complain(&Diagnostic::error("not-found", "there is no .dtsx or .yaml package there"));
         return Exit::NotFound;
@@ -85,11 +93,15 @@ fn packages(path: &Path) -> Vec<PathBuf> {
     found.collect()
 }
 
-fn check(path: PathBuf) -> Report {
+fn check(path: PathBuf, choice: &Choice) -> Report {
     let loaded = rowmill::load(&path);
     let mut findings = loaded.diagnostics;
     let readable = loaded.package.is_some() || findings.iter().all(|finding| finding.code == "unsupported");
-    findings.extend(loaded.package.map(|package| rowmill::check(package, Options::default())).unwrap_or_default());
+    if let Some(mut package) = loaded.package
+        && let Some(environment) = choice.apply(&path, &mut package, |problem| findings.push(problem.clone()))
+    {
+        findings.extend(rowmill::check(package, Options { environment, ..Options::default() }));
+    }
     let status =
         if readable { findings.iter().map(Status::of).max().unwrap_or(Status::Ready) } else { Status::Unreadable };
     Report { path, status, findings }

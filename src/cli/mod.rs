@@ -2,6 +2,7 @@
 
 pub mod check;
 mod console;
+mod environment;
 pub mod eval;
 pub mod explain;
 mod json;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rowmill::{Diagnostic, FileLoader, Options, Overrides, Package};
 
+use super::environment::Choice;
 use super::{Exit, pair};
 
 #[derive(clap::Args)]
@@ -20,6 +21,8 @@ pub struct Setup {
     /// Point a connection at another file, whatever the package says
     #[arg(long = "connection", value_name = "NAME=TARGET", value_parser = pair)]
     connections: Vec<(String, String)>,
+    #[command(flatten)]
+    environment: Choice,
 }
 
 impl Setup {
@@ -29,8 +32,9 @@ impl Setup {
         loaded.diagnostics.iter().for_each(&report);
         let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
         let mut package = loaded.package.ok_or(if absent { Exit::NotFound } else { Exit::NotLoadable })?;
+        let environment = self.environment.apply(&self.package, &mut package, &report).ok_or(Exit::NotLoadable)?;
         let options = self.apply(&mut package).inspect_err(report).map_err(|_| Exit::Usage)?;
-        Ok((package, options))
+        Ok((package, Options { environment, ..options }))
     }
 
     fn apply(&self, package: &mut Package) -> Result<Options, Diagnostic> {

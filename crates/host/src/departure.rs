@@ -1,5 +1,8 @@
 //! The named cases in which Rowmill does otherwise than SSIS, because SSIS would lose or garble data and succeed.
 
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::Name;
+
 /// One such case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Departure {
@@ -22,6 +25,18 @@ pub enum Departure {
 }
 
 impl Departure {
+    /// Those that `like_ssis` can switch off.
+    const SWITCHABLE: [Self; 0] = [];
+
+    /// The departure that `like_ssis` names.
+    pub fn switchable(name: &Name) -> Result<Self> {
+        Self::SWITCHABLE.into_iter().find(|departure| departure.name() == name.text).ok_or_else(|| {
+            Diagnostic::error("bad-value", format!("`{}` is not a departure that can be switched off", name.text))
+                .at(name.place.clone())
+                .help(format!("these can: {}", Self::SWITCHABLE.map(Self::name).join(", ")))
+        })
+    }
+
     /// Its name in reports.
     pub fn name(self) -> &'static str {
         match self {

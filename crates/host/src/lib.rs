@@ -69,6 +69,11 @@ pub trait Host: Variables + Send + Sync {
     /// Reports a problem that does not stop the run.
     fn warn(&self, warning: Diagnostic);
 
+    /// Whether a departure is in force. The environment file can switch some off.
+    fn departs(&self, _departure: Departure) -> bool {
+        true
+    }
+
     /// Reports that Rowmill did otherwise than SSIS would have, this many times.
     fn departed(&self, departure: Departure, times: u64);
 }

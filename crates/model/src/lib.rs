@@ -4,6 +4,7 @@ mod columns;
 pub mod components;
 pub mod connections;
 mod data_flow;
+pub mod environment;
 mod executable;
 mod loops;
 mod package;
@@ -15,6 +16,7 @@ pub use columns::{ColumnRef, NewColumn, Target};
 pub use components::ComponentKind;
 pub use connections::{Connection, ConnectionKind};
 pub use data_flow::{Component, DataFlow, Path, Port};
+pub use environment::Environment;
 pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
 pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach};
 pub use package::{

@@ -50,6 +50,22 @@ impl Context {
         Ok(())
     }
 
+    /// The target that the command line gives a connection, or else the environment file.
+    fn target(&self, connection: &str) -> Result<Option<String>> {
+        let options = &self.run.options;
+        if let Some((_, target)) = options.connections.iter().rfind(|(name, _)| name == connection) {
+            return Ok(Some(target.clone()));
+        }
+        let mut listed = options.environment.connections.iter();
+        let found = listed.find(|(name, _)| name.text.to_lowercase() == connection.to_lowercase());
+        let Some((name, setting)) = found else { return Ok(None) };
+        let target = setting.fetch(name)?;
+        if setting.is_secret() {
+            self.run.secrets.add(&target);
+        }
+        Ok(Some(target))
+    }
+
     /// What the run calls a cache.
     fn cache_key(&self, connection: &str) -> String {
         let package = &self.package.saved;
@@ -82,22 +98,19 @@ impl Host for Context {
         if let ConnectionKind::Unsupported(unsupported) = &saved.kind {
             return Err(unsupported.refusal(&saved.name));
         }
-        let target = self.run.options.connections.iter().rfind(|(overridden, _)| *overridden == saved.name);
+        let target = self.target(&saved.name)?;
         let mut connection = saved.clone();
         let applies =
             |expression: &&PropertyExpression| target.is_none() || !expression.property.eq_ignore_ascii_case(TARGET);
         saved.expressions.iter().filter(applies).try_for_each(|expression| self.apply(expression, &mut connection))?;
-        if let Some((_, target)) = target {
+        if let Some(target) = &target {
             connection.set(TARGET, PropertyValue(target)).map_err(|error| error.diagnostic(TARGET))?;
         }
         Ok(connection.kind)
     }
 
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf> {
-        if rowmill_host::is_foreign_path(path) {
-            return Err(Diagnostic::error("windows-path", format!("{path} is a Windows path")));
-        }
-        let local = PathBuf::from(path);
+        let local = crate::paths::local_path(path, &self.run.options.environment)?;
         self.accesses.iter().for_each(|accesses| accesses.lock().push((local.clone(), access)));
         Ok(local)
     }
@@ -127,6 +140,10 @@ impl Host for Context {
         let warning = self.locate(warning);
         self.run.observer.event(crate::Event::Problem(&warning));
         self.warnings.lock().push(warning);
+    }
+
+    fn departs(&self, departure: Departure) -> bool {
+        !self.run.options.environment.like_ssis.iter().any(|name| name.text == departure.name())
     }
 
     fn departed(&self, departure: Departure, times: u64) {

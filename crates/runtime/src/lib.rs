@@ -6,6 +6,7 @@ mod checkpoint;
 mod context;
 mod control;
 mod data_flow;
+mod environment;
 mod events;
 mod explain;
 mod file_connection;
@@ -13,6 +14,7 @@ mod hosting;
 mod mask;
 mod overrides;
 mod package;
+mod paths;
 mod pipeline_events;
 mod property_path;
 mod run;
@@ -26,6 +28,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use environment::apply_environment;
 pub use events::{Event, FlowSummary, Observer, Summary};
 pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;
@@ -43,6 +46,8 @@ use crate::validate::Depth;
 pub struct Options {
     /// Each connection that is given a target, and that target. It wins over whatever the package says.
     pub connections: Vec<(String, String)>,
+    /// How this machine differs from the packages' own. The first package must have been through [`apply_environment`].
+    pub environment: rowmill_model::Environment,
     /// The memory that the run may use, in bytes. The default is half of what the machine or its container allows.
     pub memory: Option<usize>,
     /// Where a flow that names no folders of its own keeps temporary files. The default is the system's folder.

@@ -34,6 +34,7 @@ pub struct Run {
 impl Run {
     pub fn new(options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
         let (secrets, counters, cache_shapes, caches, departures, checkpoint, flows, children) = Default::default();
+        options.environment.time_zone.iter().for_each(rowmill_types::calendar::Zone::make_local);
         let memory = Memory::new(options.memory, options.engine.tuning.threads);
         Arc::new(Self {
             options,
@@ -67,10 +68,12 @@ impl Run {
         let loaded = loader.load(file);
         let (errors, warnings): (Vec<_>, Vec<_>) = loaded.diagnostics.into_iter().partition(Diagnostic::is_error);
         warnings.iter().for_each(|warning| self.observer.event(Event::Problem(warning)));
-        let package = errors
+        let mut package = errors
             .into_iter()
             .next()
             .map_or(loaded.package.ok_or_else(|| Diagnostic::internal("no package was loaded")), Err)?;
+        let warnings = crate::apply_environment(&mut package, &self.options.environment)?;
+        warnings.iter().for_each(|warning| self.observer.event(Event::Problem(warning)));
         Ok(self.children.lock().entry(file.to_owned()).or_insert(package).clone())
     }
 

@@ -5,6 +5,7 @@
 
 mod connections;
 mod data_type;
+mod environment;
 mod file;
 mod flow;
 mod names;
@@ -17,7 +18,8 @@ mod yaml;
 
 use std::path::Path;
 
-use rowmill_model::Loaded;
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::{Environment, Loaded};
 
 /// Loads the package that `file` holds, from its `bytes`.
 pub fn load(file: &Path, bytes: Vec<u8>) -> Loaded {
@@ -28,4 +30,14 @@ pub fn load(file: &Path, bytes: Vec<u8>) -> Loaded {
         }
         Err(problem) => Loaded { package: None, diagnostics: vec![problem] },
     }
+}
+
+/// Loads the environment that `file` holds, from its `bytes`, or gives the mistakes in it.
+pub fn load_environment(file: &Path, bytes: Vec<u8>) -> Result<Environment, Vec<Diagnostic>> {
+    let document = yaml::Document::parse(file, bytes).map_err(|problem| vec![problem])?;
+    // A program may be started in another folder, and its arguments must still lead to the same files.
+    let whole = std::path::absolute(file).map_err(|error| vec![Diagnostic::io("read", file, &error)])?;
+    let environment = environment::read(file, whole.parent().unwrap_or(&whole), document.root());
+    let problems = document.into_problems();
+    if problems.iter().any(Diagnostic::is_error) { Err(problems) } else { Ok(environment) }
 }

@@ -1,5 +1,7 @@
 //! The Gregorian calendar over days and ticks since 1970, for years 1 to 9999.
 
+use std::sync::{PoisonError, RwLock};
+
 use crate::DataType;
 
 /// Ticks in a second. A tick is 100 ns, since nanoseconds in 64 bits cannot reach the years 1 and 9999.
@@ -84,7 +86,29 @@ pub fn utc_now() -> i64 {
 
 /// The time now on the local clock, in ticks.
 pub fn local_now() -> i64 {
-    utc_now() + i64::from(jiff::ZonedDateTime::now().offset().seconds()) * SECOND
+    let zone = LOCAL_ZONE.read().unwrap_or_else(PoisonError::into_inner).clone();
+    let offset = zone.unwrap_or_else(jiff::tz::TimeZone::system).to_offset(jiff::Timestamp::now());
+    utc_now() + i64::from(offset.seconds()) * SECOND
+}
+
+/// The zone of the local clock, unless it is the machine's.
+static LOCAL_ZONE: RwLock<Option<jiff::tz::TimeZone>> = RwLock::new(None);
+
+/// A time zone.
+#[derive(Debug, Clone)]
+pub struct Zone(jiff::tz::TimeZone);
+
+impl Zone {
+    /// The zone with this IANA name.
+    pub fn named(name: &str) -> Result<Self, String> {
+        let unknown = |_| format!("this machine knows no time zone `{name}`; zones have names like Europe/Oslo");
+        jiff::tz::TimeZone::get(name).map(Self).map_err(unknown)
+    }
+
+    /// Puts the local clock in this zone. Like `TZ`, that holds for the whole process.
+    pub fn make_local(&self) {
+        *LOCAL_ZONE.write().unwrap_or_else(PoisonError::into_inner) = Some(self.0.clone());
+    }
 }
 
 /// The ticks in the last digit of seconds that have this scale.

@@ -1,0 +1,97 @@
+//! The environment file: how this machine differs from the one that the packages were written for.
+
+mod path_map;
+
+use std::path::{Path, PathBuf};
+
+pub use path_map::{PathMap, beneath};
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_types::calendar::Zone;
+
+use crate::Name;
+
+/// An environment. The default one changes nothing.
+#[derive(Debug, Clone, Default)]
+pub struct Environment {
+    /// The file that it was read from.
+    pub file: Option<PathBuf>,
+    /// Where the packages' files and folders are.
+    pub paths: PathMap,
+    /// Programs, by their path or their name, and what runs in their place.
+    pub programs: Vec<(String, PathBuf)>,
+    /// Where the packages are that were stored on a server.
+    pub packages: PathMap,
+    /// The targets of connections.
+    pub connections: Vec<(Name, Setting)>,
+    /// The values of parameters.
+    pub parameters: Vec<(Name, Setting)>,
+    /// The variables whose values are secrets.
+    pub secret_variables: Vec<Name>,
+    /// The zone of the local clock, unless it is the machine's.
+    pub time_zone: Option<Zone>,
+    /// The departures from SSIS that are switched off.
+    pub like_ssis: Vec<Name>,
+}
+
+/// A value, or where a secret one is kept. A secret is fetched only for a package that needs it.
+#[derive(Debug, Clone)]
+pub enum Setting {
+    /// The value itself.
+    Plain(String),
+    /// An environment variable.
+    Variable(String),
+    /// A file.
+    File(PathBuf),
+}
+
+impl Setting {
+    /// Whether its value must never be shown.
+    pub fn is_secret(&self) -> bool {
+        !matches!(self, Self::Plain(_))
+    }
+
+    /// The value that it gives to `name`. A file's last line end is no part of it.
+    pub fn fetch(&self, name: &Name) -> Result<String> {
+        let value = match self {
+            Self::Plain(value) => Ok(value.clone()),
+            Self::Variable(variable) => {
+                std::env::var(variable).map_err(|_| format!("the environment variable {variable} is not set"))
+            }
+            Self::File(file) => std::fs::read_to_string(file)
+                .map(|text| text.trim_end_matches(['\r', '\n']).to_owned())
+                .map_err(|error| Diagnostic::io("read", file, &error).message.clone()),
+        };
+        value.map_err(|reason| {
+            Diagnostic::error("missing-value", format!("`{}` has no value: {reason}", name.text)).at(name.place.clone())
+        })
+    }
+}
+
+impl Environment {
+    /// The name under which the file is found.
+    pub const FILE_NAME: &str = "rowmill.env.yaml";
+
+    /// The file of a package that was stored in msdb, the package store or SSISDB. It need not exist.
+    pub fn package_file(&self, stored_path: &str) -> Result<PathBuf> {
+        let stored = format!("\\{}", stored_path.replace('/', "\\").trim_matches('\\'));
+        // The package store shows msdb as one of its folders.
+        let in_msdb = stored.split_at_checked(5).filter(|(store, _)| store.eq_ignore_ascii_case("\\MSDB"));
+        let in_msdb = in_msdb.map(|(_, rest)| rest).filter(|rest| rest.starts_with('\\'));
+        let found = self.packages.find(&stored).or_else(|| self.packages.find(in_msdb?));
+        let (folder, mut names) = found.ok_or_else(|| {
+            let folder = stored.rsplit_once('\\').map(|(folder, _)| folder).filter(|folder| !folder.is_empty());
+            Diagnostic::error("no-path", format!("the package {stored} is stored on a server, and has no file here"))
+                .help(self.line_to_add("packages", folder.unwrap_or("\\"), "FOLDER"))
+        })?;
+        let Some(name) = names.pop() else { return Ok(folder.to_owned()) };
+        let (folder, lower) = (beneath(folder, &names)?, name.to_lowercase());
+        let has_extension = [".dtsx", ".yaml", ".yml"].iter().any(|extension| lower.ends_with(extension));
+        beneath(&folder, &[if has_extension { name.to_owned() } else { format!("{name}.dtsx") }])
+    }
+
+    /// The remedy for something that is not mapped.
+    pub fn line_to_add(&self, section: &str, key: &str, value: &str) -> String {
+        let file = self.file.as_deref().unwrap_or(Path::new(Self::FILE_NAME)).display();
+        format!("under `{section}:` in {file}, add the line  '{}': {value}", key.replace('\'', "''"))
+    }
+}

@@ -1,0 +1,87 @@
+//! The environment file.
+
+use std::path::{Path, PathBuf};
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_model::Name;
+use rowmill_model::environment::{Environment, PathMap, Setting};
+use rowmill_types::calendar::Zone;
+
+use crate::yaml::Node;
+
+/// The environment in `file`, whose relative paths start from `folder`.
+pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
+    let mut fields = node.fields("an environment file");
+    fields.description();
+    if let Some(servers) = fields.get("servers") {
+        let problem = Diagnostic::error("unsupported", "`servers` is not supported");
+        servers.report(problem.at(servers.line()).help("give each connection its target under `connections`"));
+    }
+    let mut entries = |key| fields.get(key).map(Node::entries).unwrap_or_default();
+    let program = |(name, node): (Name, Node)| {
+        let program = node.name()?.text;
+        // A bare name is looked for in PATH.
+        Some((name.text, if program.contains(['/', '\\']) { local(node, folder)? } else { program.into() }))
+    };
+    let setting =
+        |(name, node): (Name, Node)| Some((Name { place: Some(node.line()), ..name }, setting(node, folder)?));
+    let stored = |(name, node): (Name, _)| {
+        (Name { text: format!("\\{}", name.text.trim_start_matches(['\\', '/'])), ..name }, node)
+    };
+    Environment {
+        file: Some(file.to_owned()),
+        paths: path_map(entries("paths"), folder),
+        programs: entries("programs").into_iter().filter_map(program).collect(),
+        packages: path_map(entries("packages").into_iter().map(stored).collect(), folder),
+        connections: entries("connections").into_iter().filter_map(setting).collect(),
+        parameters: entries("parameters").into_iter().filter_map(setting).collect(),
+        secret_variables: names(fields.get("secret_variables")),
+        time_zone: fields.read("time_zone", |zone| zone.parse(Zone::named)),
+        like_ssis: names(fields.get("like_ssis")),
+    }
+}
+
+fn names(list: Option<Node>) -> Vec<Name> {
+    list.into_iter().flat_map(Node::items).filter(|item| !item.is_empty()).filter_map(Node::name).collect()
+}
+
+/// A path on this machine.
+fn local(node: Node, folder: &Path) -> Option<PathBuf> {
+    match node.text()? {
+        path if path.is_empty() => node.refuse("this path is empty", "write `.` for the folder of this file"),
+        path if !cfg!(windows) && path.contains('\\') => {
+            node.refuse("this is a Windows path", "write the package's path first, and this machine's after the colon")
+        }
+        path => Some(folder.join(path).components().collect()),
+    }
+}
+
+fn path_map(entries: Vec<(Name, Node)>, folder: &Path) -> PathMap {
+    let mut map = PathMap::default();
+    for (name, node) in entries {
+        let problem = match local(node, folder) {
+            _ if name.text.contains(char::is_control) => {
+                Diagnostic::error("bad-value", "between double quotes, a backslash starts an escape")
+                    .help("put the path in single quotes")
+            }
+            Some(target) if !map.add(&name.text, target.clone()) => {
+                Diagnostic::error("duplicate", format!("{} is listed twice", name.text))
+            }
+            _ => continue,
+        };
+        node.report(problem.at(name.place));
+    }
+    map
+}
+
+fn setting(node: Node, folder: &Path) -> Option<Setting> {
+    if !node.is_map() {
+        return node.raw().map(|value| Setting::Plain(value.to_owned()));
+    }
+    let mut fields = node.fields("a secret");
+    match (fields.get("env"), fields.get("file")) {
+        (Some(variable), None) => Some(Setting::Variable(variable.name()?.text)),
+        (None, Some(file)) => local(file, folder).map(Setting::File),
+        _ => node.refuse("a secret comes from one place", "write `{ env: NAME }` or `{ file: PATH }`"),
+    }
+}

@@ -1,0 +1,63 @@
+//! Finds and loads the environment file of a package.
+
+use std::path::{Path, PathBuf};
+
+use rowmill_diagnostic::Diagnostic;
+use rowmill_host::Departure;
+use rowmill_model::Environment;
+
+/// Which environment file to use.
+#[derive(Debug, Clone, Default)]
+pub enum EnvironmentFile {
+    /// The nearest `rowmill.env.yaml` in the package's folder or above it, if there is one.
+    #[default]
+    Nearest,
+    /// This one.
+    Named(PathBuf),
+    /// None.
+    None,
+}
+
+/// The environment of the package at this path, or every mistake in its file. For a package that has no file yet,
+/// give a folder to search from.
+pub fn load_environment(package: &Path, choice: &EnvironmentFile) -> Result<Environment, Vec<Diagnostic>> {
+    let file = match choice {
+        EnvironmentFile::Nearest => nearest(package).map_err(|problem| vec![problem])?,
+        EnvironmentFile::Named(file) => Some(file.clone()),
+        EnvironmentFile::None => None,
+    };
+    let Some(file) = file else { return Ok(Environment::default()) };
+    let environment = rowmill_text::load_environment(&file, crate::read(&file).map_err(|problem| vec![problem])?)?;
+    let problems: Vec<_> = environment.like_ssis.iter().filter_map(|name| Departure::switchable(name).err()).collect();
+    if problems.is_empty() { Ok(environment) } else { Err(problems) }
+}
+
+fn nearest(package: &Path) -> Result<Option<PathBuf>, Diagnostic> {
+    let folder = if package.is_dir() { package.join(".") } else { Path::new(".").join(package).with_file_name("") };
+    let Ok(folder) = folder.canonicalize() else { return Ok(None) };
+    match folder.ancestors().map(|folder| folder.join(Environment::FILE_NAME)).find(|file| file.is_file()) {
+        // Whoever writes the file chooses what the run reads, writes and starts.
+        Some(file) if !is_trusted(&file, package) => {
+            let message = format!("{} belongs neither to you nor to the package's owner", file.display());
+            Err(Diagnostic::error("untrusted", message).help("name it with --env to use it, or pass --no-env"))
+        }
+        found => Ok(found),
+    }
+}
+
+#[cfg(unix)]
+fn is_trusted(file: &Path, package: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+
+    // SAFETY: `geteuid` takes nothing and cannot fail.
+    let owners = [Some(unsafe { libc::geteuid() }), package.metadata().ok().map(|facts| facts.uid())];
+    // A link counts as much as the file that it leads to.
+    let facts = [file.symlink_metadata(), file.metadata()];
+    facts.iter().all(|facts| facts.as_ref().is_ok_and(|facts| owners.contains(&Some(facts.uid()))))
+}
+
+/// Where owners cannot be compared, only a file beside the package is used unasked.
+#[cfg(not(unix))]
+fn is_trusted(file: &Path, package: &Path) -> bool {
+    package.canonicalize().is_ok_and(|package| package.parent() == file.parent() || file.parent() == Some(&package))
+}
