@@ -21,12 +21,17 @@ pub fn read(file: &Path, root: Element, diagnostics: &mut Vec<Diagnostic>) -> Re
     if executable.name.is_empty() {
         executable.name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
     }
-    Ok(Package {
+    let mut package = Package {
         connections: connections.into_model(),
         facts: variable::facts(root),
         needs_files_early: true,
         ..Package::new(file.to_owned(), Conventions::SSIS.in_locale(executable.locale), executable)
-    })
+    };
+    let own = ["MaxConcurrentExecutables", "SaveCheckpoints", "CheckpointFileName", "CheckpointUsage"];
+    if let Err(obstacle) = root.apply(&own, &mut package) {
+        package.root.unsupported.push(obstacle.unsupported("Package", root.place()));
+    }
+    Ok(package)
 }
 
 fn check_format(root: Element) -> Result<()> {

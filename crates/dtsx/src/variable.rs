@@ -47,7 +47,14 @@ pub fn variable(element: Element) -> Read<Variable> {
     };
     let mut variable = Variable::new(element.attribute("Namespace").unwrap_or(Variable::USER), element.name(), value);
     variable.read_only = element.flag("ReadOnly")?;
+    variable.raises_event = element.flag("RaiseChangedEvent")?;
     Ok(Variable { id: element.id(), place: Some(element.place()), expression, ..variable })
+}
+
+/// Reads a value of the Item enumerator.
+pub fn item_value(element: Element) -> Read<Column> {
+    let data_type = saved_type(element, element.number("Type")?, |entry| entry.1)?;
+    scalar(data_type, element.attribute("Value").unwrap_or_default(), "an item").map_err(|reason| element.flaw(reason))
 }
 
 /// Reads a `<PackageParameter>`.

@@ -4,6 +4,7 @@
 //! A reader reports a mistake and goes on, so that one load finds them all.
 
 mod connections;
+mod control;
 mod data_type;
 mod environment;
 mod file;

@@ -7,6 +7,7 @@ use rowmill_model::{Container, Executable, ExecutableKind, Package};
 use rowmill_types::{Conventions, Notation, Rounding, TextOrder};
 
 use crate::connections::Connections;
+use crate::control::{self, failure, handlers};
 use crate::yaml::{Fields, Node};
 use crate::{tasks, variables};
 
@@ -32,7 +33,17 @@ pub fn read(file: &Path, node: Node) -> Option<Package> {
     root.place = Some(node.place());
     root.variables = variables::parameters(&mut fields);
     root.variables.extend(variables::variables(&mut fields));
-    Some(Package { connections: connections.finish(), ..Package::new(file.to_owned(), conventions, root) })
+    root.failure = failure::of_package(&mut fields, &mut root.expressions);
+    root.handlers = handlers::read(&mut fields, &mut connections);
+    let checkpoints = control::checkpoints(&mut fields, &mut root.expressions);
+    let max_concurrent =
+        fields.property(("max_concurrent", "MaxConcurrentExecutables"), &mut root.expressions, Node::count);
+    Some(Package {
+        connections: connections.finish(),
+        checkpoints,
+        max_concurrent,
+        ..Package::new(file.to_owned(), conventions, root)
+    })
 }
 
 fn check_version(root: Node) -> Option<()> {

@@ -2,31 +2,45 @@
 
 use rowmill_model::{
     Condition, Constraint, Container, DataFlow, Executable, ExecutableKind, Outcome, PropertyExpression, Unsupported,
+    Variable,
 };
 
 use crate::connections::Connections;
+use crate::control::{self, failure, handlers, loops};
 use crate::names::Siblings;
 use crate::yaml::{Fields, Node};
 use crate::{flow, variables};
 
 /// What the reader of one kind of task works with.
-struct Task<'t, 'a> {
-    name: &'t str,
+pub struct Task<'t, 'a> {
+    pub name: &'t str,
     /// The task's own mapping, for the keys that stand beside its kind.
-    fields: &'t mut Fields<'a>,
-    computed: &'t mut Vec<PropertyExpression>,
-    connections: &'t mut Connections<'a>,
+    pub fields: &'t mut Fields<'a>,
+    pub computed: &'t mut Vec<PropertyExpression>,
+    pub connections: &'t mut Connections<'a>,
+    /// The variables that its kind declares for it.
+    pub variables: &'t mut Vec<Variable>,
 }
 
 type Read = for<'a> fn(Node<'a>, Task<'_, 'a>) -> ExecutableKind;
 
 /// The first key that a task has decides, so `tasks` is last: other containers have it too.
-const KINDS: &[(&str, Read)] = &[("flow", data_flow), ("tasks", sequence)];
+const KINDS: &[(&str, Read)] = &[
+    ("flow", data_flow),
+    ("for", loops::for_loop),
+    ("for_each", loops::for_each),
+    ("set", control::set),
+    ("run_package", control::run_package),
+    ("tasks", sequence),
+];
 
-const SHARED_KEYS: &[&str] =
-    &["name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables"];
+#[rustfmt::skip]
+const SHARED_KEYS: &[&str] = &[
+    "name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables", "handlers",
+    "max_errors", "force_result", "fail_parent", "fail_package", "retries", "retry_delay", "timeout",
+];
 
-const OUTCOMES: [(&str, Outcome); 3] =
+pub const OUTCOMES: [(&str, Outcome); 3] =
     [("success", Outcome::Success), ("failure", Outcome::Failure), ("completion", Outcome::Completion)];
 
 /// A list of tasks.
@@ -48,7 +62,8 @@ pub fn container<'a>(list: Node<'a>, connections: &mut Connections<'a>) -> Conta
 /// The task of a package that has a `flow` in place of `tasks`.
 pub fn only_flow<'a>(steps: Node<'a>, fields: &mut Fields<'a>, connections: &mut Connections<'a>) -> Executable {
     let (name, mut expressions) = ("flow", Vec::new());
-    let kind = data_flow(steps, Task { name, fields, computed: &mut expressions, connections });
+    let kind =
+        data_flow(steps, Task { name, fields, computed: &mut expressions, connections, variables: &mut Vec::new() });
     Executable { place: Some(steps.place()), expressions, ..Executable::new(name, kind) }
 }
 
@@ -56,10 +71,12 @@ fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut 
     let found = fields.kind("task", SHARED_KEYS, KINDS);
     let name = siblings.name(fields, found.map_or("task", |((key, _), _)| key));
     let place = Some(fields.get("name").unwrap_or(fields.node()).place());
-    let mut expressions = Vec::new();
+    let (mut expressions, mut variables) = (Vec::new(), Vec::new());
     let computed = &mut expressions;
     let kind = match found {
-        Some(((_, read), settings)) => read(settings, Task { name: &name, fields, computed, connections }),
+        Some(((_, read), settings)) => {
+            read(settings, Task { name: &name, fields, computed, connections, variables: &mut variables })
+        }
         None => {
             let unknown = Unsupported { what: "This kind of task".into(), place: place.clone() };
             ExecutableKind::Unsupported(unknown, Container::default())
@@ -69,12 +86,15 @@ fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut 
     fields.description();
     let disabled = fields.property(("disabled", "Disable"), computed, Node::boolean);
     let delay_validation = fields.property(("delay_validation", "DelayValidation"), computed, Node::boolean);
+    variables::add(&mut variables, fields);
     Executable {
         place,
         disabled: disabled.unwrap_or(false),
         delay_validation: delay_validation.unwrap_or(false),
         locale: fields.property(("locale", "LocaleID"), computed, Node::locale),
-        variables: variables::variables(fields),
+        variables,
+        failure: failure::of_task(fields, computed),
+        handlers: handlers::read(fields, connections),
         expressions,
         ..Executable::new(name, kind)
     }
@@ -84,7 +104,7 @@ fn sequence<'a>(list: Node<'a>, task: Task<'_, 'a>) -> ExecutableKind {
     ExecutableKind::Sequence(container(list, task.connections))
 }
 
-fn data_flow<'a>(steps: Node<'a>, Task { name, fields, computed, connections }: Task<'_, 'a>) -> ExecutableKind {
+fn data_flow<'a>(steps: Node<'a>, Task { name, fields, computed, connections, .. }: Task<'_, 'a>) -> ExecutableKind {
     let (components, paths) = flow::read(steps, name, computed, connections);
     let auto_adjust = fields.property(("auto_adjust_buffer_size", "AutoAdjustBufferSize"), computed, Node::boolean);
     ExecutableKind::DataFlow(DataFlow {

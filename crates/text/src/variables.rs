@@ -32,20 +32,62 @@ pub fn variables(owner: &mut Fields) -> Vec<Variable> {
         let mut fields = node.fields_or("a variable", "value");
         let (namespace, text) = written.text.split_once("::").unwrap_or((Variable::USER, &written.text));
         let name = Name { text: text.to_owned(), place: written.place.clone() };
-        let mut variable = match node.peek("type").and_then(Node::scalar) {
-            Some("object") => object(namespace, name, &mut fields),
-            _ => declare(namespace, name, fields.get("value"), &mut fields),
+        let mut variable = match (node.peek("type").and_then(Node::scalar), fields.get("value")) {
+            (Some("object"), rows) => object(namespace, name, rows, &mut fields),
+            (None, Some(rows)) if rows.is_list() => object(namespace, name, Some(rows), &mut fields),
+            (_, value) => declare(namespace, name, value, &mut fields),
         };
         variable.read_only = fields.flag("read_only", variable.read_only);
+        variable.raises_event = fields.flag("raise_changed", false);
         variable
     };
     owner.get("variables").into_iter().flat_map(Node::entries).map(variable).collect()
 }
 
-fn object(namespace: &str, name: Name, fields: &mut Fields) -> Variable {
+/// Adds the `variables` of a task to those that its kind has declared.
+pub fn add(declared: &mut Vec<Variable>, task: &mut Fields) {
+    for variable in variables(task) {
+        if declared.iter().any(|other| other.qualified_name() == variable.qualified_name()) {
+            let problem = Diagnostic::error("duplicate", format!("the loop declares `{}` already", variable.name));
+            task.node()
+                .report(problem.at(variable.place.clone()).help("to give it a type, write `as: { NAME: TYPE }`"));
+        }
+        declared.push(variable);
+    }
+}
+
+/// The columns of a list whose items are values, or lists of values. A column is text unless all in it is of one
+/// evident type.
+pub fn table(list: Node) -> Vec<(String, Column)> {
+    let mut columns: Vec<Vec<Node>> = Vec::new();
+    for (number, row) in list.list("items").unwrap_or_default().into_iter().enumerate() {
+        let values = row.items();
+        if number == 0 {
+            columns.resize(values.len(), Vec::new());
+        }
+        if values.is_empty() || values.len() != columns.len() {
+            let message = format!("this item has {} values, and the first has {}", values.len(), columns.len());
+            row.refuse::<()>(message, "give every item as many values, and at least one");
+            continue;
+        }
+        columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
+    }
+    let column = |(index, values): (usize, &Vec<Node>)| {
+        let common = values.iter().map(|&value| evident_type(value)).reduce(|one, other| one.filter(|_| one == other));
+        let data_type = common.flatten().unwrap_or(DataType::STRING);
+        let cast = |text: &str| Cast::new(data_type, Conventions::CONVENTIONAL).value(text, "an item");
+        let values: Vec<Option<Column>> = values.iter().map(|value| value.parse(cast)).collect();
+        let values: Vec<Column> = values.into_iter().collect::<Option<_>>()?;
+        Some((index.to_string(), Column::concat(data_type, &values)?))
+    };
+    columns.iter().enumerate().filter_map(column).collect()
+}
+
+fn object(namespace: &str, name: Name, rows: Option<Node>, fields: &mut Fields) -> Variable {
     fields.get("type");
     fields.description();
-    Variable { place: name.place, ..Variable::new(namespace, name.text, Value::Object) }
+    let value = rows.map_or(Value::Object, |rows| Value::Rows(table(rows)));
+    Variable { place: name.place, ..Variable::new(namespace, name.text, value) }
 }
 
 fn declare(namespace: &str, name: Name, value: Option<Node>, fields: &mut Fields) -> Variable {

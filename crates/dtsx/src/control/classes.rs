@@ -1,14 +1,16 @@
 //! Every kind of task and container that is known by name.
 
-use super::{Reader, sequence};
+use super::{Reader, execute_package, expression, loops, sequence};
 use crate::class::Class;
 use crate::flow;
 
 pub const CLASSES: &[Class<Reader>] = &[
     Class::read("Data Flow Task", &["Pipeline", "PipelineTask", "{5918251B-2970-45A4-AB5F-01C3C588FE5A}"], flow::read),
     Class::read("Sequence Container", &["SEQUENCE"], sequence),
-    Class::named("For Loop Container", &["FORLOOP"]),
-    Class::named("Foreach Loop Container", &["FOREACHLOOP"]),
+    Class::read("For Loop Container", &["FORLOOP"], loops::for_loop),
+    Class::read("Foreach Loop Container", &["FOREACHLOOP"], loops::foreach),
+    Class::read("Execute Package Task", &["ExecutePackageTask"], execute_package::read),
+    Class::read("Expression Task", &["ExpressionTask"], expression::read),
     Class::named("Analysis Services Execute DDL Task", &["ASExecuteDDLTask"]),
     Class::named("Analysis Services Processing Task", &["DTSProcessingTask"]),
     Class::named("Back Up Database Task", &["DbMaintenanceBackupTask"]),
@@ -16,12 +18,10 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("CDC Control Task", &["CdcControlTask"]),
     Class::named("Check Database Integrity Task", &["DbMaintenanceCheckIntegrityTask"]),
     Class::named("Data Profiling Task", &["DataProfilingTask"]),
-    Class::named("Execute Package Task", &["ExecutePackageTask"]),
     Class::named("Execute Process Task", &["ExecuteProcess"]),
     Class::named("Execute SQL Server Agent Job Task", &["DbMaintenanceExecuteAgentJobTask"]),
     Class::named("Execute SQL Task", &["ExecuteSQLTask"]),
     Class::named("Execute T-SQL Statement Task", &["DbMaintenanceTSQLExecuteTask"]),
-    Class::named("Expression Task", &["ExpressionTask"]),
     Class::named("File System Task", &["FileSystemTask"]),
     Class::named("FTP Task", &["FtpTask"]),
     Class::named("Hadoop File System Task", &["HadoopFileSystemTask"]),

@@ -2,7 +2,11 @@
 
 mod classes;
 mod constraint;
+mod execute_package;
+mod expression;
 mod features;
+mod handlers;
+mod loops;
 
 use rowmill_model::{Container, Executable, ExecutableKind, Properties, PropertyExpression, Unsupported};
 
@@ -14,6 +18,18 @@ use crate::xml::Element;
 
 /// Reads what an `<Executable>` of one kind does.
 type Reader = fn(Element, &Connections) -> Read<ExecutableKind>;
+
+/// The settings that every executable has: each one's saved name, and its name as a property.
+const SHARED: [(&str, &str); 8] = [
+    ("Description", "Description"),
+    ("Disabled", "Disable"),
+    ("DelayValidation", "DelayValidation"),
+    ("LocaleID", "LocaleID"),
+    ("MaxErrorCount", "MaximumErrorCount"),
+    ("FailParentOnFailure", "FailParentOnFailure"),
+    ("FailPackageOnFailure", "FailPackageOnFailure"),
+    ("ForceExecutionResult", "ForceExecutionResult"),
+];
 
 /// Reads the package as a container.
 pub fn package(element: Element, connections: &Connections) -> Executable {
@@ -40,9 +56,9 @@ fn executable(element: Element, kind_name: &str, kind: Read<ExecutableKind>, con
     executable.id = element.id();
     executable.place = Some(element.place());
     executable.expressions = property_expressions(element);
+    executable.expressions.extend(element.children("ForEachEnumerator").flat_map(property_expressions));
 
-    for (saved, property) in [("Disabled", "Disable"), ("DelayValidation", "DelayValidation"), ("LocaleID", "LocaleID")]
-    {
+    for (saved, property) in SHARED {
         let set = element.parsed(saved, |value| executable.set(property, value));
         keep(set, || kind_name.to_owned(), element, &mut unsupported);
     }
@@ -51,11 +67,14 @@ fn executable(element: Element, kind_name: &str, kind: Read<ExecutableKind>, con
     for (saved, read) in parameters.chain(variables) {
         executable.variables.extend(keep(read, || format!("The variable {}", saved.label()), saved, &mut unsupported));
     }
-    if let ExecutableKind::Sequence(container) | ExecutableKind::Unsupported(_, container) = &mut executable.kind {
+    if let Some(container) = executable.kind.container_mut() {
         for (saved, read) in constraint::all(element) {
             container.constraints.extend(keep(read, || "A precedence constraint".to_owned(), saved, &mut unsupported));
         }
     }
+    let handlers =
+        keep(handlers::all(element, connections), || "An event handler".to_owned(), element, &mut unsupported);
+    executable.handlers = handlers.unwrap_or_default().into();
     let features = keep(features::lacking(element), || kind_name.to_owned(), element, &mut unsupported);
     unsupported.extend(features.into_iter().flatten());
     Executable { unsupported, ..executable }

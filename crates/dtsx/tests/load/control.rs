@@ -11,8 +11,7 @@ fn unsupported_tasks_keep_their_name_place_and_children() {
     let cases = [
         ("Microsoft.ExecuteSQLTask", "Execute SQL Task"),
         ("Microsoft.SqlServer.Dts.Tasks.ScriptTask.ScriptTask, Microsoft.SqlServer.ScriptTask", "Script Task"),
-        ("SSIS.ExecutePackageTask.3", "Execute Package Task"),
-        ("STOCK:FOREACHLOOP", "Foreach Loop Container"),
+        ("STOCK:FOREACHLOOP", "Foreach Loop Container with no enumerator"),
         ("Acme.Pipeline, Acme, Version=1.0", "Task Acme.Pipeline"),
     ];
     for (class, what) in cases {
@@ -49,36 +48,21 @@ fn constraints_are_read_in_full() {
 
 #[test]
 fn only_features_that_are_switched_on_are_refused() {
-    let handler = |attributes: &str, body: &str| {
-        format!(
-            r#"<EventHandlers><EventHandler EventName="OnError" {attributes}>{body}</EventHandler></EventHandlers>"#
-        )
-    };
     let logging = |mode: u8| {
         format!(
             r#"<LoggingOptions LoggingMode="{mode}"><SelectedLogProviders><SelectedLogProvider/></SelectedLogProviders>
             </LoggingOptions>"#
         )
     };
-    let shield =
-        r#"<Variables><Variable ObjectName="Propagate"><VariableValue>0</VariableValue></Variable></Variables>"#;
     let configuration = r#"<Configurations><Configuration ObjectName="C"/></Configurations>"#;
     let cases = [
-        ("", &*handler("", TASK), Some("An event handler for OnError")),
-        ("", &handler("", shield), Some("An event handler for OnError")),
-        ("", &handler("", ""), None),
-        ("", &handler(r#"Disabled="True""#, TASK), None),
         (r#"EnableConfig="True""#, configuration, Some("The package configuration `C`")),
         ("", configuration, None),
         ("", &logging(1), Some("Logging to a log provider")),
         ("", &logging(2), None),
         ("", r#"<LoggingOptions LoggingMode="1"/>"#, None),
-        (r#"CheckpointUsage="1""#, "", Some("Restarting from checkpoints")),
         (r#"TransactionOption="2""#, "", Some("TransactionOption Required")),
         (r#"TransactionOption="0""#, "", None),
-        (r#"ForceExecutionResult="0""#, "", Some("ForceExecutionResult")),
-        (r#"MaxErrorCount="0""#, TASK, Some("A MaximumErrorCount other than 1")),
-        (r#"MaxErrorCount="0""#, "", None),
     ];
     for (attributes, body, expected) in cases {
         let found: Vec<String> = package(attributes, body).root.unsupported.into_iter().map(|part| part.what).collect();

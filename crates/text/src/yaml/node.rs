@@ -191,6 +191,11 @@ impl<'a> Node<'a> {
         self.text()?.parse().ok().or_else(|| self.expected(&format!("a whole number from 0 to {}", u32::MAX)))
     }
 
+    /// A count that is at least 1.
+    pub fn count(self) -> Option<usize> {
+        self.text()?.parse().ok().filter(|&count| count > 0).or_else(|| self.expected("a whole number above 0"))
+    }
+
     /// A locale, by its name or its Windows id.
     pub fn locale(self) -> Option<Locale> {
         self.parse(Locale::from_name)

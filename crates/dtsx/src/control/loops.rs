@@ -1,0 +1,70 @@
+//! Reads the For Loop, and the Foreach Loop with its enumerator.
+
+use rowmill_model::{Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Name};
+
+use super::container;
+use crate::connections::Connections;
+use crate::obstacle::{Obstacle, Read};
+use crate::variable;
+use crate::xml::Element;
+
+type Reader = fn(Element, &Connections) -> Read<Enumerator>;
+
+/// Each enumerator by the element that holds its settings, which is the same in every version.
+const ENUMERATORS: &[(&str, Reader)] = &[
+    ("ForEachFileEnumeratorProperties", files),
+    ("FEIEItems", items),
+    ("FEEADO", ado),
+    ("FEEFVE", |saved, _| Ok(Enumerator::Rows(saved.reference(saved.required("VariableName")?)))),
+    ("FEESchemaRowset", |_, _| Err(Obstacle::Use("over a schema rowset"))),
+    ("FEESMO", |_, _| Err(Obstacle::Use("over SMO objects"))),
+];
+
+pub fn for_loop(element: Element, connections: &Connections) -> Read<ExecutableKind> {
+    let formula = |name| element.setting(name).filter(|text| !text.trim().is_empty()).map(|text| element.formula(text));
+    let condition = element.formula(element.required("EvalExpression")?);
+    let settings = ForLoop { init: formula("InitExpression"), condition, step: formula("AssignExpression") };
+    Ok(ExecutableKind::ForLoop(settings, container(element, connections)))
+}
+
+pub fn foreach(element: Element, connections: &Connections) -> Read<ExecutableKind> {
+    let saved = element.child("ForEachEnumerator").ok_or(Obstacle::Use("with no enumerator"))?;
+    let (settings, read) = ENUMERATORS
+        .iter()
+        .find_map(|(tag, read)| Some((saved.child("ObjectData")?.child(tag)?, read)))
+        .ok_or(Obstacle::Use("with this enumerator"))?;
+    let mappings = element.list("ForEachVariableMappings", "ForEachVariableMapping").map(mapping);
+    let mut foreach =
+        Foreach { enumerator: read(settings, connections)?, mappings: mappings.collect::<Read<_>>()?, parallel: 1 };
+    for property in settings.children("FEFEProperty") {
+        property.apply(&["Folder", "FileSpec", "FileNameRetrievalType", "Recurse"], &mut foreach)?;
+    }
+    Ok(ExecutableKind::Foreach(foreach, container(element, connections)))
+}
+
+fn mapping(saved: Element) -> Read<(Name, usize)> {
+    let index = usize::try_from(saved.number::<i32>("ValueIndex")?.unwrap_or(0));
+    let index = index.map_err(|_| Obstacle::Use("that maps a whole item to one variable"))?;
+    Ok((saved.reference(saved.required("VariableName")?), index))
+}
+
+/// The defaults, to which [`foreach`] applies the saved properties.
+fn files(_: Element, _: &Connections) -> Read<Enumerator> {
+    let (folder, mask) = (Some(String::new()), "*.*".to_owned());
+    Ok(Enumerator::Files(Files { folder, mask, windows_mask: true, recurse: false, naming: FileNaming::Path }))
+}
+
+fn items(saved: Element, _: &Connections) -> Read<Enumerator> {
+    let item = |item: Element| item.children("FEIEItemValue").map(variable::item_value).collect();
+    saved.children("FEIEItem").map(item).collect::<Read<_>>().map(Enumerator::Items)
+}
+
+fn ado(saved: Element, _: &Connections) -> Read<Enumerator> {
+    // A variable holds one table, so all its rows are those of the first.
+    const GIVES_ROWS: [(&str, bool); 3] =
+        [("EnumerateTables", false), ("EnumerateAllRows", true), ("EnumerateRowsInFirstTable", true)];
+    match saved.parsed("EnumType", |value| value.choice(&GIVES_ROWS))? {
+        Some(false) => Err(Obstacle::Use("over the tables of a DataSet")),
+        _ => Ok(Enumerator::Rows(saved.reference(saved.required("VarName")?))),
+    }
+}

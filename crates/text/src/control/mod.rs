@@ -1,0 +1,44 @@
+//! The tasks and settings that steer a run: loops, assignments, child packages, handlers and what errors lead to.
+
+pub mod failure;
+pub mod handlers;
+pub mod loops;
+
+use rowmill_model::tasks::{ExecutePackage, ExpressionTask, PackageSource};
+use rowmill_model::{self as model, CheckpointUsage, Checkpoints, ExecutableKind, Name, PropertyExpression};
+
+use crate::tasks::Task;
+use crate::yaml::{Fields, Node};
+
+const USAGES: [(&str, CheckpointUsage); 3] =
+    [("never", CheckpointUsage::Never), ("if_exists", CheckpointUsage::IfExists), ("always", CheckpointUsage::Always)];
+
+/// `set`: each variable, and the expression that gives its value.
+pub fn set<'a>(node: Node<'a>, _: Task<'_, 'a>) -> ExecutableKind {
+    let step = |(name, value): (Name, Node)| Some((Some(name), value.formula()?));
+    let steps = node.some_entries("variable").into_iter().filter_map(step).collect();
+    ExecutableKind::Task(model::Task::ExpressionTask(ExpressionTask { steps }))
+}
+
+/// `run_package`: a child package, and the values of its parameters.
+pub fn run_package<'a>(node: Node<'a>, task: Task<'_, 'a>) -> ExecutableKind {
+    let mut fields = node.fields_or("`run_package`", "path");
+    fields.require("path");
+    let path = fields.property(("path", "PackageName"), task.computed, Node::text);
+    let given = fields.get("parameters").into_iter().flat_map(Node::entries);
+    let parameters = given.filter_map(|(name, value)| Some((name, value.value()?))).collect();
+    let source = PackageSource::Beside(path.unwrap_or_default());
+    ExecutableKind::Task(model::Task::ExecutePackage(ExecutePackage { source, parameters }))
+}
+
+/// The `checkpoint` of a package.
+pub fn checkpoints(package: &mut Fields, computed: &mut Vec<PropertyExpression>) -> Checkpoints {
+    let Some(node) = package.get("checkpoint") else { return Checkpoints::default() };
+    let mut fields = node.fields_or("`checkpoint`", "path");
+    fields.require("path");
+    Checkpoints {
+        file: fields.property(("path", "CheckpointFileName"), computed, Node::text),
+        save: fields.flag("save", true),
+        usage: fields.choice("resume", &USAGES).unwrap_or(CheckpointUsage::IfExists),
+    }
+}
