@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench import BenchError
 from bench.lazy import duckdb
-from bench.tables import Output
+from bench.tables import Columnstore, Output
 
 # Read more finely than declared, so that a stray digit is a difference and is not rounded away.
 _FINER = {"i4": "decimal(18,6)", "numeric": "decimal(18,6)", "dbTimeStamp": "timestamp_ns"}
@@ -23,24 +23,30 @@ class Digest:
 def digest(folder: Path, table: Output) -> Digest:
     # DuckDB writes the branches of a split as partitions, in folders called `column=value`.
     files = [*folder.glob(table.file), *folder.glob(f"*={table.name}/*.csv")]
+    files += folder.glob(f"{table.name}/*.parquet")
     if not files:
         raise BenchError(f"{folder.name} did not write {table.file}")
     dialect = "header = true, delim = ',', quote = '\"', escape = '\"', hive_partitioning = false"
-    if table.rejects:
+    if isinstance(table, Columnstore):
+        query = _hashes("read_parquet(?)")
+    elif table.rejects:
         query = f"select count(*) from read_csv(?, {dialect}, all_varchar = true)"
     else:
         _check_header(files[0], table)
         types = {name: _FINER.get(t.ssis, t.sql) for name, t in table.columns.items()}
-        query = f"""
-            select count(*), sum(h), sum(hash(n, h)) from (
-                select row_number() over () n, hash(hash(*columns(*))) h
-                from read_csv(?, {dialect}, auto_detect = false, columns = {types}))"""
+        query = _hashes(f"read_csv(?, {dialect}, auto_detect = false, columns = {types})")
     try:
         with duckdb.connect() as db:
             db.execute("set enable_progress_bar = false")
             return Digest(*db.execute(query, [list(map(str, files))]).fetchall()[0])
     except duckdb.Error as error:
         raise BenchError(f"{folder.name} wrote an unreadable {table.file}: {error}") from error
+
+
+def _hashes(rows: str) -> str:
+    return f"""
+        select count(*), sum(h), sum(hash(n, h)) from (
+            select row_number() over () n, hash(hash(*columns(*))) h from {rows})"""
 
 
 def _check_header(file: Path, table: Output) -> None:

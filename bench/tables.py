@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from bench.lazy import pl
 
@@ -100,3 +100,14 @@ class Output(Table):
     rejects: bool = False
     # Whether the order of the rows is part of the work, so that the peers must give it too.
     ordered: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Columnstore(Output):
+    """A Parquet file, or a table's folder of them, with Snappy and full row groups."""
+
+    GROUP_ROWS: ClassVar[int] = 1_048_576
+
+    @property
+    def file(self) -> str:
+        return f"{self.name}.parquet"

@@ -1,7 +1,7 @@
 """Builds .dtsx packages in the shape that the SSIS designer saves."""
 
 from bench.dtsx.asynchronous import aggregate, merge_join, sort, union_all
-from bench.dtsx.components import convert, derive, fill_cache, look_up, read, split, write
+from bench.dtsx.components import convert, derive, fill_cache, load, look_up, read, split, write
 from bench.dtsx.package import Package
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "convert",
     "derive",
     "fill_cache",
+    "load",
     "look_up",
     "merge_join",
     "read",

@@ -54,6 +54,21 @@ def write(rows: Port, table: Output) -> None:
         port.use(column, external=True)
 
 
+def load(rows: Port, table: Output) -> None:
+    """OLE DB Destination, in fast-load mode."""
+    destination = Component(rows.flow, "OLEDBDestination", f"Load {table.name}", version=4)
+    add_properties(
+        destination.element,
+        OpenRowset=f"[dbo].[{table.name}]",
+        AccessMode=3,
+        FastLoadOptions="TABLOCK,CHECK_CONSTRAINTS",
+    )
+    destination.connect("OleDbConnection", rows.flow.package.warehouse())
+    port = destination.input("OLE DB Destination Input", rows, errorRowDisposition="FailComponent")
+    for column in table.columns:
+        port.use(column, external=True)
+
+
 def derive(rows: Port, name: str, columns: Mapping[str, tuple[Type, str]]) -> Port:
     """Derived Column, from each new column's type and expression."""
     component = Component(rows.flow, "DerivedColumn", name, usesDispositions="true")

@@ -134,6 +134,14 @@ class Package:
             )
         return connection_id(table.name)
 
+    def warehouse(self) -> str:
+        """Adds an OLE DB connection whose tables are Parquet files in Out, and returns its id."""
+        manager = self._add_connection("OLEDB", "Warehouse")
+        target = '"parquet:" + @[$Package::Out]'
+        add(manager, "DTS:PropertyExpression", Name="ConnectionString").text = target
+        add(add(manager, "DTS:ObjectData"), "DTS:ConnectionManager")
+        return connection_id("Warehouse")
+
     def _add_connection(self, kind: str, name: str) -> Element:
         tag = "DTS:ConnectionManager"
         return _add_object(self._connections, tag, name, kind, refId=connection_id(name))

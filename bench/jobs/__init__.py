@@ -2,6 +2,7 @@
 
 from bench.jobs import (
     cleanse,
+    columnstore,
     fact_load,
     group_unique,
     lookup_keys,
@@ -24,6 +25,7 @@ JOBS = {
         group_unique.JOB,
         *sort.JOBS,
         merge_join.JOB,
+        columnstore.JOB,
         *shapes.JOBS,
         *lookup_keys.JOBS,
     )

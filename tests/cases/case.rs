@@ -22,11 +22,15 @@ pub enum Step {
 /// A run of the package, and what must come of it.
 #[derive(Default)]
 pub struct Run {
+    /// Another package than the case's own.
+    pub package: Option<String>,
     pub arguments: Vec<String>,
     pub exit: i32,
     pub says: Vec<String>,
     pub never: Vec<String>,
     pub leaves: Vec<File>,
+    /// Files and folders that it must leave, whatever they hold.
+    pub writes: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -119,6 +123,8 @@ impl Case {
     fn instruct(&mut self, line: &str) {
         match line.split_once(' ').unwrap_or((line, "")) {
             ("args", words) => self.run().arguments.extend(words.split_whitespace().map(str::to_owned)),
+            ("package", path) => self.run().package = Some(path.to_owned()),
+            ("writes", path) => self.run().writes.push(path.to_owned()),
             ("exit", code) => self.run().exit = code.parse().expect("an exit code is a number"),
             ("says", text) => self.run().says.push(text.to_owned()),
             ("never", text) => self.run().never.push(text.to_owned()),

@@ -11,12 +11,14 @@ use crate::case::File;
 pub struct Folder {
     root: TempDir,
     expected: BTreeMap<PathBuf, File>,
+    /// What must be there, whatever it holds.
+    opaque: Vec<PathBuf>,
 }
 
 impl Folder {
     pub fn new() -> Self {
         let root = TempDir::with_prefix("rowmill-case-").expect("a temporary folder can be made");
-        Self { root, expected: BTreeMap::new() }
+        Self { root, expected: BTreeMap::new(), opaque: Vec::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -35,6 +37,10 @@ impl Folder {
         self.expected.insert(path, file.clone());
     }
 
+    pub fn allow(&mut self, path: &str) {
+        self.opaque.push(self.path().join(path));
+    }
+
     /// How the folder differs from what it held before, with `written` on top.
     pub fn differences(&mut self, written: &[File]) -> Vec<String> {
         self.expected.extend(written.iter().map(|file| (self.root.path().join(&file.path), file.clone())));
@@ -45,8 +51,11 @@ impl Folder {
         let present = walkdir::WalkDir::new(self.path()).min_depth(1).into_iter();
         let stray = present
             .map(|entry| entry.expect("the folder can be listed").into_path())
-            .filter(|path| !self.expected.keys().any(|expected| expected.starts_with(path)));
-        wrong.chain(stray.map(|path| format!("{} should not be there", path.display()))).collect()
+            .filter(|path| !self.expected.keys().chain(&self.opaque).any(|expected| expected.starts_with(path)))
+            .filter(|path| !self.opaque.iter().any(|opaque| path.starts_with(opaque)));
+        let absent =
+            self.opaque.iter().filter(|path| !path.exists()).map(|path| format!("{} is missing", path.display()));
+        wrong.chain(absent).chain(stray.map(|path| format!("{} should not be there", path.display()))).collect()
     }
 }
 

@@ -34,6 +34,8 @@
 //! | Line of a `run` | Meaning |
 //! |---|---|
 //! | `args WORDS` | Further arguments, which win over a mode's. A case with no package section names its package here |
+//! | `package PATH` | Runs this `file` in place of the package, as to read back what that wrote |
+//! | `writes PATH` | A file or folder that the run must leave, whose bytes are not compared |
 //! | `exit CODE` | The exit code, if it is not 0 |
 //! | `says TEXT`, `never TEXT` | Text that the run must print, or must not |
 //! | `every-piece-size` | Adds a mode for each piece size, up to that of the largest `file` |
@@ -111,7 +113,7 @@ fn play(run: &Run, package: Option<&str>, mode: &str, folder: &mut Folder) -> Re
     let words: Vec<&str> = mode.split_whitespace().collect();
     let of_mode = words.chunk_by(|_, next| !next.starts_with("--")).filter(|option| !is_set(option[0])).flatten();
     let options = run.arguments.iter().map(String::as_str).chain(of_mode.copied());
-    let arguments: Vec<&str> = ["run"].into_iter().chain(package).chain(options).collect();
+    let arguments: Vec<&str> = ["run"].into_iter().chain(run.package.as_deref().or(package)).chain(options).collect();
     let ended = support::rowmill(folder.path(), &arguments);
     let printed = ended.stderr + &ended.stdout;
 
@@ -121,6 +123,7 @@ fn play(run: &Run, package: Option<&str>, mode: &str, folder: &mut Folder) -> Re
     }
     faults.extend(run.says.iter().filter(|text| !printed.contains(*text)).map(|text| format!("`{text}` is not said")));
     faults.extend(run.never.iter().filter(|text| printed.contains(*text)).map(|text| format!("`{text}` is said")));
+    run.writes.iter().for_each(|path| folder.allow(path));
     faults.extend(folder.differences(&run.leaves));
     if faults.is_empty() { Ok(()) } else { Err(format!("{}\n\n{printed}", faults.join("\n"))) }
 }

@@ -49,6 +49,8 @@ pub enum Place {
         file: String,
         /// The line, from 1.
         line: Option<u64>,
+        /// The row, from 1, in data that has no lines.
+        row: Option<u64>,
         /// The column's name.
         column: Option<String>,
     },
@@ -64,12 +66,17 @@ pub enum Place {
 impl Place {
     /// A whole file.
     pub fn file(file: impl fmt::Display) -> Self {
-        Self::Data { file: file.to_string(), line: None, column: None }
+        Self::Data { file: file.to_string(), line: None, row: None, column: None }
     }
 
     /// A line of a file.
     pub fn line(file: impl fmt::Display, line: u64) -> Self {
-        Self::Data { file: file.to_string(), line: Some(line), column: None }
+        Self::Data { file: file.to_string(), line: Some(line), row: None, column: None }
+    }
+
+    /// A row of a file that has no lines.
+    pub fn row(file: impl fmt::Display, row: u64) -> Self {
+        Self::Data { file: file.to_string(), line: None, row: Some(row), column: None }
     }
 
     /// The same place in the data, narrowed to a column.
@@ -92,9 +99,10 @@ impl Place {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Data { file, line, column } => {
+            Self::Data { file, line, row, column } => {
                 f.write_str(file)?;
                 line.iter().try_for_each(|line| write!(f, ", line {line}"))?;
+                row.iter().try_for_each(|row| write!(f, ", row {row}"))?;
                 column.iter().try_for_each(|column| write!(f, ", column {column}"))
             }
             Self::Source { source, range } => {

@@ -3,7 +3,20 @@
 pub mod column_files;
 pub mod flat;
 mod local;
+pub mod parquet;
 mod publish;
 mod reservation;
 
 pub use publish::undo_append;
+use rowmill_types::Fault;
+
+/// The ErrorCode of a value that does not fit its column. Files that SSIS lacks take those of the Flat File Source.
+fn conversion_error_code(fault: Fault) -> u32 {
+    match fault {
+        Fault::FieldCount(..) => 0xC020_9083,
+        _ if fault.is_truncation() => 0xC020_9085,
+        Fault::SignMismatch(_) => 0xC020_9086,
+        Fault::Overflow(_) => 0xC020_9087,
+        _ => 0xC020_9084,
+    }
+}

@@ -12,6 +12,10 @@ pub trait Origin: Send + Sync {
     fn file(&self) -> &str;
     /// The line that each of these rows starts on. The rows ascend.
     fn lines(&self, rows: &[u32]) -> Vec<u64>;
+    /// The place of one of those lines.
+    fn place(&self, line: u64) -> Place {
+        Place::line(self.file(), line)
+    }
     /// These rows as the source has them.
     fn raw(&self, rows: &[u32]) -> Column;
 }
@@ -144,7 +148,7 @@ impl Buffer {
     /// Where a row stands in its source, if that is still known.
     pub fn place(&self, row: u32) -> Option<Place> {
         let (origin, rows) = self.origin(&[row])?;
-        Some(Place::line(origin.file(), *origin.lines(&rows).first()?))
+        Some(origin.place(*origin.lines(&rows).first()?))
     }
 
     /// The source, and these rows' positions in it.

@@ -18,6 +18,15 @@ pub enum Operator {
     Union(Vec<Box<dyn RowTransform>>),
     /// Takes rows out of a tree. If it has an output, they also go on there.
     Destination(Input),
+    /// A destination that can refuse rows, and whose long work must not hold up the tree that feeds it.
+    Loader {
+        /// Sees each buffer first.
+        screen: Arc<dyn Screen>,
+        /// Takes the rows that pass.
+        input: Input,
+        /// Hands out the work that the sink has left, as jobs that send no rows.
+        chores: Arc<dyn Source>,
+    },
     /// Ends a tree at each input and starts a new one. The sinks and the source share the component's state.
     Asynchronous(Vec<Input>, Arc<dyn Source>),
 }
@@ -31,7 +40,7 @@ impl Operator {
             Self::Row(transform) if transform.copies_rows() => Kind::Multicast,
             Self::Row(_) => Kind::Row,
             Self::Union(_) => Kind::Union,
-            Self::Destination(_) => Kind::Destination,
+            Self::Destination(_) | Self::Loader { .. } => Kind::Destination,
             Self::Asynchronous(_, source) if source.splits_one_buffer() => match declared {
                 Kind::RowUnlessSpooled => Kind::SpooledRow,
                 _ => Kind::Serial,
@@ -82,6 +91,12 @@ pub trait RowTransform: Send + Sync {
     fn copies_rows(&self) -> bool {
         false
     }
+}
+
+/// What stands before the sink of an [`Operator::Loader`]. It sees buffers on any worker and in any order.
+pub trait Screen: Send + Sync {
+    /// Gives the rows that fail to [`Outputs::dispose`], and returns the others with the columns that the sink takes.
+    fn admit(&self, buffer: Buffer, out: &mut Outputs) -> Result<Buffer>;
 }
 
 /// The end of an execution tree: a destination, or an input of an asynchronous component.

@@ -139,6 +139,12 @@ impl<'a> Carrier<'a> {
                 };
                 (rows, self.run(node, Phase::ProcessInput, &mut cargo.stop, rejoin))
             }
+            Action::Admit(screen) => {
+                let Some(buffer) = self.take(Slot { node, input: 0 }, cargo) else { return };
+                let slot = &mut cargo.slots[first];
+                let admit = |out: &mut Outputs| screen.admit(buffer, out).map(|admitted| *slot = Some(admitted));
+                (0, self.run(node, Phase::ProcessInput, &mut cargo.stop, admit))
+            }
             Action::Pass if self.readers[node].len() > 1 => (0, vec![cargo.slots[first].clone()]),
             Action::Pass => return,
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
 use crate::union::Queue;
-use crate::{Backlog, Graph, Input, Layout, Operator, RowTransform, Source, Store, Tuning, Workspace};
+use crate::{Backlog, Graph, Input, Layout, Operator, RowTransform, Screen, Source, Store, Tuning, Workspace};
 
 /// A source, and everything that its rows pass until they reach sinks.
 pub struct Tree {
@@ -17,6 +17,13 @@ pub struct Tree {
     pub after: Vec<usize>,
     /// The last piece whose rows may reach a sink: the first that failed.
     pub last_piece: AtomicU64,
+}
+
+impl Tree {
+    fn new(root: usize, source: Arc<dyn Source>, start: Start, after: Vec<usize>) -> Self {
+        let (steps, ends) = Default::default();
+        Self { root, source, start, steps, ends, after, last_piece: AtomicU64::new(u64::MAX) }
+    }
 }
 
 /// Where a tree's rows come from.
@@ -48,6 +55,8 @@ pub enum Action {
     Rejoin,
     /// Passes a destination's rows on, and leaves them in its slot too.
     Pass,
+    /// Leaves in its slot only what a destination admits.
+    Admit(Arc<dyn Screen>),
 }
 
 pub struct End {
@@ -57,6 +66,8 @@ pub struct End {
 
 pub fn grow(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace: &Arc<Workspace>) -> Vec<Tree> {
     let (layout, mut trees) = (Layout::new(graph, tuning.rewrites), Vec::<Tree>::new());
+    // No rows pass through the chores of a loader, so the layout has no tree for them.
+    let mut background = Vec::new();
     for (node, operator) in operators.into_iter().enumerate() {
         let inputs: Vec<usize> = graph.nodes[node].inputs.iter().map(|edge| layout.homes[edge.node]).collect();
         let mut step = |input: usize, action| trees[inputs[input]].steps.push(Step { node, action });
@@ -70,6 +81,11 @@ pub fn grow(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace:
             Operator::Destination(sink) => {
                 step(0, Action::Pass);
                 (vec![sink], None)
+            }
+            Operator::Loader { screen, input, chores } => {
+                step(0, Action::Admit(screen));
+                background.push(Tree::new(node, chores, Start::Asynchronous, Vec::new()));
+                (vec![input], None)
             }
             Operator::Union(adapters) => {
                 adapters
@@ -91,9 +107,9 @@ pub fn grow(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace:
             trees[inputs[input]].ends.push(End { slot: Slot { node, input }, sink });
         }
         if let Some((source, start)) = start {
-            let (steps, ends, after) = (Vec::new(), Vec::new(), layout.trees[trees.len()].after.clone());
-            trees.push(Tree { root: node, source, start, steps, ends, after, last_piece: AtomicU64::new(u64::MAX) });
+            trees.push(Tree::new(node, source, start, layout.trees[trees.len()].after.clone()));
         }
     }
+    trees.append(&mut background);
     trees
 }

@@ -1,8 +1,8 @@
 //! The seam between components and everything around them.
 //!
 //! A component goes through three steps. It is **bound** to the columns of its inputs, with a [`Binder`], which does
-//! no I/O. It is told which of its columns are read. Then it is **started** as a [`Stage`], and gives the engine an
-//! operator. All that it needs from outside, it asks of the [`Host`].
+//! no I/O but to ask for a schema. It is told which of its columns are read. Then it is **started** as a [`Stage`],
+//! and gives the engine an operator. All that it needs from outside, it asks of the [`Host`].
 
 mod binder;
 mod cache;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_flow::{Edge, Kind, Node, Output};
 use rowmill_host::{Binder, Host, Stage};
-use rowmill_model::{Component, ComponentKind, DataFlow, ErrorField, Path, Port};
+use rowmill_model::{Component, DataFlow, ErrorField, Path, Port};
 use rowmill_types::{Conventions, DataType, Schema};
 
 use crate::{order, registry};
@@ -38,10 +38,12 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> (Vec<
                 if let Port::Output(output) = path.port { output } else { flow.components[path.from].outputs.len() };
             Some(Edge { node: nodes[path.from]?, output })
         };
-        let edges = match paths.iter().map(edge).collect::<Option<Vec<Edge>>>() {
-            Some(edges) => edges,
-            None if matches!(component.kind, ComponentKind::Unsupported(_)) => Vec::new(),
-            None => continue,
+        let locate = |problem: Diagnostic| problem.at(component.place.clone()).within(&component.name);
+        let Some(edges) = paths.iter().map(edge).collect::<Option<Vec<Edge>>>() else {
+            let unknown = vec![Schema::default(); paths.len()];
+            let refusal = registry::bind(&mut Binder::new(host, component, &unknown, conventions, &mut next_id)).err();
+            problems.extend(refusal.filter(|problem| problem.code == "unsupported").map(locate));
+            continue;
         };
         let inputs: Vec<Schema> = edges.iter().map(|edge| bound[edge.node].schemas[edge.output].clone()).collect();
         let mut binder = Binder::new(host, component, &inputs, conventions, &mut next_id);
@@ -54,7 +56,7 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> (Vec<
             }
             Err(problem) => own.push(problem),
         }
-        problems.extend(own.into_iter().map(|problem| problem.at(component.place.clone()).within(&component.name)));
+        problems.extend(own.into_iter().map(locate));
     }
     (bound, problems)
 }

@@ -1,5 +1,5 @@
 //! Turns a Data Flow Task into a graph for the engine: binds each component's columns, checks the whole, and works
-//! out which columns are read. It does no I/O until a plan is started.
+//! out which columns are read. Until a plan is started, its only I/O is to ask for a schema that is not declared.
 
 mod bind;
 mod buffers;

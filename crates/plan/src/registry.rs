@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_files::{column_files, flat};
+use rowmill_files::{column_files, flat, parquet};
 use rowmill_flow::Kind::*;
 use rowmill_host::{Binder, Stage};
 use rowmill_model::ComponentKind as Kind;
@@ -20,6 +20,9 @@ pub fn bind(binder: &mut Binder) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)>
     match &binder.component.kind {
         Kind::FlatFileSource(settings) => entry(NONE, Source, flat::bind_source, settings, binder),
         Kind::FlatFileDestination(settings) => entry(ONE, Destination, flat::bind_destination, settings, binder),
+        Kind::OleDbDestination(settings) => entry(ONE, Destination, parquet::bind_table, settings, binder),
+        Kind::ParquetSource(settings) => entry(NONE, Source, parquet::bind_source, settings, binder),
+        Kind::ParquetDestination(settings) => entry(ONE, Destination, parquet::bind_destination, settings, binder),
         Kind::Aggregate(settings) => entry(ONE, Blocking, transforms::aggregate::bind, settings, binder),
         Kind::Audit(settings) => entry(ONE, Row, transforms::audit::bind, settings, binder),
         Kind::CacheTransform(settings) => entry(ONE, Destination, transforms::cache_transform::bind, settings, binder),

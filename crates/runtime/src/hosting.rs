@@ -100,9 +100,10 @@ impl Host for Context {
         }
         let target = self.target(&saved.name)?;
         let mut connection = saved.clone();
-        let applies =
-            |expression: &&PropertyExpression| target.is_none() || !expression.property.eq_ignore_ascii_case(TARGET);
-        saved.expressions.iter().filter(applies).try_for_each(|expression| self.apply(expression, &mut connection))?;
+        let applies = |expression: &&PropertyExpression| target.is_none() || !saved.is_in_target(&expression.property);
+        for expression in saved.expressions.iter().filter(applies) {
+            self.apply(expression, &mut connection).map_err(|error| saved.censor(&expression.property, error))?;
+        }
         if let Some(target) = &target {
             connection.set(TARGET, PropertyValue(target)).map_err(|error| error.diagnostic(TARGET))?;
         }

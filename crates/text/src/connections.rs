@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::connections::{self, Cache, FileUsage};
-use rowmill_model::{Connection, ConnectionKind, Name, Unsupported};
+use rowmill_model::connections::{self, Cache, FileUsage, OleDb, Secret};
+use rowmill_model::{Connection, ConnectionKind, Name, PropertyExpression};
 use rowmill_types::DataType;
 
 use crate::file::{File, Layout};
@@ -100,6 +100,21 @@ impl<'a> Connections<'a> {
         }
     }
 
+    /// The declared database that `reference` names.
+    pub fn database(&self, reference: Node) -> Option<Name> {
+        let name = reference.name()?;
+        let help = format!("declare one under `connections`, as in `{}: parquet:warehouse`", name.text);
+        match self.declared.get(&name.text) {
+            Some(Declared::Database | Declared::Faulty) => Some(name),
+            Some(_) => reference.refuse(format!("`{}` is not a database connection", name.text), help),
+            None => {
+                let problem = Diagnostic::error("unknown-name", format!("no connection is called `{}`", name.text));
+                reference.report(problem.help(help).suggest(&name.text, self.declared.keys()));
+                None
+            }
+        }
+    }
+
     /// Adds the file that a step describes, under the step's name if that is free.
     pub fn add_file(&mut self, task: &str, step: &str, file: File) -> Name {
         let connection = file.into_connection(self.name_or(step, format!("{task}.{step}")));
@@ -152,9 +167,7 @@ fn plain(name: String, node: Node, kind: ConnectionKind) -> Connection {
 fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
     match node.scalar() {
         Some(target) if DATABASE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)) => {
-            let place = Some(node.line());
-            let database = Unsupported { what: "A database connection".into(), place: place.clone() };
-            Some((Connection { place, ..plain(name, node, ConnectionKind::Unsupported(database)) }, Declared::Database))
+            Some((database(name, node, target), Declared::Database))
         }
         Some(_) => Some(file(Layout::Csv, name, node)),
         None => {
@@ -164,6 +177,16 @@ fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
             Some(read(name, settings))
         }
     }
+}
+
+fn database(name: String, node: Node, target: &str) -> Connection {
+    // Only a folder is computed: in a password, `${` is two characters like any other.
+    let is_folder = target.starts_with("parquet:");
+    let formula = (is_folder && node.is_computed()).then(|| node.template()).flatten();
+    let expression = formula.map(|formula| PropertyExpression { property: "ConnectionString".into(), formula });
+    let target = Secret::new(if is_folder { target.replace("$${", "${") } else { target.to_owned() });
+    let connection = plain(name, node, ConnectionKind::OleDb(OleDb { target, ..OleDb::default() }));
+    Connection { place: Some(node.line()), expressions: expression.into_iter().collect(), ..connection }
 }
 
 fn file(layout: Layout, name: String, node: Node) -> (Connection, Declared) {

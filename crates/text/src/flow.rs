@@ -174,11 +174,11 @@ fn port(reference: Node, step: &str, outputs: &Outputs, name: Option<&str>) -> R
     let unknown = |message: String| Diagnostic::error("unknown-name", message);
     let errors = outputs.error_columns.is_some().then_some(ERRORS);
     let port = match name {
+        Some(_) if name == errors => Port::Error,
         _ if outputs.names.is_empty() => {
             return Err(unknown(format!("`{step}` passes no rows on")).help("name the step that it reads"));
         }
         None => Port::Output(0),
-        Some(_) if name == errors => Port::Error,
         Some(name) => outputs.names.iter().position(|output| output == name).map(Port::Output).ok_or_else(|| {
             let known = outputs.names.iter().map(String::as_str).chain(errors);
             unknown(format!("`{step}` has no output `{name}`")).suggest(name, known)

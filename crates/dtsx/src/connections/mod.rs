@@ -3,6 +3,7 @@
 mod cache;
 mod file;
 mod flat_file;
+mod ole_db;
 
 use rowmill_model::{Connection, ConnectionKind, Name};
 
@@ -17,6 +18,7 @@ type Reader = fn(Element) -> Read<ConnectionKind>;
 const CLASSES: &[Class<Reader>] = &[
     Class::read("Flat File connection", &["FLATFILE"], flat_file::read),
     Class::read("Cache connection", &["CACHE"], cache::read),
+    Class::read("OLE DB connection", &["OLEDB"], ole_db::read),
     Class::named("ADO connection", &["ADO"]),
     Class::named("ADO.NET connection", &["ADO.NET"]),
     Class::named("Analysis Services connection", &["MSOLAP90", "MSOLAP100"]),
@@ -24,7 +26,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("File connection", &["FILE"], file::read),
     Class::named("Multiple Files connection", &["MULTIFILE"]),
     Class::named("Multiple Flat Files connection", &["MULTIFLATFILE"]),
-    Class::named("OLE DB connection", &["OLEDB"]),
     Class::named("SMO connection", &["SMOServer"]),
 ];
 

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::component::Reader;
-use super::{blocking, column_files, flat_file, lookup, row};
+use super::{blocking, column_files, database, flat_file, lookup, row};
 use crate::class::{self, Class};
 use crate::xml::Element;
 
@@ -25,6 +25,7 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("Merge", &["Merge", "{36E0E750-2510-4776-AA6E-17EAE84FD63E}", "{FF3FEC06-FAA6-4874-B061-7BEB17A0C215}"], blocking::merge),
     Class::read("Merge Join", &["MergeJoin", "{14D43A4F-D7BD-489D-829E-6DE35750CFE4}", "{C6811950-DD25-48CF-A846-9856185FCB8E}"], blocking::merge_join),
     Class::read("Multicast", &["Multicast", "{EC139FBC-694E-490B-8EA7-35690FB0F445}", "{5A44DC2D-5A32-4F6C-8918-C005CD951CFD}"], row::multicast),
+    Class::read("OLE DB Destination", &["OLEDBDestination", "{4ADA7EAA-136C-4215-8098-D7A7C27FC0D1}", "{63F60893-F24D-421A-A481-86C53A0ADBA8}"], database::ole_db_destination),
     Class::read("Row Count", &["RowCount", "{E2697D8C-70DA-42B2-8208-A19CE3A9FE41}", "{BA5B06BC-5EC0-47EC-BFE8-036AB26C6A02}"], row::row_count),
     Class::read("Sort", &["Sort", "{5B1A3FF5-D366-4D75-AD1F-F19A36FCBEDB}", "{5C680814-BA33-4C2E-86E2-E36F74189C1D}"], blocking::sort),
     Class::read("Union All", &["UnionAll", "{B594E9A8-4351-4939-891C-CFE1AB93E925}", "{190DA0CA-EB43-4D46-A47C-FAD498103565}"], row::union_all),
@@ -46,7 +47,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("ODBC Destination", &["SSISODBCDst"]),
     Class::named("ODBC Source", &["SSISODBCSrc"]),
     Class::named("OLE DB Command", &["OLEDBCommand", "{93FFEC66-CBC8-4C7F-9C6A-CB1C17A7567D}", "{6B22199D-347E-45F2-A439-AD5C434BD431}"]),
-    Class::named("OLE DB Destination", &["OLEDBDestination", "{4ADA7EAA-136C-4215-8098-D7A7C27FC0D1}", "{63F60893-F24D-421A-A481-86C53A0ADBA8}"]),
     Class::named("OLE DB Source", &["OLEDBSource", "{165A526D-D5DE-47FF-96A6-F8274C19826B}", "{D1AA3237-CE07-40F9-AA7D-DB75A2552BAC}"]),
     Class::named("Percentage Sampling", &["PctSampling", "{05322586-D434-4593-8BE4-8CFC766D9C8B}", "{5E2975CC-9B12-4769-A3BF-9E7CF3E134F7}"]),
     Class::named("Pivot", &["Pivot", "{1D55C0C7-52E2-4F6F-BD01-25F7B4A8813D}"]),

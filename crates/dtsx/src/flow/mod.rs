@@ -4,6 +4,7 @@ mod blocking;
 mod classes;
 mod column_files;
 mod component;
+mod database;
 mod flat_file;
 mod lineage;
 mod lookup;

@@ -1,6 +1,6 @@
 //! Each kind of component, and the paths between them.
 
-use rowmill_model::components::{AuditItem, EmptyFields, NoMatch, Quoting};
+use rowmill_model::components::{AuditItem, EmptyFields, FastLoad, FastLoadOptions, NoMatch, Quoting};
 use rowmill_model::{ColumnRef, Component, ComponentKind, DataFlow, Disposition, ErrorField, Port, Target};
 use rowmill_types::{CodePage, ColumnId, DataType};
 
@@ -80,6 +80,29 @@ pub fn file_to_file() -> String {
         </input></inputs></component>"#
     );
     with_connection(&flow_xml(&components, &["bad>in"]))
+}
+
+#[test]
+fn an_ole_db_destination_keeps_its_fast_load_settings() {
+    let read = |all: &[(&str, &str)]| component("Microsoft.OLEDBDestination", &(properties(all) + CONNECTION)).kind;
+    let ComponentKind::OleDbDestination(settings) = read(&[
+        ("AccessMode", "4"),
+        ("OpenRowsetVariable", "User::Table"),
+        ("FastLoadKeepNulls", "true"),
+        ("FastLoadOptions", "tablock, ORDER([a] ASC, b DESC),ROWS_PER_BATCH = 10"),
+        ("FastLoadMaxInsertCommitSize", "2147483647"),
+    ]) else {
+        panic!()
+    };
+    assert!(settings.is_fast_load && settings.through_variable && settings.table_variable == "User::Table");
+    let order = Some("[a] ASC, b DESC".to_owned());
+    let options = FastLoadOptions { table_lock: true, rows_per_batch: Some(10), order, ..FastLoadOptions::default() };
+    assert_eq!(
+        settings.fast_load,
+        FastLoad { keep_identity: false, keep_nulls: true, commit_size: 2_147_483_647, options }
+    );
+    let ComponentKind::Unsupported(command) = read(&[("AccessMode", "2")]) else { panic!() };
+    assert_eq!(command.what, "OLE DB Destination that writes through a SQL command");
 }
 
 #[test]

@@ -66,10 +66,22 @@ fn cache_keys_follow_their_index_positions() {
 }
 
 #[test]
+fn an_ole_db_connection_prints_no_secret() {
+    let expression =
+        r#"<PropertyExpression Name="ConnectionString">"Password=hunter2"</PropertyExpression><ObjectData>"#;
+    let saved = manager("C", "OLEDB", r#"ConnectionString="Password=hunter2" Retain="True""#, "");
+    let package =
+        package("", &format!("<ConnectionManagers>{}</ConnectionManagers>", saved.replace("<ObjectData>", expression)));
+    let ConnectionKind::OleDb(database) = &package.connections[0].kind else { panic!() };
+    assert_eq!((database.target.reveal(), database.retain_same_connection), ("Password=hunter2", true));
+    assert_eq!(package.connections[0].expressions.len(), 1);
+    assert!(!format!("{package:?}").contains("hunter2"));
+}
+
+#[test]
 fn unsupported_connections_keep_their_kind_and_no_secret() {
     let secret = r#"ConnectionString="Password=hunter2""#;
     let cases = [
-        ("OLEDB", secret, "OLE DB connection"),
         ("ADO.NET:System.Data.SqlClient.SqlConnection, System.Data", secret, "ADO.NET connection"),
         ("FTP", secret, "FTP connection"),
         ("CACHE", r#"UseFile="True""#, "Cache connection that uses a .caw file"),

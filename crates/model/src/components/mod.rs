@@ -2,14 +2,18 @@
 
 mod blocking;
 mod column_files;
+mod database;
 mod flat_file;
 mod lookup;
+mod parquet;
 mod row;
 
 pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
 pub use column_files::{Export, ExportColumn, IfExists, Import, ImportColumn};
+pub use database::{ExternalColumn, FastLoad, FastLoadOptions, OleDbDestination};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
+pub use parquet::{Compression, ParquetColumn, ParquetDestination, ParquetSource, Timestamps};
 pub use row::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
     Multicast, RowCount, UnionAll, UnionColumn, UnionSources,
@@ -50,6 +54,9 @@ kinds! {
         FlatFileSource,
         Lookup,
         MergeJoin,
+        OleDbDestination,
+        ParquetDestination,
+        ParquetSource,
         RowCount,
         Sort;
     without:

@@ -2,16 +2,20 @@
 
 mod file;
 mod flat_file;
+mod ole_db;
+
+use std::fmt;
 
 pub use file::{File, FileUsage};
 pub use flat_file::{FileColumn, FlatFile, Format, HeaderMatch};
-use rowmill_diagnostic::Place;
+pub use ole_db::{OleDb, Secret};
+use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_types::DataType;
 
 use crate::{Properties, PropertyError, PropertyExpression, PropertyValue, Unsupported};
 
 /// A connection manager.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Connection {
     /// Its name, which is unique in its package.
     pub name: String,
@@ -25,6 +29,35 @@ pub struct Connection {
     pub kind: ConnectionKind,
 }
 
+impl Connection {
+    /// Whether this property is its connection string, or a part of it.
+    pub fn is_in_target(&self, property: &str) -> bool {
+        let parts = if matches!(self.kind, ConnectionKind::OleDb(_)) { &ole_db::PARTS[..] } else { &[] };
+        parts.iter().chain(&["ConnectionString"]).any(|name| name.eq_ignore_ascii_case(property))
+    }
+
+    /// The problem with the expression of a property, without words that could quote a password from it.
+    pub fn censor(&self, property: &str, problem: Diagnostic) -> Diagnostic {
+        if !matches!(self.kind, ConnectionKind::OleDb(_)) {
+            return problem;
+        }
+        let message = format!("the expression for the {property} of `{}` cannot be evaluated", self.name);
+        Diagnostic::error(problem.code, message).at(self.place.clone()).help(format!(
+            "check its variables, or give the target with --connection \"{}=TARGET\"; it is not shown, since it may hold a password",
+            self.name
+        ))
+    }
+}
+
+/// An expression may spell out a password, so only the property that it sets is shown.
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let computed: Vec<_> = self.expressions.iter().map(|expression| &expression.property).collect();
+        let mut fields = f.debug_struct("Connection");
+        fields.field("name", &self.name).field("computed", &computed).field("kind", &self.kind).finish_non_exhaustive()
+    }
+}
+
 /// What a connection connects to.
 #[derive(Debug, Clone)]
 pub enum ConnectionKind {
@@ -34,6 +67,8 @@ pub enum ConnectionKind {
     File(File),
     /// Rows kept in memory for lookups.
     Cache(Cache),
+    /// A database.
+    OleDb(OleDb),
     /// Something that Rowmill lacks. It matters only if an enabled task uses it.
     Unsupported(Unsupported),
 }
@@ -53,6 +88,7 @@ impl Properties for Connection {
             _ if name.eq_ignore_ascii_case("Description") => Ok(()),
             ConnectionKind::FlatFile(file) => file.set(name, value),
             ConnectionKind::File(file) => file.set(name, value),
+            ConnectionKind::OleDb(database) => database.set(name, value),
             ConnectionKind::Cache(_) => Err(PropertyError::Unknown),
             // The connection itself is reported, if it is used.
             ConnectionKind::Unsupported(_) => Ok(()),

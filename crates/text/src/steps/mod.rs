@@ -2,10 +2,12 @@
 
 mod aggregate;
 mod column_files;
+mod database;
 mod flat_file;
 mod join;
 mod lookup;
 mod order;
+mod parquet;
 mod row;
 
 use rowmill_diagnostic::Diagnostic;
@@ -35,8 +37,11 @@ type Read = for<'a> fn(Node<'a>, &mut Step<'_, 'a>) -> ComponentKind;
 pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("read_csv", (Inputs::None, |node, step| flat_file::source(Csv, node, step))),
     ("read_fixed", (Inputs::None, |node, step| flat_file::source(Fixed, node, step))),
+    ("read_parquet", (Inputs::None, parquet::source)),
     ("write_csv", (Inputs::One, |node, step| flat_file::destination(Csv, node, step))),
     ("write_fixed", (Inputs::One, |node, step| flat_file::destination(Fixed, node, step))),
+    ("write_parquet", (Inputs::One, parquet::destination)),
+    ("write_table", (Inputs::One, database::write_table)),
     ("derive", (Inputs::One, row::derive)),
     ("convert", (Inputs::One, row::convert)),
     ("split", (Inputs::One, row::split)),
@@ -187,7 +192,9 @@ fn usual_error_columns(is_source: bool) -> Vec<(ErrorField, NewColumn)> {
 fn error_column((name, node): (Name, Node), is_source: bool) -> Option<(ErrorField, NewColumn)> {
     let own_name = name.text.strip_prefix("error_").unwrap_or(&name.text);
     match if node.is_empty() { node.named(own_name, &ERROR_FIELDS) } else { node.choice(&ERROR_FIELDS) }? {
-        ErrorField::Row if !is_source => node.refuse("only a reader has the row as it stands in the file", "remove it"),
+        ErrorField::Row if !is_source => {
+            node.refuse("only a reader of flat files has the row as it stands in the file", "remove it")
+        }
         field => Some((field, new_column(name, None))),
     }
 }

@@ -13,6 +13,7 @@ use rowmill_types::{
 };
 
 use super::rows::{Lines, Rows};
+use crate::conversion_error_code as error_code;
 use crate::flat::dialect::Dialect;
 
 /// The columns that a source makes.
@@ -33,16 +34,6 @@ struct FieldColumn {
     cast: Cast,
     binary: bool,
     guard: Guard,
-}
-
-fn error_code(fault: Fault) -> u32 {
-    match fault {
-        Fault::FieldCount(..) => 0xC020_9083,
-        _ if fault.is_truncation() => 0xC020_9085,
-        Fault::SignMismatch(_) => 0xC020_9086,
-        Fault::Overflow(_) => 0xC020_9087,
-        _ => 0xC020_9084,
-    }
 }
 
 impl Columns {

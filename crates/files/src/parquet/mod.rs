@@ -1,0 +1,23 @@
+//! Parquet files, and tables that are folders of them.
+
+mod mapping;
+mod read;
+mod recorded;
+mod table;
+mod write;
+
+use std::path::PathBuf;
+
+pub use read::bind as bind_source;
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::{Access, Binder};
+pub use table::bind as bind_table;
+pub use write::bind as bind_destination;
+
+/// A path as this machine has it.
+fn local_path(path: &str, access: Access, binder: &Binder) -> Result<PathBuf> {
+    if path.is_empty() {
+        return Err(Diagnostic::error("no-path", "the path is empty").help("give a path on this machine"));
+    }
+    binder.host.local_path(path, access)
+}

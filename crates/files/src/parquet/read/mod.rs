@@ -1,0 +1,124 @@
+//! Parquet Source.
+//!
+//! A piece is some rows of one row group. A column chunk can only be decoded from its start, so the pieces of a group
+//! take turns at each column, and different workers are at different columns or groups. Only the pages in use are
+//! in memory, however large the groups are.
+
+mod cursor;
+mod file;
+mod reader;
+mod values;
+
+use std::path::{Path, PathBuf};
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::{Guard, Operator};
+use rowmill_host::{Access, Binder, Launch, Stage};
+use rowmill_model::NewColumn;
+use rowmill_model::components::{ParquetColumn, ParquetSource};
+use rowmill_types::{Cast, ColumnId};
+
+pub use self::file::Footer;
+use self::reader::Reader;
+
+/// Binds the component. It looks at the first file only if a column's type is not declared.
+pub fn bind(settings: &ParquetSource, binder: &mut Binder) -> Result<Box<dyn Stage>> {
+    let is_declared = |columns: &Vec<ParquetColumn>| columns.iter().all(|column| column.column.data_type.is_some());
+    let path = super::local_path(&settings.path, Access::Read, binder)?;
+    let first = (!settings.columns.as_ref().is_some_and(is_declared)).then(|| first_file(&path)).transpose()?;
+    let as_it_is = |name: &str| ParquetColumn {
+        field: name.to_owned(),
+        column: NewColumn { id: None, name: name.to_owned(), data_type: None, place: None },
+        dispositions: settings.dispositions,
+    };
+    let listed = settings.columns.clone();
+    let listed = listed.unwrap_or_else(|| first.iter().flat_map(Footer::names).map(as_it_is).collect());
+    let mut columns = Vec::new();
+    for (at, ParquetColumn { field, column, dispositions }) in listed.into_iter().enumerate() {
+        let found = first.as_ref().filter(|_| column.data_type.is_none()).map(|first| first.column(&field));
+        let natural = found.transpose()?.map_or(rowmill_types::DataType::Null, |found| found.data_type);
+        let made = binder.add(&column, natural);
+        if binder.outputs.first().is_some_and(|output| output.fields.len() <= at) {
+            return Err(Diagnostic::error("duplicate", format!("two columns are called `{}`, in any case", made.name))
+                .help("list the `columns`, and give one another name with `from`"));
+        }
+        let error_code = crate::conversion_error_code;
+        columns.push(SourceColumn {
+            id: made.id,
+            field,
+            cast: Cast::new(made.data_type, binder.conventions()),
+            guard: Guard { subject: made.name, column: Some(made.id), dispositions, error_code },
+            is_wanted: true,
+        });
+    }
+    Ok(Box::new(Bound { path, columns }))
+}
+
+fn first_file(path: &Path) -> Result<Footer> {
+    let first = files(path).and_then(|files| Footer::read(&files[0]));
+    first.map_err(|error| match error.code {
+        "not-found" => error.help(
+            "if an earlier task writes it, list the `columns` with their types, or set `delay_validation: true` on this task",
+        ),
+        _ => error,
+    })
+}
+
+struct Bound {
+    path: PathBuf,
+    columns: Vec<SourceColumn>,
+}
+
+/// A column that the source makes.
+struct SourceColumn {
+    id: ColumnId,
+    /// Its name in the files.
+    field: String,
+    cast: Cast,
+    guard: Guard,
+    is_wanted: bool,
+}
+
+impl Stage for Bound {
+    fn reads(&mut self, wanted: &[ColumnId]) -> Vec<ColumnId> {
+        self.columns.iter_mut().for_each(|column| column.is_wanted = wanted.binary_search(&column.id).is_ok());
+        Vec::new()
+    }
+
+    fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        Ok(Operator::Source(Box::new(Reader::new(&files(&self.path)?, self.columns, launch.tuning)?)))
+    }
+}
+
+/// The file itself, or at least one file of a folder.
+fn files(path: &Path) -> Result<Vec<PathBuf>> {
+    let files = if path.is_dir() { files_in(path)? } else { vec![path.to_owned()] };
+    if files.is_empty() {
+        return Err(Diagnostic::error("not-found", format!("{} has no .parquet file", path.display())));
+    }
+    Ok(files)
+}
+
+/// The `.parquet` files of a folder in the order of their names. As other readers do, it passes over names that
+/// begin with `.` or `_`, under which writers keep unfinished work.
+pub fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    let failed = |error| Diagnostic::io("read", folder, &error);
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder).map_err(failed)? {
+        let entry = entry.map_err(failed)?;
+        let path = entry.path();
+        if entry.file_name().to_string_lossy().starts_with(['.', '_']) {
+            continue;
+        }
+        if path.is_dir() {
+            let message =
+                format!("{} holds the folder {}, whose rows would be missed", folder.display(), path.display());
+            return Err(Diagnostic::error("nested-folder", message).help("name a folder that has only files"));
+        }
+        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet")) {
+            files.push(path);
+        }
+    }
+    files.sort();
+    Ok(files)
+}

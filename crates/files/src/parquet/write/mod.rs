@@ -1,0 +1,88 @@
+//! Parquet Destination.
+//!
+//! Each worker turns its own buffers into plain values. These are gathered into batches, of which any worker makes
+//! one compressed page a column. The pages wait, in memory or in the spool, until their row group is whole.
+
+mod cells;
+mod chunk;
+mod columns;
+mod dictionary;
+mod footer;
+mod hybrid;
+mod page;
+mod plain;
+mod statistics;
+mod writer;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::{Input, Operator};
+use rowmill_host::{Access, Binder, Effect, Host, Launch, Stage};
+use rowmill_model::components::{Compression, ParquetDestination};
+use rowmill_types::ColumnId;
+
+pub use self::columns::{Columns, Rules};
+use self::writer::Writer;
+use crate::publish::{Mode, OutputFile};
+
+/// Binds the component.
+pub fn bind(settings: &ParquetDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
+    let path = super::local_path(&settings.path, Access::Write, binder)?;
+    let ParquetDestination { dispositions, timestamps, .. } = *settings;
+    let rules = Rules { dispositions, error_code: crate::conversion_error_code, drops_ignored: false, timestamps };
+    let columns = Columns::bind(settings.columns.as_deref(), rules, binder)?;
+    Ok(Box::new(Bound { path, compression: settings.compression, columns }))
+}
+
+struct Bound {
+    path: PathBuf,
+    compression: Compression,
+    columns: Columns,
+}
+
+impl Stage for Bound {
+    fn reads(&mut self, _wanted: &[ColumnId]) -> Vec<ColumnId> {
+        self.columns.sources()
+    }
+
+    fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        start(&self.path, self.columns, self.compression, launch)
+    }
+}
+
+/// Begins a file, which is published when the flow has succeeded.
+pub fn start(path: &Path, columns: Columns, compression: Compression, launch: &mut Launch) -> Result<Operator> {
+    let output = OutputFile::create(path, Mode { append: false, create_folders: true, direct: false })?;
+    let columns = Arc::new(columns);
+    let writer = Arc::new(Writer::new(output, columns.clone(), compression, launch)?);
+    launch.on_success(Publication {
+        writer: writer.clone(),
+        host: launch.host.clone(),
+        takes_rejects: launch.takes_rejects,
+    });
+    Ok(Operator::Loader { screen: columns, input: Input::new(writer.clone()), chores: writer })
+}
+
+struct Publication {
+    writer: Arc<Writer>,
+    host: Arc<dyn Host>,
+    takes_rejects: bool,
+}
+
+impl Effect for Publication {
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.writer.publish(&*self.host)
+    }
+
+    /// The rejects of a failed flow are what its owner needs to see.
+    fn salvage(self: Box<Self>) -> Result<()> {
+        if self.takes_rejects && self.writer.end_early()? { self.commit() } else { Ok(()) }
+    }
+}
+
+/// A failure of a library that was given only what we made.
+fn internal(error: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::internal(format!("cannot encode Parquet: {error}"))
+}
