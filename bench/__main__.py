@@ -8,8 +8,9 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from bench import ROOT, BenchError
+from bench import ROOT, BenchError, overhead
 from bench.data import Data
+from bench.job import Job
 from bench.jobs import JOBS
 from bench.measure import Meter
 from bench.race import FORMATS, Race
@@ -17,6 +18,7 @@ from bench.report import Report
 
 WORK = ROOT / "target" / "bench"
 SHARED_MEMORY = Path("/dev/shm")
+NAMES = [*JOBS, overhead.NAME]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -25,7 +27,7 @@ def parse_arguments() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(JOBS)}")
+    add("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(NAMES)}")
     add("--binary", type=path, help="the rowmill to time; default: a release build, made now")
     add("--format", choices=FORMATS, help="time only this package format")
     add("--runs", type=int, default=3, help="runs of each engine; default: 3")
@@ -35,8 +37,8 @@ def parse_arguments() -> argparse.Namespace:
     add("--scratch", type=path, help="where outputs go; default: memory-backed, if possible")
     arguments = parser.parse_intermixed_args()
 
-    if unknown := [job for job in arguments.jobs if job not in JOBS]:
-        parser.error(f"no job is called {unknown[0]}; there are {', '.join(JOBS)}")
+    if unknown := [job for job in arguments.jobs if job not in NAMES]:
+        parser.error(f"no job is called {unknown[0]}; there are {', '.join(NAMES)}")
     if arguments.runs < 1:
         parser.error("--runs must be at least 1")
     if not 0.01 <= arguments.scale < math.inf:
@@ -63,29 +65,40 @@ def main() -> int:
     binary = arguments.binary or build_release()
     formats = [arguments.format] if arguments.format else FORMATS
     data = Data(arguments.data, arguments.scale, arguments.seed)
-    jobs = [JOBS[name] for name in arguments.jobs or JOBS]
+    names = arguments.jobs or NAMES
+    jobs = [JOBS[name] for name in names if name in JOBS]
     for job in jobs:
         for table in job.inputs:
             data.path(table)
     packages = WORK / "packages"
     packages.mkdir(parents=True, exist_ok=True)
 
-    failed = False
-    report = Report(formats)
-    report.begin()
     place = arguments.scratch or (SHARED_MEMORY if SHARED_MEMORY.is_dir() else None)
-    with TemporaryDirectory(prefix="rowmill-bench-", dir=place) as scratch:
-        race = Race(binary, formats, arguments.runs, data, Meter(WORK), packages, Path(scratch))
-        for job in jobs:
-            try:
-                report.add(job.name, race.run(job))
-            except BenchError as error:
-                print(f"error: {job.name}: {error}", file=sys.stderr)
-                failed = True
+    with TemporaryDirectory(prefix="rowmill-bench-", dir=place) as folder:
+        meter, scratch = Meter(WORK), Path(folder)
+        race = Race(binary, formats, arguments.runs, data, meter, packages, scratch)
+        agreed = not jobs or run_races(race, jobs)
+        if overhead.NAME in names:
+            files = round(overhead.FILES_AT_SCALE_1 * arguments.scale)
+            overhead.Overhead(binary, meter, packages, scratch).report(files, arguments.runs)
+    return int(not agreed)
+
+
+def run_races(race: Race, jobs: list[Job]) -> bool:
+    """Prints the table, and says whether every job ran and agreed."""
+    agreed = True
+    report = Report(race.formats)
+    report.begin()
+    for job in jobs:
+        try:
+            report.add(job.name, race.run(job))
+        except BenchError as error:
+            print(f"error: {job.name}: {error}", file=sys.stderr)
+            agreed = False
     # A mean that leaves out the jobs that failed would flatter.
-    if not failed:
+    if agreed:
         report.end()
-    return int(failed)
+    return agreed
 
 
 if __name__ == "__main__":

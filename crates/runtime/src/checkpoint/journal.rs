@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 /// The version of the format. A file of an earlier one must always open.
 const VERSION: u32 = 1;
 
+/// How every checkpoint begins.
+const OPENING: &[u8] = br#"{"start":"#;
+
 /// One line. A `task` is the names from the package down to it, with the number of each loop's pass.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -83,10 +86,15 @@ impl Journal {
             opened => Some(opened.and_then(lock).map_err(failed)?),
         };
         if let Some(file) = &mut file {
+            // A path given by mistake must not cost the user a file.
+            Read::by_ref(file).take(OPENING.len() as u64).read_to_end(&mut bytes).map_err(failed)?;
+            if !OPENING.starts_with(&bytes) {
+                return Err(foreign(&path, 0));
+            }
             if keep {
                 file.read_to_end(&mut bytes).map_err(failed)?;
                 whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
-                records = parse(&bytes[..whole], &path, package, bytes.len())?;
+                records = parse(&bytes[..whole], &path, package)?;
             }
             file.set_len(whole as u64).and_then(|()| file.seek(io::SeekFrom::End(0))).map_err(failed)?;
         }
@@ -147,25 +155,26 @@ fn create(path: &Path) -> io::Result<File> {
     options.write(true).create_new(true).open(path).and_then(lock)
 }
 
-fn parse(lines: &[u8], path: &Path, package: &str, len: usize) -> Result<Vec<Record>> {
-    let refuse = |line: usize, message: String| {
-        Diagnostic::error("checkpoint", message)
-            .at(Place::line(path.display(), line as u64 + 1))
-            .help("remove the file to start from the beginning")
-    };
-    let foreign = |line| refuse(line, "this is not a checkpoint that Rowmill wrote, or it is damaged".into());
-    let record = |(line, text): (usize, &[u8])| match serde_json::from_slice(text).map_err(|_| foreign(line))? {
+fn refuse(path: &Path, line: usize, message: String) -> Diagnostic {
+    Diagnostic::error("checkpoint", message)
+        .at(Place::line(path.display(), line as u64 + 1))
+        .help("remove the file to start from the beginning, or name another with --checkpoint")
+}
+
+fn foreign(path: &Path, line: usize) -> Diagnostic {
+    refuse(path, line, "this is not a checkpoint that Rowmill wrote, or it is damaged".into())
+}
+
+fn parse(lines: &[u8], path: &Path, package: &str) -> Result<Vec<Record>> {
+    let record = |(line, text): (usize, &[u8])| match serde_json::from_slice(text).map_err(|_| foreign(path, line))? {
         Record::Start { version, .. } if version > VERSION => {
-            Err(refuse(line, format!("the checkpoint is of version {version}, from a later Rowmill")))
+            Err(refuse(path, line, format!("the checkpoint is of version {version}, from a later Rowmill")))
         }
         Record::Start { package: own, .. } if own != package => {
-            Err(refuse(line, format!("the checkpoint is of another package, {own}")))
+            Err(refuse(path, line, format!("the checkpoint is of another package, {own}")))
         }
-        record if matches!(record, Record::Start { .. }) != (line == 0) => Err(foreign(line)),
+        record if matches!(record, Record::Start { .. }) != (line == 0) => Err(foreign(path, line)),
         record => Ok(record),
     };
-    match lines.is_empty() && len > 0 {
-        true => Err(foreign(0)),
-        false => lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(record).collect(),
-    }
+    lines.split_inclusive(|&byte| byte == b'\n').enumerate().map(record).collect()
 }

@@ -1,0 +1,60 @@
+"""What the runtime costs around the rows: the start of a run, and a pass of a loop."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from bench import BenchError
+from bench.measure import Meter
+
+NAME = "overhead"
+FILES_AT_SCALE_1 = 10_000
+_ROWS = 20
+_FLOW = """
+      flow:
+        - read_csv: {{ path: "{source}", columns: {{ id: int32, amount: int32 }} }}
+        - derive: {{ doubled: amount * 2 }}
+        - write_csv: {target}
+"""
+_HEAD = "rowmill: 1\nparameters: { In: . }\ntasks:\n"
+_SMALL = f"{_HEAD}    - name: copy" + _FLOW.format(source="${@In}/00000.csv", target="00000.csv")
+_LOOP = (
+    _HEAD
+    + """  - for_each: { files: "${@In}/*.csv", give: name, as: { File: text } }
+    tasks:
+    - name: copy"""
+    + _FLOW.format(source="${@In}/${@File}", target='"${@File}"')
+)
+
+
+@dataclass(frozen=True)
+class Overhead:
+    """Times packages that move next to no rows. The peers have no control flow to compare."""
+
+    binary: Path
+    meter: Meter
+    packages: Path
+    scratch: Path
+
+    def report(self, files: int, runs: int) -> None:
+        inputs = self.scratch / "files"
+        inputs.mkdir()
+        for file in range(files):
+            rows = "".join(f"{file},{row}\n" for row in range(_ROWS))
+            (inputs / f"{file:05}.csv").write_text(f"id,amount\n{rows}", encoding="utf-8")
+        start = median(self._time("small", _SMALL, inputs, 1) for _ in range(10 * runs))
+        loop = median(self._time("loop", _LOOP, inputs, files) for _ in range(runs))
+        print(f"\nA small package, from start to exit: {start * 1e3:.1f} ms")
+        print(f"A Foreach over {files:,} small files: {loop / files * 1e3:.2f} ms a file")
+
+    def _time(self, name: str, text: str, inputs: Path, files: int) -> float:
+        package, out = self.packages / f"{name}.yaml", self.scratch / name
+        package.write_text(text, encoding="utf-8")
+        command = [str(self.binary), "run", str(package), "--param", f"In={inputs}"]
+        seconds = self.meter.run(command, out, times_itself=False).seconds
+        for file in range(files):
+            rows = [f"{file},{row},{2 * row}" for row in range(_ROWS)]
+            found = (out / f"{file:05}.csv").read_text(encoding="utf-8").splitlines()
+            if found != ["id,amount,doubled", *rows]:
+                raise BenchError(f"{name} wrote other rows for file {file}")
+        return seconds
