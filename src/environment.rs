@@ -27,12 +27,14 @@ pub fn load_environment(package: &Path, choice: &EnvironmentFile) -> Result<Envi
         EnvironmentFile::None => None,
     };
     let Some(file) = file else { return Ok(Environment::default()) };
-    let environment = rowmill_text::load_environment(&file, crate::read(&file).map_err(|problem| vec![problem])?)?;
+    let environment =
+        rowmill_text::load_environment(&file, rowmill_dtsx::read_file(&file).map_err(|problem| vec![problem])?)?;
     let problems: Vec<_> = environment.like_ssis.iter().filter_map(|name| Departure::switchable(name).err()).collect();
     if problems.is_empty() { Ok(environment) } else { Err(problems) }
 }
 
 fn nearest(package: &Path) -> Result<Option<PathBuf>, Diagnostic> {
+    let package = package.parent().filter(|project| rowmill_dtsx::is_archive(project)).unwrap_or(package);
     let folder = if package.is_dir() { package.join(".") } else { Path::new(".").join(package).with_file_name("") };
     let Ok(folder) = folder.canonicalize() else { return Ok(None) };
     match folder.ancestors().map(|folder| folder.join(Environment::FILE_NAME)).find(|file| file.is_file()) {

@@ -2,21 +2,25 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use rowmill::{Diagnostic, Options};
+use rowmill::{Diagnostic, FileLoader, Options};
 use serde_json::{Value, json};
 
 use super::environment::Choice;
+use super::password::Password;
 use super::{Exit, Format, json, printable, say};
 
 /// Say which packages will run, and what stops the others
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Packages, or folders to search for them
+    /// Packages, .ispac files, or folders to search for them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
     environment: Choice,
+    #[command(flatten)]
+    password: Password,
     /// Who the report is for
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
@@ -53,11 +57,12 @@ struct Report {
 }
 
 pub fn main(arguments: Arguments) -> Exit {
+    let Ok(loader) = arguments.password.loader().inspect_err(super::complain) else { return Exit::Usage };
     let reports: Vec<Report> = arguments
         .paths
         .iter()
         .flat_map(|path| packages(path))
-        .map(|path| check(path, &arguments.environment))
+        .map(|path| check(path, &loader, &arguments.environment))
         .collect();
     if reports.is_empty() {
         super::complain(&Diagnostic::error("not-found", "there is no .dtsx or .yaml package there"));
@@ -76,8 +81,11 @@ pub fn main(arguments: Arguments) -> Exit {
     if reports.iter().any(|report| report.status >= Status::Blocked) { Exit::Failed } else { Exit::Success }
 }
 
-/// A file, or the packages in a folder. What cannot be read is kept, to be reported.
+/// A file, or the packages in an .ispac or a folder. What cannot be read is kept, to be reported.
 fn packages(path: &Path) -> Vec<PathBuf> {
+    if rowmill::is_archive(path) {
+        return rowmill::packages_of(path).unwrap_or_else(|_| vec![path.to_owned()]);
+    }
     if !path.is_dir() {
         return vec![path.to_owned()];
     }
@@ -93,14 +101,18 @@ fn packages(path: &Path) -> Vec<PathBuf> {
     found.collect()
 }
 
-fn check(path: PathBuf, choice: &Choice) -> Report {
-    let loaded = rowmill::load(&path);
+fn check(path: PathBuf, loader: &FileLoader, choice: &Choice) -> Report {
+    let loaded = loader.open(&path, None);
     let mut findings = loaded.diagnostics;
-    let readable = loaded.package.is_some() || findings.iter().all(|finding| finding.code == "unsupported");
+    let mut errors = findings.iter().filter(|finding| finding.is_error());
+    let readable = errors.all(|error| error.code == "unsupported" || rowmill::needs_setting(error));
     if let Some(mut package) = loaded.package
         && let Some(environment) = choice.apply(&path, &mut package, |problem| findings.push(problem.clone()))
     {
-        findings.extend(rowmill::check(package, Options { environment, ..Options::default() }));
+        findings.extend(rowmill::check(
+            package,
+            Options { environment, loader: Some(Arc::new(loader.clone())), ..Options::default() },
+        ));
     }
     let status =
         if readable { findings.iter().map(Status::of).max().unwrap_or(Status::Ready) } else { Status::Unreadable };

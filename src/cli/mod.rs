@@ -6,6 +6,7 @@ mod environment;
 pub mod eval;
 pub mod explain;
 mod json;
+mod password;
 pub mod run;
 mod setup;
 mod signals;

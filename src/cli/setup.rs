@@ -3,15 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rowmill::{Diagnostic, FileLoader, Options, Overrides, Package};
+use rowmill::{Diagnostic, Options, Overrides, Package};
 
 use super::environment::Choice;
+use super::password::Password;
 use super::{Exit, pair};
 
 #[derive(clap::Args)]
 pub struct Setup {
-    /// A .dtsx or .yaml file
+    /// A .dtsx or .yaml file, or a project: an .ispac, a .dtproj or a folder
     package: PathBuf,
+    /// Which package of the project
+    #[arg(long = "package", value_name = "NAME")]
+    name: Option<String>,
+    #[command(flatten)]
+    password: Password,
     /// Set a parameter of the package or its project
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = pair)]
     parameters: Vec<(String, String)>,
@@ -28,17 +34,18 @@ pub struct Setup {
 impl Setup {
     /// Loads the package and gives it its settings, or reports why not.
     pub fn load(&self, report: impl Fn(&Diagnostic)) -> Result<(Package, Options), Exit> {
-        let loaded = rowmill::load(&self.package);
+        let loader = self.password.loader().inspect_err(&report).map_err(|_| Exit::Usage)?;
+        let loaded = loader.open(&self.package, self.name.as_deref());
         loaded.diagnostics.iter().for_each(&report);
         let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
         let mut package = loaded.package.ok_or(if absent { Exit::NotFound } else { Exit::NotLoadable })?;
         let environment = self.environment.apply(&self.package, &mut package, &report).ok_or(Exit::NotLoadable)?;
         let options = self.apply(&mut package).inspect_err(report).map_err(|_| Exit::Usage)?;
-        Ok((package, Options { environment, ..options }))
+        Ok((package, Options { environment, loader: Some(Arc::new(loader)), ..options }))
     }
 
     fn apply(&self, package: &mut Package) -> Result<Options, Diagnostic> {
-        let mut options = Options { loader: Some(Arc::new(FileLoader)), ..Options::default() };
+        let mut options = Options::default();
         self.parameters.iter().try_for_each(|(name, value)| package.set_parameter(name, value))?;
         self.properties.iter().try_for_each(|(path, value)| package.set_path(path, value))?;
         for (name, target) in &self.connections {

@@ -5,25 +5,59 @@
 //! connections, components) has one table of classes, where a new kind takes one line and names its reader.
 
 mod class;
+mod configuration;
 mod connections;
 mod control;
 mod data_type;
 mod flow;
+mod manifest;
 mod obstacle;
 mod package;
 mod project;
+mod protection;
+mod store;
 mod variable;
 mod xml;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use rowmill_model::Loaded;
+use rowmill_diagnostic::Result;
+use rowmill_model::{Concealed, ConfiguredValue, Loaded, Package};
+
+use crate::project::Files;
+use crate::store::Store;
+pub use crate::store::{is_archive, read_file};
 
 /// Loads a .dtsx of format 6 or 8 (SQL Server 2012 and later) from the `bytes` of `file`. If the package uses project
 /// parameters or project connections, they are read from `Project.params` and the `.conmgr` files beside it.
 pub fn load(file: &Path, bytes: Vec<u8>) -> Loaded {
+    load_from(file, None, |_| Ok(bytes))
+}
+
+/// Reads a .dtsx and loads it likewise. One in an .ispac has a path such as `Project.ispac/Package.dtsx`.
+pub fn open(file: &Path, password: Option<&Concealed>) -> Loaded {
+    load_from(file, password, |store| store.read(file))
+}
+
+fn load_from(file: &Path, password: Option<&Concealed>, read: impl FnOnce(&mut Store) -> Result<Vec<u8>>) -> Loaded {
     let mut diagnostics = Vec::new();
-    let package = xml::read(file, bytes, |root| package::read(file, root, &mut diagnostics));
+    let package = Store::open(file.parent().unwrap_or(file)).and_then(|mut store| -> Result<Package> {
+        let bytes = read(&mut store)?;
+        let mut files = Files { store, password, secrets: Vec::new(), diagnostics: &mut diagnostics };
+        let mut package = protection::read(file, bytes, password, |root| package::read(file, root, &mut files))?;
+        files.apply_manifest(&mut package)?;
+        Ok(Package { secrets: files.secrets, ..package })
+    });
     let package = package.map_err(|problem| diagnostics.push(problem)).ok();
     Loaded { package, diagnostics }
+}
+
+/// The files in a project's folder or .ispac whose names, in lower case, are wanted.
+pub fn project_files(project: &Path, is_wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>> {
+    Ok(Store::open(project)?.find(is_wanted))
+}
+
+/// Reads an XML configuration file.
+pub fn read_configuration(file: &Path) -> Result<Vec<ConfiguredValue>> {
+    xml::read(file, read_file(file)?, configuration::settings)
 }

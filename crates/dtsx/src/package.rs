@@ -7,14 +7,15 @@ use rowmill_model::Package;
 use rowmill_types::Conventions;
 
 use crate::connections::Connections;
-use crate::project::Project;
+use crate::project::{Files, Project};
 use crate::xml::Element;
-use crate::{control, variable};
+use crate::{configuration, control, variable};
 
-/// Reads the package whose root element is `root`. Problems with its project's files go to `diagnostics`.
-pub fn read(file: &Path, root: Element, diagnostics: &mut Vec<Diagnostic>) -> Result<Package> {
+/// Reads the package whose root element is `root`, with what it needs of its project's `files`.
+pub fn read(file: &Path, root: Element, files: &mut Files) -> Result<Package> {
     check_format(root).map_err(|problem| problem.at(root.place()))?;
-    let project = Project::beside(file, root, diagnostics);
+    files.note_protection(root);
+    let project = Project::of(file, root, files);
     let connections = Connections::new(root, project.connections);
     let mut executable = control::package(root, &connections);
     executable.variables.extend(project.parameters);
@@ -24,6 +25,7 @@ pub fn read(file: &Path, root: Element, diagnostics: &mut Vec<Diagnostic>) -> Re
     let mut package = Package {
         connections: connections.into_model(),
         facts: variable::facts(root),
+        configurations: configuration::list(root, &mut executable.unsupported),
         needs_files_early: true,
         ..Package::new(file.to_owned(), Conventions::SSIS.in_locale(executable.locale), executable)
     };
@@ -44,8 +46,8 @@ fn check_format(root: Element) -> Result<()> {
             .help("upgrade the package with the tools of SQL Server 2012 or later")
     };
     match (root.tag(), root.setting("PackageFormatVersion").map(str::trim)) {
-        ("EncryptedData", _) => Err(encrypted("a password")),
-        ("Executable", _) if root.child("EncryptedData").is_some() => Err(encrypted("a password")),
+        ("EncryptedData", _) => Err(encrypted("SQL Server 2022's cipher")),
+        ("Executable", _) if root.child("EncryptedData").is_some() => Err(encrypted("SQL Server 2022's cipher")),
         ("Executable", _) if root.attribute("Encrypted").is_some() => Err(encrypted("a Windows user's key")),
         ("Executable", None | Some("6" | "8")) => Ok(()),
         ("Executable", Some("2")) => Err(old("2", "2005")),

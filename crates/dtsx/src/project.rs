@@ -1,14 +1,16 @@
-//! Reads what a package takes from its project: the files `Project.params` and `*.conmgr` in its folder.
+//! Reads what a package takes from its project: the files `Project.params` and `*.conmgr`, and a manifest.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rowmill_diagnostic::{Diagnostic, Place, Result, Severity};
-use rowmill_model::{Connection, Variable};
+use rowmill_model::{Concealed, Connection, Package, Variable};
 
-use crate::xml::{self, Element};
-use crate::{connections, variable};
+use crate::protection::{self, NO_PASSWORD, WRONG_PASSWORD};
+use crate::store::Store;
+use crate::xml::Element;
+use crate::{connections, manifest, variable};
 
+const MANIFEST_FILE: &str = "@Project.manifest";
 const PARAMETERS_FILE: &str = "Project.params";
 const PARAMETER_MARK: &str = "$Project::";
 /// How a package refers to a connection that is not its own. It is "invalid" if it was saved outside its project.
@@ -25,40 +27,44 @@ pub struct Project {
 
 impl Project {
     /// Reads the files beside `file`, if its `package` refers to what they hold.
-    pub fn beside(file: &Path, package: Element, diagnostics: &mut Vec<Diagnostic>) -> Self {
+    pub fn of(file: &Path, package: Element, files: &mut Files) -> Self {
         let mut project = Self::default();
         let mut needs_parameters = package.file_mentions(PARAMETER_MARK);
         if CONNECTION_MARKS.iter().any(|mark| package.file_mentions(mark)) {
-            for path in neighbours(file, |name| name.ends_with(".conmgr")) {
-                let connection = read_file(&path, "ConnectionManager", |root| {
+            for path in files.store.find(|name| name.ends_with(".conmgr")) {
+                let connection = files.read(&path, "ConnectionManager", |root| {
                     needs_parameters |= root.file_mentions(PARAMETER_MARK);
                     Ok(connections::read(root))
                 });
                 match connection {
                     Ok(connection) => project.connections.push(connection),
+                    Err(problem) if [NO_PASSWORD, WRONG_PASSWORD].contains(&problem.code) => {
+                        files.diagnostics.push(problem)
+                    }
                     // It may be one that only other packages use. If not, its users are refused.
                     Err(mut problem) => {
                         problem.severity = Severity::Warning;
-                        diagnostics.push(problem);
+                        files.diagnostics.push(problem);
                     }
                 }
             }
         }
         if needs_parameters {
-            project.parameters = parameters(file).map_err(|problem| diagnostics.push(problem)).unwrap_or_default();
+            project.parameters =
+                parameters(file, files).map_err(|problem| files.diagnostics.push(problem)).unwrap_or_default();
         }
         project
     }
 }
 
-fn parameters(file: &Path) -> Result<Vec<Variable>> {
-    let path = neighbours(file, |name| name.eq_ignore_ascii_case(PARAMETERS_FILE)).pop().ok_or_else(|| {
+fn parameters(file: &Path, files: &mut Files) -> Result<Vec<Variable>> {
+    let path = files.store.find(|name| name.eq_ignore_ascii_case(PARAMETERS_FILE)).pop().ok_or_else(|| {
         // Only a warning, since what mentions them may be disabled.
         Diagnostic::warning("no-project", format!("project parameters are used, but there is no {PARAMETERS_FILE}"))
             .at(Place::file(file.display()))
             .help(format!("put the project's {PARAMETERS_FILE} in the package's folder"))
     })?;
-    read_file(&path, "Parameters", |root| {
+    files.read(&path, "Parameters", |root| {
         let read = |parameter: Element| {
             variable::project_parameter(parameter).map_err(|obstacle| {
                 obstacle.unsupported("A project parameter", parameter.place()).refusal(parameter.name())
@@ -68,24 +74,55 @@ fn parameters(file: &Path) -> Result<Vec<Variable>> {
     })
 }
 
-/// The files in the folder of `file` whose names, in lower case, are wanted.
-fn neighbours(file: &Path, is_wanted: impl Fn(&str) -> bool) -> Vec<PathBuf> {
-    let folder = file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    let wanted = entries.filter(|entry| is_wanted(&entry.file_name().to_string_lossy().to_ascii_lowercase()));
-    let mut paths: Vec<PathBuf> = wanted.map(|entry| entry.path()).filter(|path| path.is_file()).collect();
-    paths.sort();
-    paths
+/// The files of a project, and what has been found in reading them.
+pub struct Files<'a> {
+    /// Where they are.
+    pub store: Store,
+    /// What opens them.
+    pub password: Option<&'a Concealed>,
+    /// Their sensitive values.
+    pub secrets: Vec<Concealed>,
+    /// Their problems.
+    pub diagnostics: &'a mut Vec<Diagnostic>,
 }
 
-fn read_file<T>(path: &Path, root_tag: &str, reader: impl FnOnce(Element) -> Result<T>) -> Result<T> {
-    let bytes = fs::read(path).map_err(|error| Diagnostic::io("read", path, &error))?;
-    xml::read(path, bytes, |root| {
-        if root.tag() == root_tag {
-            return reader(root);
+impl Files<'_> {
+    /// Keeps the secrets of one file, and warns of its values that stay encrypted.
+    pub fn note_protection(&mut self, root: Element) {
+        self.secrets.extend(protection::secrets(root));
+        self.diagnostics.extend(protection::unopened(root));
+    }
+
+    /// Applies the manifest of an .ispac. That also tries the password, whether or not the package has any secret.
+    pub fn apply_manifest(&mut self, package: &mut Package) -> Result<()> {
+        if !self.store.is_archive() {
+            return Ok(());
         }
-        let message = format!("this project file has the root <{}> in place of <{root_tag}>", root.tag());
-        let help = "if it is encrypted, save the project with the protection level DontSaveSensitive";
-        Err(Diagnostic::error("bad-project", message).at(root.place()).help(help))
-    })
+        let path = self.store.find(|name| name.eq_ignore_ascii_case(MANIFEST_FILE)).pop().ok_or_else(|| {
+            Diagnostic::error("bad-project", format!("the .ispac has no {MANIFEST_FILE}"))
+                .at(Place::file(package.file.display()))
+                .help("build the project again, or run its packages from their folder")
+        })?;
+        protection::read(&path, self.store.read(&path)?, self.password, |root| {
+            check_root(root, "Project")?;
+            manifest::apply(root, package)
+        })
+    }
+
+    fn read<T>(&mut self, path: &Path, root_tag: &str, reader: impl FnOnce(Element) -> Result<T>) -> Result<T> {
+        protection::read(path, self.store.read(path)?, self.password, |root| {
+            check_root(root, root_tag)?;
+            self.note_protection(root);
+            reader(root)
+        })
+    }
+}
+
+fn check_root(root: Element, tag: &str) -> Result<()> {
+    if root.tag() == tag && !root.is_encrypted() {
+        return Ok(());
+    }
+    let message = format!("this project file has no readable <{tag}> as its root");
+    let help = "if it is encrypted, save the project with the protection level DontSaveSensitive";
+    Err(Diagnostic::error("bad-project", message).at(root.place()).help(help))
 }

@@ -72,10 +72,9 @@ pub fn project_parameter(element: Element) -> Read<Variable> {
 
 fn parameter(element: Element, namespace: &str, data_type: DataType, saved: Option<Element>) -> Read<Variable> {
     let sensitive = element.flag("Sensitive")?;
-    let is_encrypted = saved.is_some_and(|saved| {
-        saved.descendants().nth(1).is_some()
-            || ["Sensitive", "Encrypted", "Salt"].iter().any(|mark| saved.attribute(mark).is_some_and(|on| on != "0"))
-    });
+    let is_encrypted = saved.is_some_and(|saved| saved.descendants().any(Element::is_encrypted));
+    // A sensitive value is wrapped in a second element.
+    let saved = saved.and_then(|saved| saved.descendants().last());
     let text = saved.map_or("", Element::text);
     let value = if is_encrypted || (text.is_empty() && (sensitive || element.flag("Required")?)) {
         Value::Missing(data_type)

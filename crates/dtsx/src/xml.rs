@@ -17,7 +17,8 @@ const MAX_NODES: u32 = 4_000_000;
 /// The parser does not recurse, but whatever walks a package's containers does. Each takes two levels.
 const MAX_DEPTH: usize = 200;
 
-const RESTORE: &str = "restore the file from source control, or save it again in its designer";
+/// The remedy for a damaged file.
+pub const RESTORE: &str = "restore the file from source control, or save it again in its designer";
 
 /// Parses `bytes`, the contents of `file`, and hands the root element to `reader`.
 pub fn read<T>(file: &Path, bytes: Vec<u8>, reader: impl FnOnce(Element) -> Result<T>) -> Result<T> {
@@ -30,7 +31,8 @@ pub fn read<T>(file: &Path, bytes: Vec<u8>, reader: impl FnOnce(Element) -> Resu
     reader(root)
 }
 
-fn decode(file: &Path, mut bytes: Vec<u8>) -> Result<String> {
+/// The text in `bytes`, which are UTF-8 or UTF-16.
+pub fn decode(file: &Path, mut bytes: Vec<u8>) -> Result<String> {
     if bytes.len() > MAX_MEGABYTES << 20 {
         return Err(over_limit(format!("the file is larger than {MAX_MEGABYTES} MB")).at(Place::file(file.display())));
     }
@@ -108,11 +110,35 @@ impl<'a> Element<'a> {
         self.source.text().contains(needle)
     }
 
-    /// The text that it holds, unless that is only the indentation of its closing tag.
+    /// The whole text of its file.
+    pub fn file_text(self) -> &'a str {
+        self.source.text()
+    }
+
+    /// Its bytes in that text.
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.node.range()
+    }
+
+    /// Whether it holds cipher text, under a Windows user's key or a password.
+    pub fn is_encrypted(self) -> bool {
+        // In a project's files, only its first bytes tell that a value is under a user's key.
+        const USER_KEY_HEADER: &str = "AQAAANCMnd8BFdERjHoAwE/Cl+s";
+        self.attribute("Salt").is_some()
+            || self.attribute("Encrypted").is_some_and(|on| on != "0")
+            || self.raw_text().trim_start().starts_with(USER_KEY_HEADER)
+    }
+
+    /// The text that it holds, just as it is saved.
+    pub fn raw_text(self) -> &'a str {
+        self.node.text().unwrap_or_default()
+    }
+
+    /// The text that it holds, unless that is encrypted, or is only the indentation of its closing tag.
     pub fn text(self) -> &'a str {
-        let text = self.node.text().unwrap_or_default();
+        let text = self.raw_text();
         let is_layout = text.starts_with('\n') && text.trim().is_empty() && self.attribute("space") != Some("preserve");
-        if is_layout { "" } else { text }
+        if is_layout || self.is_encrypted() { "" } else { text }
     }
 
     fn elements(self, nodes: impl Iterator<Item = Node<'a, 'a>>) -> impl Iterator<Item = Self> {

@@ -2,6 +2,7 @@
 
 mod columns;
 pub mod components;
+mod configuration;
 pub mod connections;
 mod data_flow;
 pub mod environment;
@@ -14,6 +15,7 @@ mod variable;
 
 pub use columns::{ColumnRef, NewColumn, Target};
 pub use components::ComponentKind;
+pub use configuration::{Concealed, Configuration, ConfigurationSource, ConfiguredValue};
 pub use connections::{Connection, ConnectionKind};
 pub use data_flow::{Component, DataFlow, Path, Port};
 pub use environment::Environment;

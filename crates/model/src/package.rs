@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_types::Conventions;
 
-use crate::{Connection, Executable, Formula, Properties, PropertyError, PropertyValue, Variable};
+use crate::{
+    Concealed, Configuration, Connection, Executable, Formula, Properties, PropertyError, PropertyValue, Variable,
+};
 
 /// What a loader gives: as much of the package as it could read, and every problem that it met.
 #[derive(Debug)]
@@ -29,6 +31,10 @@ pub struct Package {
     pub root: Executable,
     /// The system variables whose values are saved with the package, such as `VersionBuild` and `CreatorName`.
     pub facts: Vec<Variable>,
+    /// Its configurations, if they are switched on.
+    pub configurations: Vec<Configuration>,
+    /// The sensitive values that were saved with it, or that a configuration gave it.
+    pub secrets: Vec<Concealed>,
     /// MaxConcurrentExecutables: the most tasks that run at once. The default is two more than there are cores.
     pub max_concurrent: Option<usize>,
     /// SSIS's checkpoint settings. Any package can be resumed without them.
@@ -41,7 +47,19 @@ impl Package {
     /// A package with nothing else set.
     pub fn new(file: PathBuf, conventions: Conventions, root: Executable) -> Self {
         let (connections, facts, max_concurrent, checkpoints, needs_files_early) = Default::default();
-        Self { file, conventions, connections, root, facts, max_concurrent, checkpoints, needs_files_early }
+        let (configurations, secrets) = Default::default();
+        Self {
+            file,
+            conventions,
+            connections,
+            root,
+            configurations,
+            secrets,
+            facts,
+            max_concurrent,
+            checkpoints,
+            needs_files_early,
+        }
     }
 }
 

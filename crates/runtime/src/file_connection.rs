@@ -20,7 +20,6 @@ impl Context {
     }
 
     /// The path of a File or a flat-file connection, as this machine has it.
-    #[allow(dead_code)]
     pub fn connection_path(&self, name: &Name, access: Access) -> Result<PathBuf> {
         match self.connection_text(name)?.as_str() {
             "" => Err(Diagnostic::error("no-path", format!("the connection `{}` has no path", name.text))

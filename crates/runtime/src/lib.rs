@@ -3,6 +3,7 @@
 //! The runtime prints nothing. It tells an [`Observer`] what happens.
 
 mod checkpoint;
+mod configurations;
 mod context;
 mod control;
 mod data_flow;
@@ -28,6 +29,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+pub use configurations::apply_configuration;
 pub use environment::apply_environment;
 pub use events::{Event, FlowSummary, Observer, Summary};
 pub use explain::{FlowPlan, PackagePlan, explain};
@@ -35,9 +37,8 @@ pub use overrides::Overrides;
 pub use pipeline_events::PipelineEvent;
 use rowmill_diagnostic::{Diagnostic, Severity};
 use rowmill_flow::Engine;
-use rowmill_model::{Loaded, Package};
+use rowmill_model::{ConfiguredValue, Loaded, Package};
 
-use crate::context::Context;
 use crate::run::Run;
 use crate::validate::Depth;
 
@@ -68,6 +69,9 @@ pub struct Options {
 pub trait Loader: Send + Sync {
     /// Loads the package in this file.
     fn load(&self, file: &Path) -> Loaded;
+
+    /// Reads an XML configuration file.
+    fn configuration(&self, file: &Path) -> Result<Vec<ConfiguredValue>, Diagnostic>;
 }
 
 /// Runs a package. Nothing is changed unless the whole of it passes validation first.
@@ -94,10 +98,13 @@ pub fn check(package: Package, options: Options) -> Vec<Diagnostic> {
 
 fn inspect(package: Package, options: Options, depth: Depth) -> PackagePlan {
     let run = Run::new(options, Arc::new(|_: Event| {}));
-    validate::package(&Context::of_package(package, &run, None, depth == Depth::Explain), depth)
+    let (context, problems) = configurations::enter(package, &run, None, depth == Depth::Explain);
+    let mut plan = validate::package(&context, depth);
+    plan.problems.splice(..0, problems);
+    plan
 }
 
 /// Whether a problem is mended by giving a setting, such as a path or a parameter, with no change to the package.
 pub fn needs_setting(problem: &Diagnostic) -> bool {
-    ["no-path", "windows-path", "missing-value"].contains(&problem.code)
+    ["no-password", "no-path", "windows-path", "missing-value"].contains(&problem.code)
 }

@@ -9,7 +9,7 @@ use rowmill_model::{Outcome, Package};
 use crate::context::Context;
 use crate::run::Run;
 use crate::validate::{self, Depth};
-use crate::{Event, checkpoint, control};
+use crate::{Event, checkpoint, configurations, control};
 
 /// A package that is being run or validated.
 pub struct Instance {
@@ -28,8 +28,8 @@ impl Instance {
 
 /// Validates a package and then runs it. `caller` is the task that runs it, if it is a child.
 pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Outcome {
-    let context = Context::of_package(package, run, caller, false);
-    let problems = validate::package(&context, Depth::BeforeRun).problems;
+    let (context, mut problems) = configurations::enter(package, run, caller, false);
+    problems.extend(validate::package(&context, Depth::BeforeRun).problems);
     let refused = problems.iter().any(Diagnostic::is_error);
     for problem in problems {
         run.observer.event(Event::Problem(&problem));

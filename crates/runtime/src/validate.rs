@@ -13,7 +13,7 @@ use crate::context::Context;
 use crate::control::container;
 use crate::control::raise::Occurrence;
 use crate::tasks::{self, expression};
-use crate::{FlowPlan, PackagePlan, needs_setting, variables};
+use crate::{FlowPlan, PackagePlan, configurations, needs_setting, variables};
 
 /// What a validation is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -162,7 +162,11 @@ impl Validator {
         let guarded = !executable.expressions.is_empty();
         match tasks::execute_package::child(task, context, false) {
             Ok(child) => {
-                let inside = Context::of_package(child, &context.run, Some(context), self.depth == Depth::Explain);
+                let (inside, problems) =
+                    configurations::enter(child, &context.run, Some(context), self.depth == Depth::Explain);
+                // The rest may pass once earlier tasks have run, and are reported when the child starts.
+                let lasting = |problem: &Diagnostic| ["unsupported", "windows-path"].contains(&problem.code);
+                self.found.problems.extend(problems.into_iter().filter(lasting));
                 self.executable(&inside.package.saved.root, &inside, true);
                 None
             }

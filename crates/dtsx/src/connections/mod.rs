@@ -79,7 +79,7 @@ impl<'a> Connections<'a> {
     }
 
     /// A reference is a refId, a GUID that a colon and a word may follow, or a name.
-    fn find(&self, reference: &str) -> Option<&Connection> {
+    pub fn find(&self, reference: &str) -> Option<&Connection> {
         let guid = reference.split(':').next().unwrap_or_default();
         let by_id = self.0.iter().find(|(ref_id, connection)| {
             *ref_id == Some(reference) || connection.id.as_ref().is_some_and(|id| id.eq_ignore_ascii_case(guid))

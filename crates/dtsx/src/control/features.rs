@@ -10,11 +10,6 @@ pub fn lacking(executable: Element) -> Read<Vec<Unsupported>> {
     let mut found = Vec::new();
     let mut lack = |what: String, at: Element| found.push(Unsupported { what, place: Some(at.place()) });
 
-    if executable.flag("EnableConfig")? {
-        for configuration in executable.list("Configurations", "Configuration") {
-            lack(format!("The package configuration {}", configuration.label()), configuration);
-        }
-    }
     if let Some(options) = executable.child("LoggingOptions")
         && is_logged(executable, options)?
     {

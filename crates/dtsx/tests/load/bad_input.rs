@@ -67,7 +67,7 @@ fn other_formats_are_refused_by_name() {
         (format("2"), "unsupported", "format 2"),
         (format("3"), "unsupported", "format 3"),
         (format("9"), "unsupported", "format 9"),
-        ("<EncryptedData Salt='AA=='/>".to_owned(), "unsupported", "password"),
+        ("<EncryptedData Salt='AA=='/>".to_owned(), "no-password", "password"),
         ("<Executable Encrypted='1'>AAAA</Executable>".to_owned(), "unsupported", "user's key"),
         ("<html/>".to_owned(), "not-a-package", "<html>"),
     ];

@@ -54,9 +54,9 @@ fn only_features_that_are_switched_on_are_refused() {
             </LoggingOptions>"#
         )
     };
-    let configuration = r#"<Configurations><Configuration ObjectName="C"/></Configurations>"#;
+    let configuration = r#"<Configurations><Configuration ObjectName="C" ConfigurationType="3"/></Configurations>"#;
     let cases = [
-        (r#"EnableConfig="True""#, configuration, Some("The package configuration `C`")),
+        (r#"EnableConfig="True""#, configuration, Some("The package configuration `C` in the Windows registry")),
         ("", configuration, None),
         ("", &logging(1), Some("Logging to a log provider")),
         ("", &logging(2), None),

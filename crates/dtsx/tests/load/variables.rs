@@ -85,7 +85,12 @@ fn project_parameters_have_their_own_type_numbers() {
             <Property Name="DataType">{code}</Property></Properties></Parameter>"#
         )
     };
-    let all = [("a", 3, 0, "true"), ("b", 11, 0, "9"), ("c", 16, 0, "2015-09-29T17:45:00"), ("d", 18, 1, "AQAA")];
+    let all = [
+        ("a", 3, 0, "true"),
+        ("b", 11, 0, "9"),
+        ("c", 16, 0, "2015-09-29T17:45:00"),
+        ("d", 18, 1, "AQAAANCMnd8BFdERjHoAwE/Cl+sBAAAA"),
+    ];
     let all = all.map(|(name, code, sensitive, text)| parameter(name, code, sensitive, text)).concat();
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("Project.params"), format!("<Parameters>{all}</Parameters>")).unwrap();

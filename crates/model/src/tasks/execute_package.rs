@@ -16,12 +16,19 @@ pub struct ExecutePackage {
 pub enum PackageSource {
     /// In the parent's project, or else from the parent's folder, under this name.
     Beside(String),
+    /// In the file that this File connection names.
+    File(Name),
+    /// In msdb under this path, which the environment maps to a file.
+    Stored(String),
 }
 
 impl Properties for ExecutePackage {
     fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
         match (name.to_ascii_lowercase().as_str(), &mut self.source) {
-            ("packagename", PackageSource::Beside(package)) => *package = value.text(),
+            ("packagename", PackageSource::Beside(package) | PackageSource::Stored(package)) => *package = value.text(),
+            // The connection alone says which package it is.
+            ("packagename", PackageSource::File(_)) => {}
+            ("connection", PackageSource::File(connection)) => connection.text = value.text(),
             // A child always runs in this process.
             ("executeoutofprocess", _) => {}
             _ => return Err(PropertyError::Unknown),

@@ -1,6 +1,7 @@
 //! Execute Package Task: runs a child package, which shares the run's threads, memory and checkpoint.
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::Access;
 use rowmill_model::tasks::{ExecutePackage, PackageSource};
 use rowmill_model::{Outcome, Package, Value};
 use rowmill_types::Column;
@@ -33,12 +34,14 @@ pub fn child(task: &ExecutePackage, context: &Context, bind: bool) -> Result<Pac
     let parent = &context.package.saved;
     let file = match &task.source {
         PackageSource::Beside(name) => parent.file.with_file_name("").join(name),
+        PackageSource::File(connection) => context.connection_path(connection, Access::Read)?,
+        PackageSource::Stored(path) => context.run.options.environment.package_file(path)?,
     };
     let mut child = context.run.load(&file)?;
     let callers: Vec<&Package> = context.packages().map(|caller| &caller.saved).collect();
-    let same = |caller: &&Package| {
-        caller.file.canonicalize().ok() == child.file.canonicalize().ok() && caller.root.name == child.root.name
-    };
+    // A package in an .ispac is not a file of its own.
+    let real = |package: &Package| package.file.canonicalize().or_else(|_| std::path::absolute(&package.file)).ok();
+    let same = |caller: &&Package| real(caller) == real(&child) && caller.root.name == child.root.name;
     if callers.iter().any(same) || callers.len() >= MAX_DEPTH {
         let names = callers.iter().rev().copied().chain([&child]).map(|package| package.root.name.as_str());
         let message = format!(
@@ -47,7 +50,9 @@ pub fn child(task: &ExecutePackage, context: &Context, bind: bool) -> Result<Pac
         );
         return Err(Diagnostic::error("cycle", message));
     }
-    overrides::inherit_project_parameters(&mut child, parent);
+    if matches!(task.source, PackageSource::Beside(_)) {
+        overrides::inherit_project_parameters(&mut child, parent);
+    }
     for (name, formula) in &task.parameters {
         let unknown = || Ok((Column::null(context.scope.compile(formula)?.data_type(), 1), false));
         let (value, secret) = if bind { context.scope.evaluate_tracing_secrets(formula) } else { unknown() }?;

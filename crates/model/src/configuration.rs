@@ -1,0 +1,49 @@
+//! Package configurations: values that a package fetches for itself when it starts.
+
+use rowmill_diagnostic::Place;
+
+/// One entry in a package's list of configurations.
+#[derive(Debug, Clone)]
+pub struct Configuration {
+    /// Its name.
+    pub name: String,
+    /// Where it is written.
+    pub place: Option<Place>,
+    /// What holds its values.
+    pub source: ConfigurationSource,
+    /// The path of the file, or the name of the variable.
+    pub location: String,
+    /// Whether `location` instead names an environment variable that holds the location.
+    pub indirect: bool,
+}
+
+/// What holds the values of a configuration.
+#[derive(Debug, Clone)]
+pub enum ConfigurationSource {
+    /// An XML file of [`ConfiguredValue`]s.
+    File,
+    /// An environment variable, whose value goes to the property at this path.
+    Environment(String),
+    /// A variable of the calling package, whose value goes to the property at this path.
+    Parent(String),
+}
+
+/// One value of a configuration. It has no `Debug`, since it may be a password.
+pub struct ConfiguredValue {
+    /// The path of a property, such as `\Package.Variables[User::Folder].Properties[Value]`.
+    pub path: String,
+    /// Its value.
+    pub value: String,
+    /// Where it is written.
+    pub place: Option<Place>,
+}
+
+/// Text that must never be shown.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Concealed(pub String);
+
+impl std::fmt::Debug for Concealed {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("***")
+    }
+}

@@ -1,0 +1,33 @@
+//! The arguments that give the password of a protected package. It is never an argument itself, which others could see.
+
+use std::path::PathBuf;
+
+use rowmill::{Concealed, Diagnostic, FileLoader};
+
+#[derive(clap::Args)]
+#[group(multiple = false)]
+pub struct Password {
+    /// A file whose first line is the password of the package or its project
+    #[arg(long, value_name = "FILE")]
+    password_file: Option<PathBuf>,
+    /// An environment variable that holds that password
+    #[arg(long, value_name = "NAME")]
+    password_env: Option<String>,
+}
+
+impl Password {
+    /// A loader that has the password, if one is given.
+    pub fn loader(&self) -> Result<FileLoader, Diagnostic> {
+        let password = match (&self.password_file, &self.password_env) {
+            (Some(file), _) => {
+                let text = std::fs::read_to_string(file).map_err(|error| Diagnostic::io("read", file, &error))?;
+                Some(text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().to_owned())
+            }
+            (None, Some(name)) => Some(std::env::var(name).map_err(|_| {
+                Diagnostic::error("no-password", format!("the environment variable {name} holds no password"))
+            })?),
+            (None, None) => None,
+        };
+        Ok(FileLoader { password: password.map(Concealed) })
+    }
+}

@@ -1,0 +1,93 @@
+//! Finds a package, alone or in a project, and loads it in its format.
+
+use std::path::{Path, PathBuf};
+
+use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_model::{Concealed, ConfiguredValue, Loaded};
+use rowmill_runtime::Loader;
+
+/// Whether a file's name says that it is in the text format.
+pub fn is_text_format(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
+}
+
+/// Loads a package: in the text format if its name ends in `.yaml` or `.yml`, and as a .dtsx otherwise. One in an
+/// .ispac has a path such as `Project.ispac/Package.dtsx`. If there is an error among the diagnostics, there is no package.
+pub fn load(file: &Path) -> Loaded {
+    FileLoader::default().open(file, None)
+}
+
+/// The .dtsx packages of a project's folder or .ispac.
+pub fn packages_of(project: &Path) -> Result<Vec<PathBuf>> {
+    rowmill_dtsx::project_files(project, |name| name.ends_with(".dtsx"))
+}
+
+/// Loads packages from files and projects, in either format.
+#[derive(Debug, Clone, Default)]
+pub struct FileLoader {
+    /// The password of protected packages.
+    pub password: Option<Concealed>,
+}
+
+impl FileLoader {
+    /// Loads the package at `path`, or the one called `name` in the project there: an .ispac, a .dtproj or a folder.
+    /// A project of one package needs no name.
+    pub fn open(&self, path: &Path, name: Option<&str>) -> Loaded {
+        let loaded = locate(path, name).and_then(|file| match is_text_format(&file) {
+            true => Ok(rowmill_text::load(&file, rowmill_dtsx::read_file(&file)?)),
+            false => Ok(rowmill_dtsx::open(&file, self.password.as_ref())),
+        });
+        let mut loaded = loaded.unwrap_or_else(|error| Loaded { package: None, diagnostics: vec![error] });
+        loaded.package.take_if(|_| loaded.diagnostics.iter().any(Diagnostic::is_error));
+        loaded
+    }
+}
+
+impl Loader for FileLoader {
+    fn load(&self, file: &Path) -> Loaded {
+        match file.parent().zip(file.file_name()).filter(|_| !file.exists()) {
+            Some((project, name)) if project.as_os_str().is_empty() => self.open(".".as_ref(), name.to_str()),
+            Some((project, name)) if project.exists() => self.open(project, name.to_str()),
+            _ => self.open(file, None),
+        }
+    }
+
+    fn configuration(&self, file: &Path) -> Result<Vec<ConfiguredValue>> {
+        rowmill_dtsx::read_configuration(file)
+    }
+}
+
+/// The file of a package. Its name is matched in any case, as on Windows, and may lack its extension.
+fn locate(path: &Path, name: Option<&str>) -> Result<PathBuf> {
+    let project = match path.extension() {
+        Some(extension) if extension.eq_ignore_ascii_case("dtproj") && path.is_file() => path.parent().unwrap_or(path),
+        _ if path.is_dir() || rowmill_dtsx::is_archive(path) => path,
+        _ if name.is_some() && path.exists() => {
+            return Err(Diagnostic::error("bad-project", format!("{} is not a project", path.display()))
+                .help("a package is chosen by name only from an .ispac, a .dtproj or a folder"));
+        }
+        _ => return Ok(path.to_owned()),
+    };
+    let names = |packages: &[PathBuf]| -> Vec<String> {
+        packages.iter().map(|file| file.file_name().unwrap_or_default().to_string_lossy().into_owned()).collect()
+    };
+    let Some(name) = name else {
+        let packages = packages_of(project)?;
+        return match &packages[..] {
+            [only] => Ok(only.clone()),
+            [] => Err(Diagnostic::error("not-found", format!("{} holds no .dtsx package", path.display()))),
+            _ => Err(Diagnostic::error("no-package", format!("the project has {} packages", packages.len()))
+                .at(Place::file(path.display()))
+                .help(format!("choose one with --package: {}", names(&packages).join(", ")))),
+        };
+    };
+    let lower = name.to_lowercase();
+    let is_it =
+        |file: &str| file.strip_prefix(&lower).is_some_and(|rest| ["", ".dtsx", ".yaml", ".yml"].contains(&rest));
+    let found = rowmill_dtsx::project_files(project, is_it)?;
+    match found.iter().find(|file| file.ends_with(name)).or(found.first()) {
+        Some(file) => Ok(file.clone()),
+        None => Err(Diagnostic::error("not-found", format!("there is no package `{name}` in {}", path.display()))
+            .suggest(name, names(&packages_of(project)?))),
+    }
+}
