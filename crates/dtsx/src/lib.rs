@@ -10,6 +10,7 @@ mod connections;
 mod control;
 mod data_type;
 mod flow;
+mod logging;
 mod manifest;
 mod obstacle;
 mod package;

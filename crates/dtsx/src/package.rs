@@ -24,6 +24,7 @@ pub fn read(file: &Path, root: Element, files: &mut Files) -> Result<Package> {
     }
     let mut package = Package {
         connections: connections.into_model(),
+        logs: crate::logging::providers(root),
         facts: variable::facts(root),
         configurations: configuration::list(root, &mut executable.unsupported),
         needs_files_early: true,

@@ -36,6 +36,8 @@ pub struct Executable {
     pub failure: FailurePolicy,
     /// What runs when it, or something inside it, raises an event.
     pub handlers: Arc<Vec<EventHandler>>,
+    /// What it logs, and where.
+    pub logging: crate::Logging,
     /// What it uses that Rowmill lacks, besides its kind: a transaction, say.
     pub unsupported: Vec<Unsupported>,
     /// What it does.
@@ -159,6 +161,7 @@ impl Executable {
             expressions: Vec::new(),
             failure: FailurePolicy::default(),
             handlers: Arc::default(),
+            logging: crate::Logging::default(),
             unsupported: Vec::new(),
             kind,
         }
@@ -199,6 +202,7 @@ impl Properties for Executable {
             ("localeid", _) => self.locale = value.locale()?,
             ("name", _) => self.name = value.text(),
             ("description", _) => self.description = value.text(),
+            ("loggingmode", _) => self.logging.set_mode(value)?,
             ("maximumerrorcount", _) => self.failure.max_errors = value.number()?,
             ("failparentonfailure", _) => self.failure.fails_parent = value.boolean()?,
             ("failpackageonfailure", _) => self.failure.fails_package = value.boolean()?,

@@ -7,6 +7,7 @@ pub mod connections;
 mod data_flow;
 pub mod environment;
 mod executable;
+mod logging;
 mod loops;
 mod package;
 mod properties;
@@ -20,6 +21,7 @@ pub use connections::{Connection, ConnectionKind};
 pub use data_flow::{Component, DataFlow, Path, Port};
 pub use environment::Environment;
 pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
+pub use logging::{LogFormat, LogProvider, Logging};
 pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach};
 pub use package::{
     CheckpointUsage, Checkpoints, Condition, Constraint, Container, Loaded, Name, Outcome, Package, Unsupported,

@@ -27,6 +27,8 @@ pub struct Package {
     pub conventions: Conventions,
     /// Its connections, and those of its project.
     pub connections: Vec<Connection>,
+    /// Its log providers.
+    pub logs: Vec<crate::LogProvider>,
     /// The package as a container. Its variables include the parameters of the package and its project.
     pub root: Executable,
     /// The system variables whose values are saved with the package, such as `VersionBuild` and `CreatorName`.
@@ -47,11 +49,12 @@ impl Package {
     /// A package with nothing else set.
     pub fn new(file: PathBuf, conventions: Conventions, root: Executable) -> Self {
         let (connections, facts, max_concurrent, checkpoints, needs_files_early) = Default::default();
-        let (configurations, secrets) = Default::default();
+        let (configurations, logs, secrets) = Default::default();
         Self {
             file,
             conventions,
             connections,
+            logs,
             root,
             configurations,
             secrets,

@@ -53,6 +53,8 @@ pub struct Frame {
     pub id: String,
     pub description: String,
     pub handlers: Arc<Vec<EventHandler>>,
+    /// Its own logging options. An expression may change their mode when it starts.
+    pub logging: Arc<Mutex<rowmill_model::Logging>>,
     /// What the task has done. The tasks of its handlers add to it.
     pub deeds: Option<Arc<Mutex<Deeds>>>,
     /// The warnings of a data flow's components. Their handlers run when it has ended, and not on its workers.
@@ -103,6 +105,7 @@ impl Context {
             id: String::new(),
             description: String::new(),
             handlers: Arc::default(),
+            logging: Arc::default(),
             deeds: None,
             warnings: Arc::default(),
             accesses: None,
@@ -270,6 +273,7 @@ impl Frame {
             id: executable.id.clone().unwrap_or_default(),
             description: executable.description.clone(),
             handlers: executable.handlers.clone(),
+            logging: Arc::new(Mutex::new(executable.logging.clone())),
             storage,
             tally: Arc::default(),
             warnings: Arc::default(),

@@ -24,7 +24,7 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         Err(problems) => return problems.into_iter().fold(Outcome::Failure, |_, problem| context.fail(problem)),
     };
     context.run.observer.event(Event::FlowStarted(context.task(), &meter));
-    let explanation = context.run.observer.wants_pipeline_events().then(|| shape.explain());
+    let explanation = (context.run.observer.wants_pipeline_events() || context.has_logs()).then(|| shape.explain());
     explanation.iter().for_each(|plan| pipeline_events::before(plan, &workspace, context));
     let result = Engine { tuning: shape.tuning, cancellation: context.cancellation.clone(), ..engine.clone() }.run(
         &shape.graph,

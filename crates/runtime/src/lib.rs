@@ -12,6 +12,7 @@ mod events;
 mod explain;
 mod file_connection;
 mod hosting;
+mod logging;
 mod mask;
 mod overrides;
 mod package;
@@ -59,6 +60,8 @@ pub struct Options {
     pub checkpoint: Option<PathBuf>,
     /// Where Rowmill keeps what lasts from run to run. Without it, only a named checkpoint file is kept.
     pub state_folder: Option<PathBuf>,
+    /// Whether a warning from validation refuses the package, as an error does.
+    pub warn_as_error: bool,
     /// What loads child packages.
     pub loader: Option<Arc<dyn Loader>>,
     /// What runs the data flows.

@@ -1,12 +1,14 @@
 //! One execution of a package, whether it is the one that was asked for or a child.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rowmill_diagnostic::Diagnostic;
 use rowmill_flow::Seats;
 use rowmill_model::{Outcome, Package};
 
 use crate::context::Context;
+use crate::control::raise::Occurrence;
+use crate::logging::{self, LogFile};
 use crate::run::Run;
 use crate::validate::{self, Depth};
 use crate::{Event, checkpoint, configurations, control};
@@ -17,12 +19,14 @@ pub struct Instance {
     /// The most tasks that run at once, and their places.
     pub max_concurrent: usize,
     pub seats: Seats,
+    /// The logs of its providers by name, once it runs.
+    pub logs: OnceLock<Vec<(String, Arc<LogFile>)>>,
 }
 
 impl Instance {
     pub fn new(saved: Package, run: &Run) -> Arc<Self> {
         let max_concurrent = saved.max_concurrent.unwrap_or(run.options.engine.tuning.threads + 2);
-        Arc::new(Self { saved, max_concurrent, seats: Seats::new(max_concurrent) })
+        Arc::new(Self { saved, max_concurrent, seats: Seats::new(max_concurrent), logs: OnceLock::new() })
     }
 }
 
@@ -30,20 +34,24 @@ impl Instance {
 pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Outcome {
     let (context, mut problems) = configurations::enter(package, run, caller, false);
     problems.extend(validate::package(&context, Depth::BeforeRun).problems);
-    let refused = problems.iter().any(Diagnostic::is_error);
-    for problem in problems {
-        run.observer.event(Event::Problem(&problem));
-        // No handler of a refused package runs, but its caller must learn of the errors.
-        caller.iter().for_each(|caller| caller.raise_problem(&problem));
-    }
-    if refused {
-        return Outcome::Failure;
-    }
-    match caller.map_or_else(|| checkpoint::open(&context), |_| Ok(())) {
-        Ok(()) => control::execute(&context.package.saved.root, &context),
-        Err(error) => {
-            run.observer.event(Event::Problem(&context.locate(error)));
-            Outcome::Failure
-        }
-    }
+    problems.extend(logging::open(&context));
+    context.log_start();
+    let show = |problem: &Diagnostic| {
+        run.observer.event(Event::Problem(problem));
+        // No handler of a refused package runs, but its logs and its caller must learn of the errors.
+        let occurrence = Occurrence::of_problem(problem);
+        context.log(occurrence.kind.name(), occurrence.code(), &occurrence.message);
+        caller.iter().for_each(|caller| caller.raise(&occurrence));
+    };
+    problems.iter().for_each(show);
+    let outcome = if problems.iter().any(Diagnostic::is_error) {
+        Outcome::Failure
+    } else if let Err(error) = caller.map_or_else(|| checkpoint::open(&context), |_| Ok(())) {
+        show(&context.locate(error));
+        Outcome::Failure
+    } else {
+        control::execute(&context.package.saved.root, &context)
+    };
+    context.log_end(outcome);
+    outcome
 }

@@ -64,5 +64,8 @@ pub fn after(plan: &Explanation, meter: &Meter, context: &Context) {
 }
 
 fn raise<'a>(events: impl Iterator<Item = PipelineEvent<'a>>, plan: &Explanation, context: &Context) {
-    events.for_each(|event| context.run.observer.event(Event::Pipeline(context.task(), plan, event)));
+    for event in events {
+        context.run.observer.event(Event::Pipeline(context.task(), plan, event));
+        context.log_pipeline(plan, event);
+    }
 }

@@ -28,6 +28,10 @@ fn set_from_root(package: &mut Package, path: &str, value: PropertyValue) -> Res
         let mut named = package.connections.iter_mut().filter(|connection| connection.name == name);
         return named.try_for_each(|connection| set_property(connection, rest, value));
     }
+    if let Some((name, rest)) = member(rest, "LogProviders") {
+        let provider = package.logs.iter_mut().find(|provider| provider.name.eq_ignore_ascii_case(name));
+        return set_property(provider.ok_or_else(|| unknown("log provider", name))?, rest, value);
+    }
     if property(rest).is_some() {
         return set_property(package, rest, value);
     }

@@ -27,6 +27,8 @@ pub struct Run {
     pub caches: Mutex<BTreeMap<String, Arc<Cache>>>,
     pub departures: Mutex<BTreeMap<Departure, u64>>,
     pub checkpoint: OnceLock<Checkpoint>,
+    /// The open logs. Packages that name the same file share it.
+    pub logs: Mutex<BTreeMap<PathBuf, Arc<crate::logging::LogFile>>>,
     flows: Mutex<Vec<FlowSummary>>,
     children: Mutex<BTreeMap<PathBuf, Package>>,
 }
@@ -46,6 +48,7 @@ impl Run {
             caches,
             departures,
             checkpoint,
+            logs: Mutex::default(),
             flows,
             children,
         })

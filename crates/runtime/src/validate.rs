@@ -38,7 +38,11 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
         .found
         .problems
         .extend(root.variables.iter().filter(unset).map(|unset| context.locate(variables::missing(unset))));
+    validator.found.problems.extend(crate::logging::problems(context));
     validator.executable(root, context, false);
+    if context.run.options.warn_as_error {
+        validator.found.problems.iter_mut().for_each(|problem| problem.severity = rowmill_diagnostic::Severity::Error);
+    }
     PackagePlan { problems: distinct(validator.found.problems), ..validator.found }
 }
 

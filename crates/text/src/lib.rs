@@ -9,6 +9,7 @@ mod data_type;
 mod environment;
 mod file;
 mod flow;
+mod logging;
 mod names;
 mod package;
 mod steps;

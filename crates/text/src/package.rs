@@ -38,12 +38,14 @@ pub fn read(file: &Path, node: Node) -> Option<Package> {
     let checkpoints = control::checkpoints(&mut fields, &mut root.expressions);
     let max_concurrent =
         fields.property(("max_concurrent", "MaxConcurrentExecutables"), &mut root.expressions, Node::count);
-    Some(Package {
+    let mut package = Package {
         connections: connections.finish(),
         checkpoints,
         max_concurrent,
         ..Package::new(file.to_owned(), conventions, root)
-    })
+    };
+    crate::logging::package(&mut fields, &mut package);
+    Some(package)
 }
 
 fn check_version(root: Node) -> Option<()> {

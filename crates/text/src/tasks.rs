@@ -37,7 +37,7 @@ const KINDS: &[(&str, Read)] = &[
 #[rustfmt::skip]
 const SHARED_KEYS: &[&str] = &[
     "name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables", "handlers",
-    "max_errors", "force_result", "fail_parent", "fail_package", "retries", "retry_delay", "timeout",
+    "max_errors", "force_result", "fail_parent", "fail_package", "retries", "retry_delay", "timeout", "logging",
 ];
 
 pub const OUTCOMES: [(&str, Outcome); 3] =
@@ -94,6 +94,7 @@ fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut 
         locale: fields.property(("locale", "LocaleID"), computed, Node::locale),
         variables,
         failure: failure::of_task(fields, computed),
+        logging: crate::logging::task(fields),
         handlers: handlers::read(fields, connections),
         expressions,
         ..Executable::new(name, kind)

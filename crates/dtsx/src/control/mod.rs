@@ -62,6 +62,8 @@ fn executable(element: Element, kind_name: &str, kind: Read<ExecutableKind>, con
         let set = element.parsed(saved, |value| executable.set(property, value));
         keep(set, || kind_name.to_owned(), element, &mut unsupported);
     }
+    let logging = keep(crate::logging::options(element), || "Logging".to_owned(), element, &mut unsupported);
+    executable.logging = logging.unwrap_or_default();
     let parameters = element.list("PackageParameters", "PackageParameter").map(|e| (e, variable::package_parameter(e)));
     let variables = element.list("Variables", "Variable").map(|e| (e, variable::variable(e)));
     for (saved, read) in parameters.chain(variables) {

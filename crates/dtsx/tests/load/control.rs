@@ -48,19 +48,10 @@ fn constraints_are_read_in_full() {
 
 #[test]
 fn only_features_that_are_switched_on_are_refused() {
-    let logging = |mode: u8| {
-        format!(
-            r#"<LoggingOptions LoggingMode="{mode}"><SelectedLogProviders><SelectedLogProvider/></SelectedLogProviders>
-            </LoggingOptions>"#
-        )
-    };
     let configuration = r#"<Configurations><Configuration ObjectName="C" ConfigurationType="3"/></Configurations>"#;
     let cases = [
         (r#"EnableConfig="True""#, configuration, Some("The package configuration `C` in the Windows registry")),
         ("", configuration, None),
-        ("", &logging(1), Some("Logging to a log provider")),
-        ("", &logging(2), None),
-        ("", r#"<LoggingOptions LoggingMode="1"/>"#, None),
         (r#"TransactionOption="2""#, "", Some("TransactionOption Required")),
         (r#"TransactionOption="0""#, "", None),
     ];

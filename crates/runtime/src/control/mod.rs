@@ -22,7 +22,10 @@ const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
 pub fn execute(executable: &Executable, context: &Context) -> Outcome {
     let policy = match context.configured(executable) {
         Ok(configured) if configured.disabled => return Outcome::Success,
-        Ok(configured) => configured.failure.clone(),
+        Ok(configured) => {
+            context.logging.lock().enabled = configured.logging.enabled;
+            configured.failure.clone()
+        }
         // It is tried again, and reported, after OnPreExecute has had its chance.
         Err(_) => executable.failure.clone(),
     };

@@ -25,6 +25,19 @@ impl Occurrence<'_> {
         Self { kind, message: String::new(), variable: None }
     }
 
+    /// OnError or OnWarning.
+    pub fn of_problem(problem: &Diagnostic) -> Self {
+        let kind = if problem.is_error() { EventKind::Error } else { EventKind::Warning };
+        let message =
+            problem.place.iter().fold(problem.message.clone(), |message, place| format!("{message} ({place})"));
+        Self { message, ..Self::of(kind) }
+    }
+
+    /// Its ErrorCode.
+    pub fn code(&self) -> i32 {
+        if self.kind == EventKind::Error { E_FAIL } else { 0 }
+    }
+
     /// The system variables of its handlers.
     pub fn variables(&self, source: &Context) -> Vec<Variable> {
         let (text, number) = (Column::text, |value: i32| Column::int(DataType::I4, value.into()));
@@ -38,8 +51,7 @@ impl Occurrence<'_> {
         ];
         match (self.kind, self.variable) {
             (EventKind::Error | EventKind::Warning | EventKind::Information, _) => {
-                let code = if self.kind == EventKind::Error { E_FAIL } else { 0 };
-                values.extend([("ErrorCode", number(code)), ("ErrorDescription", text(&self.message))]);
+                values.extend([("ErrorCode", number(self.code())), ("ErrorDescription", text(&self.message))]);
             }
             (EventKind::Progress, _) => values.extend([
                 ("PercentComplete", number(100)),
@@ -82,14 +94,12 @@ impl Context {
 
     /// Raises a problem that has been shown.
     pub fn raise_problem(&self, problem: &Diagnostic) {
-        let kind = if problem.is_error() { EventKind::Error } else { EventKind::Warning };
-        let message =
-            problem.place.iter().fold(problem.message.clone(), |message, place| format!("{message} ({place})"));
-        self.raise(&Occurrence { message, ..Occurrence::of(kind) });
+        self.raise(&Occurrence::of_problem(problem));
     }
 
     /// Takes an event from here up to the outermost package.
     pub fn raise(&self, occurrence: &Occurrence) {
+        self.log_occurrence(occurrence);
         let (mut handled, mut shielded) = (true, false);
         for context in self.ancestry() {
             if !shielded && occurrence.kind == EventKind::Error {

@@ -1,0 +1,50 @@
+//! A package's `logs`, and the `logging` of a package or a task.
+
+use rowmill_model::{LogFormat, LogProvider, Logging, Name, Package};
+
+use crate::yaml::{Fields, Node};
+
+const FORMATS: &[(&str, LogFormat)] = &[("text", LogFormat::Text), ("xml", LogFormat::Xml)];
+const USUAL_EVENTS: [&str; 5] = ["OnError", "OnWarning", "OnTaskFailed", "OnPreExecute", "OnPostExecute"];
+
+/// Gives a package its logs. Unless it says otherwise, it writes to them all.
+pub fn package(fields: &mut Fields, package: &mut Package) {
+    package.logs = fields.get("logs").into_iter().flat_map(Node::entries).filter_map(provider).collect();
+    let mut logging = fields.get("logging").map_or_else(usual, settings);
+    if logging.providers.is_empty() {
+        logging.providers = package.logs.iter().map(|log| Name { text: log.name.clone(), place: None }).collect();
+    }
+    package.root.logging = logging;
+}
+
+/// What a task logs.
+pub fn task(fields: &mut Fields) -> Logging {
+    fields.get("logging").map(settings).unwrap_or_default()
+}
+
+fn provider((name, node): (Name, Node)) -> Option<LogProvider> {
+    let (mut fields, mut expressions) = (node.fields("a log"), Vec::new());
+    let (&(key, format), _) = fields.kind("log", &[], FORMATS)?;
+    let target = fields.property((key, "ConfigString"), &mut expressions, crate::file::path).unwrap_or_default();
+    Some(LogProvider { name: name.text, place: name.place, format: Ok(format), target, may_be_path: true, expressions })
+}
+
+fn usual() -> Logging {
+    Logging { enabled: Some(true), events: Some(USUAL_EVENTS.map(str::to_owned).into()), ..Logging::default() }
+}
+
+fn settings(node: Node) -> Logging {
+    let mut fields = node.fields_or("`logging`", "enabled");
+    let known: Vec<_> = Logging::event_names().map(|name| (name, name)).collect();
+    let names = |list: Node| -> Vec<String> {
+        list.items().into_iter().filter_map(|event| event.choice(&known)).map(str::to_owned).collect()
+    };
+    let (events, excluded) = (fields.get("events").map(names), fields.get("except").map(names));
+    Logging {
+        enabled: Some(fields.flag("enabled", true)),
+        providers: fields.get("to").into_iter().flat_map(Node::items).filter_map(Node::name).collect(),
+        events: if events.is_none() && excluded.is_none() { usual().events } else { events },
+        excluded: excluded.unwrap_or_default(),
+        omitted: Vec::new(),
+    }
+}
