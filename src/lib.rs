@@ -17,7 +17,7 @@ pub use rowmill_dtsx::{is_archive, read_configuration};
 pub use rowmill_model::{Concealed, Environment, Loaded, Outcome, Package};
 pub use rowmill_runtime::{
     Event, FlowPlan, FlowSummary, Loader, Observer, Options, Overrides, PackagePlan, PipelineEvent, Summary,
-    apply_configuration, apply_environment, check, explain, needs_setting, run, validate,
+    apply_configuration, apply_environment, check, explain, local_path, needs_setting, run, validate,
 };
 
 pub use crate::environment::{EnvironmentFile, load_environment};

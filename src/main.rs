@@ -17,14 +17,20 @@ enum Command {
     Check(cli::check::Arguments),
     Explain(cli::explain::Arguments),
     Eval(cli::eval::Arguments),
+    Dtexec(cli::dtexec::Arguments),
 }
 
 fn main() -> ExitCode {
-    let exit = match Command::parse() {
+    let command = match cli::dtexec::is_program_name() {
+        true => Command::Dtexec(cli::dtexec::Arguments { words: std::env::args_os().skip(1).collect() }),
+        false => Command::parse(),
+    };
+    let exit = match command {
         Command::Run(arguments) => cli::run::main(arguments),
         Command::Check(arguments) => cli::check::main(arguments),
         Command::Explain(arguments) => cli::explain::main(arguments),
         Command::Eval(arguments) => cli::eval::main(arguments),
+        Command::Dtexec(arguments) => cli::dtexec::main(arguments),
     };
     ExitCode::from(exit as u8)
 }

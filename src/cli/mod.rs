@@ -2,6 +2,7 @@
 
 pub mod check;
 mod console;
+pub mod dtexec;
 mod environment;
 pub mod eval;
 pub mod explain;
@@ -27,6 +28,8 @@ pub enum Exit {
     Cancelled = 3,
     NotFound = 4,
     NotLoadable = 5,
+    /// What `dtexec` gives in place of `Usage`.
+    BadCommand = 6,
 }
 
 /// Who the output is for.

@@ -2,7 +2,7 @@
 
 use rowmill_diagnostic::Place;
 
-use crate::{EventKind, Executable, Name, Package, Properties, PropertyError, PropertyExpression, PropertyValue};
+use crate::{Executable, Name, Package, Properties, PropertyError, PropertyExpression, PropertyValue};
 
 /// Somewhere that a package writes its events.
 #[derive(Debug, Clone)]
@@ -56,11 +56,6 @@ impl Logging {
         "PipelineComponentTime",
     ];
 
-    /// Every event that can be logged.
-    pub fn event_names() -> impl Iterator<Item = &'static str> {
-        EventKind::ALL.into_iter().map(|(name, _)| name).chain(Self::PIPELINE_EVENTS)
-    }
-
     /// Whether an event passes the filter.
     pub fn admits(&self, event: &str) -> bool {
         let is_among = |names: &[String]| names.iter().any(|name| name == event);
@@ -69,7 +64,8 @@ impl Logging {
 
     /// Sets LoggingMode.
     pub fn set_mode(&mut self, value: PropertyValue) -> Result<(), PropertyError> {
-        self.enabled = value.choice(&[("UseParentSetting", None), ("Enabled", Some(true)), ("Disabled", Some(false))])?;
+        self.enabled =
+            value.choice(&[("UseParentSetting", None), ("Enabled", Some(true)), ("Disabled", Some(false))])?;
         Ok(())
     }
 }

@@ -35,6 +35,7 @@ pub use environment::apply_environment;
 pub use events::{Event, FlowSummary, Observer, Summary};
 pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;
+pub use paths::local_path;
 pub use pipeline_events::PipelineEvent;
 use rowmill_diagnostic::{Diagnostic, Severity};
 use rowmill_flow::Engine;

@@ -2,9 +2,19 @@
 
 use rowmill_model::{LogFormat, LogProvider, Logging, Name, Package};
 
+use crate::control::handlers::EVENTS;
 use crate::yaml::{Fields, Node};
 
 const FORMATS: &[(&str, LogFormat)] = &[("text", LogFormat::Text), ("xml", LogFormat::Xml)];
+/// The names of [`Logging::PIPELINE_EVENTS`].
+const PIPELINE_EVENTS: [&str; Logging::PIPELINE_EVENTS.len()] = [
+    "pipeline_initialization",
+    "execution_trees",
+    "execution_plan",
+    "buffer_size_tuning",
+    "rows_sent",
+    "component_time",
+];
 const USUAL_EVENTS: [&str; 5] = ["OnError", "OnWarning", "OnTaskFailed", "OnPreExecute", "OnPostExecute"];
 
 /// Gives a package its logs. Unless it says otherwise, it writes to them all.
@@ -35,7 +45,8 @@ fn usual() -> Logging {
 
 fn settings(node: Node) -> Logging {
     let mut fields = node.fields_or("`logging`", "enabled");
-    let known: Vec<_> = Logging::event_names().map(|name| (name, name)).collect();
+    let handled = EVENTS.into_iter().map(|(name, event)| (name, event.name()));
+    let known: Vec<_> = handled.chain(PIPELINE_EVENTS.into_iter().zip(Logging::PIPELINE_EVENTS)).collect();
     let names = |list: Node| -> Vec<String> {
         list.items().into_iter().filter_map(|event| event.choice(&known)).map(str::to_owned).collect()
     };

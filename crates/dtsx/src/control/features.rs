@@ -7,17 +7,10 @@ use crate::xml::Element;
 
 /// What `executable` has switched on and cannot have.
 pub fn lacking(executable: Element) -> Read<Vec<Unsupported>> {
-    let mut found = Vec::new();
-    let mut lack = |what: String, at: Element| found.push(Unsupported { what, place: Some(at.place()) });
-
-    }
-
     let settings = [
         ("TransactionOption Required", executable.number("TransactionOption")? == Some(2)),
         ("ExecValueVariable", executable.setting("ExecValueVariable").is_some_and(|name| name != "<none>")),
     ];
-    for (what, _) in settings.into_iter().filter(|setting| setting.1) {
-        lack(what.to_owned(), executable);
-    }
-    Ok(found)
+    let lacked = settings.into_iter().filter(|setting| setting.1);
+    Ok(lacked.map(|(what, _)| Unsupported { what: what.to_owned(), place: Some(executable.place()) }).collect())
 }

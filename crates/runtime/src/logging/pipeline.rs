@@ -30,11 +30,15 @@ fn messages(plan: &Explanation, event: PipelineEvent) -> Vec<String> {
         }
         PipelineEvent::ExecutionTrees => {
             let names = plan.trees.iter().map(|tree| tree.components.iter().map(|&at| name(at)).collect::<Vec<_>>());
-            names.enumerate().map(|(at, names)| format!("Begin Path {at}: {}: End Path {at}", names.join("; "))).collect()
+            names
+                .enumerate()
+                .map(|(at, names)| format!("Begin Path {at}: {}: End Path {at}", names.join("; ")))
+                .collect()
         }
         PipelineEvent::ExecutionPlan => {
             let roots = plan.trees.iter().map(|tree| format!("Call PrimeOutput on {}", name(tree.root)));
-            let input = |path: &PathPlan| format!("Call ProcessInput on {} for {}", name(path.to), name(path.from.node));
+            let input =
+                |path: &PathPlan| format!("Call ProcessInput on {} for {}", name(path.to), name(path.from.node));
             roots.chain(plan.paths.iter().map(input)).collect()
         }
         PipelineEvent::BufferSizeTuning(tree, root) => {

@@ -9,7 +9,8 @@ use crate::connections::Connections;
 use crate::yaml::{Fields, Node};
 use crate::{tasks, variables};
 
-const EVENTS: [(&str, EventKind); 12] = [
+/// Each event by its name in this format.
+pub const EVENTS: [(&str, EventKind); 12] = [
     ("error", EventKind::Error),
     ("warning", EventKind::Warning),
     ("information", EventKind::Information),
