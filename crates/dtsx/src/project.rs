@@ -13,6 +13,7 @@ use crate::{connections, manifest, variable};
 const MANIFEST_FILE: &str = "@Project.manifest";
 const PARAMETERS_FILE: &str = "Project.params";
 const PARAMETER_MARK: &str = "$Project::";
+const CHILD_MARK: &str = "<UseProjectReference>";
 /// How a package refers to a connection that is not its own. It is "invalid" if it was saved outside its project.
 const CONNECTION_MARKS: [&str; 3] = ["Project.ConnectionManagers[", "}:external", "}:invalid"];
 
@@ -29,7 +30,9 @@ impl Project {
     /// Reads the files beside `file`, if its `package` refers to what they hold.
     pub fn of(file: &Path, package: Element, files: &mut Files) -> Self {
         let mut project = Self::default();
-        let mut needs_parameters = package.file_mentions(PARAMETER_MARK);
+        // A parent hands the values that it is given on to its children, even if it uses none itself.
+        let is_parent = package.file_mentions(CHILD_MARK) && !files.store.find(is_parameters_file).is_empty();
+        let mut needs_parameters = is_parent || package.file_mentions(PARAMETER_MARK);
         if CONNECTION_MARKS.iter().any(|mark| package.file_mentions(mark)) {
             for path in files.store.find(|name| name.ends_with(".conmgr")) {
                 let connection = files.read(&path, "ConnectionManager", |root| {
@@ -57,8 +60,12 @@ impl Project {
     }
 }
 
+fn is_parameters_file(name: &str) -> bool {
+    name.eq_ignore_ascii_case(PARAMETERS_FILE)
+}
+
 fn parameters(file: &Path, files: &mut Files) -> Result<Vec<Variable>> {
-    let path = files.store.find(|name| name.eq_ignore_ascii_case(PARAMETERS_FILE)).pop().ok_or_else(|| {
+    let path = files.store.find(is_parameters_file).pop().ok_or_else(|| {
         // Only a warning, since what mentions them may be disabled.
         Diagnostic::warning("no-project", format!("project parameters are used, but there is no {PARAMETERS_FILE}"))
             .at(Place::file(file.display()))

@@ -33,7 +33,9 @@ pub fn read<T>(
 
 /// The text of the file with its elements decrypted, unless it has none to decrypt.
 fn unlock(file: &Path, root: Element, password: Option<&Concealed>) -> Result<Option<String>> {
-    if !root.file_mentions("Salt") {
+    // No password would make a package of SQL Server 2005 or 2008 load, so none is asked for.
+    let is_old = matches!(root.setting("PackageFormatVersion").map(str::trim), Some("2" | "3"));
+    if is_old || !root.file_mentions("Salt") {
         return Ok(None);
     }
     let (saved, mut text, mut done) = (root.file_text(), String::new(), 0);
@@ -42,7 +44,7 @@ fn unlock(file: &Path, root: Element, password: Option<&Concealed>) -> Result<Op
         let shell =
             locked.ancestors().nth(1).filter(|outer| outer.range() == root.range() && root.tag() == "Executable");
         let plain = decrypt(file, locked, password).map_err(|problem| problem.at(locked.place()))?;
-        if locked.range() == root.range() || (shell.is_some() && plain.trim_end().ends_with("Executable>")) {
+        if locked.range() == root.range() || (shell.is_some() && is_package(&plain)) {
             return Ok(Some(plain));
         }
         let (Some(before), Some(replaced)) = (saved.get(done..locked.range().start), saved.get(locked.range())) else {
@@ -54,6 +56,10 @@ fn unlock(file: &Path, root: Element, password: Option<&Concealed>) -> Result<Op
         done = locked.range().end;
     }
     Ok((done > 0).then(|| text + saved.get(done..).unwrap_or_default()))
+}
+
+fn is_package(xml: &str) -> bool {
+    xml.split([' ', '\t', '\r', '\n', '/', '>']).next().is_some_and(|tag| tag.ends_with("Executable"))
 }
 
 /// SQL Server 2022 uses AES, with a key whose derivation is not published.

@@ -71,7 +71,9 @@ fn parameters_without_a_readable_value_are_missing() {
         <PackageParameter ObjectName="c" DataType="8" Sensitive="True">
           <Property Name="ParameterValue"><Property Sensitive="1" Encrypted="1">AQAA</Property></Property></PackageParameter>
         <PackageParameter ObjectName="d" DataType="8"/></PackageParameters>"#;
-    let parameters = package("", body).root.variables;
+    let loaded = load(package_xml("", body));
+    assert_eq!(Vec::from_iter(loaded.diagnostics.iter().map(|warning| warning.code)), ["protected-value"]);
+    let parameters = loaded.package.unwrap().root.variables;
     assert_eq!(shown(&parameters), ["a: DT_I4 = 4", "b: DT_WSTR missing", "c: DT_WSTR missing", "d: DT_WSTR = "]);
     assert!(parameters.iter().all(|p| p.namespace == "$Package" && p.read_only && p.sensitive == (p.name == "c")));
 }
