@@ -268,7 +268,9 @@ fn text_stays_text_in_a_log_and_secrets_stay_out() {
     for _ in 0..2 {
         folder.ends(1, &[&words[..], &["/Par", "Name;x", "/Par", "Key;hunter2"]].concat());
     }
-    assert!(!format!("{:?}{}", folder.log("p.log"), folder.text("p.xml")).contains("hunter2"));
+    for log in [format!("{:?}", folder.log("p.log")), folder.text("p.xml")] {
+        assert!(log.contains("***") && !log.contains("hunter2"), "{log}");
+    }
     let plain = package.replace("${@Key}", "");
     fs::write(folder.0.path().join("p.yaml"), plain).expect("a package");
     folder.ends(1, &[&words[..], &["/Par", "Name;</dtslog>&\r\nOnForged\u{1}"]].concat());
