@@ -39,6 +39,8 @@ fn a_value_needs_the_right_password() {
     folder.expect("run P.dtsx --password-file password", 0, &[]);
     folder.expect_with(("KEY", "sésame"), "run P.dtsx --password-env KEY", 0, &[]);
     folder.expect_with(("KEY", "sesame"), "run P.dtsx --password-env KEY", 5, &["the password is wrong"]);
+    folder.expect("dtexec /FILE P.dtsx /DECRYPT sésame", 0, &[]);
+    assert!(!folder.expect("dtexec /FILE P.dtsx /DE sesame", 5, &["the password is wrong"]).contains("sesame"));
     folder.expect("run P.dtsx --password-env ETL_UNSET", 2, &["ETL_UNSET"]);
     folder.expect("run P.dtsx", 5, &["--password-file"]);
     folder.expect("check P.dtsx", 0, &["needs-settings"]);
@@ -79,6 +81,7 @@ fn an_archive_tries_the_password_even_for_a_package_with_no_secret() {
     let folder = Folder::of(&[PASSWORD, ("wrong", "other")]);
     folder.write("Etl.ispac", zipped(&[("@Project.manifest", &manifest), ("A.dtsx", &package("", ""))]));
     folder.expect("run Etl.ispac --password-file password", 0, &[]);
+    folder.expect("dtexec /PROJECT Etl.ispac /PACKAGE A.dtsx /DECRYPT sésame", 0, &[]);
     folder.expect("run Etl.ispac --password-file wrong", 5, &["the password is wrong"]);
 }
 
