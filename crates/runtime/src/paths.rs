@@ -10,7 +10,6 @@ use crate::context::Context;
 
 const SEPARATORS: [char; 2] = ['\\', '/'];
 
-#[allow(dead_code)]
 impl Context {
     /// The program that runs in place of the one that a package names.
     pub fn local_program(&self, program: &str) -> Result<PathBuf> {

@@ -13,6 +13,7 @@ mod logging;
 mod names;
 mod package;
 mod steps;
+mod system_tasks;
 mod tasks;
 mod template;
 mod variables;

@@ -1,5 +1,6 @@
 //! Tasks, and the constraints that order them.
 
+use rowmill_model::tasks::FileOperation;
 use rowmill_model::{
     Condition, Constraint, Container, DataFlow, Executable, ExecutableKind, Outcome, PropertyExpression, Unsupported,
     Variable,
@@ -8,6 +9,7 @@ use rowmill_model::{
 use crate::connections::Connections;
 use crate::control::{self, failure, handlers, loops};
 use crate::names::Siblings;
+use crate::system_tasks::{execute_process, file_system};
 use crate::yaml::{Fields, Node};
 use crate::{flow, variables};
 
@@ -31,6 +33,17 @@ const KINDS: &[(&str, Read)] = &[
     ("for_each", loops::for_each),
     ("set", control::set),
     ("run_package", control::run_package),
+    ("run", |node, task| execute_process(node, task.computed)),
+    ("copy_file", |node, task| file_system(FileOperation::CopyFile, node, task.computed)),
+    ("move_file", |node, task| file_system(FileOperation::MoveFile, node, task.computed)),
+    ("rename_file", |node, task| file_system(FileOperation::RenameFile, node, task.computed)),
+    ("delete_file", |node, task| file_system(FileOperation::DeleteFile, node, task.computed)),
+    ("set_attributes", |node, task| file_system(FileOperation::SetAttributes, node, task.computed)),
+    ("create_folder", |node, task| file_system(FileOperation::CreateDirectory, node, task.computed)),
+    ("copy_folder", |node, task| file_system(FileOperation::CopyDirectory, node, task.computed)),
+    ("move_folder", |node, task| file_system(FileOperation::MoveDirectory, node, task.computed)),
+    ("delete_folder", |node, task| file_system(FileOperation::DeleteDirectory, node, task.computed)),
+    ("empty_folder", |node, task| file_system(FileOperation::DeleteDirectoryContent, node, task.computed)),
     ("tasks", sequence),
 ];
 

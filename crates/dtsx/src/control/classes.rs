@@ -1,6 +1,6 @@
 //! Every kind of task and container that is known by name.
 
-use super::{Reader, execute_package, expression, loops, sequence};
+use super::{Reader, execute_package, expression, loops, sequence, system_tasks};
 use crate::class::Class;
 use crate::flow;
 
@@ -18,11 +18,11 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("CDC Control Task", &["CdcControlTask"]),
     Class::named("Check Database Integrity Task", &["DbMaintenanceCheckIntegrityTask"]),
     Class::named("Data Profiling Task", &["DataProfilingTask"]),
-    Class::named("Execute Process Task", &["ExecuteProcess"]),
+    Class::read("Execute Process Task", &["ExecuteProcess"], system_tasks::execute_process),
     Class::named("Execute SQL Server Agent Job Task", &["DbMaintenanceExecuteAgentJobTask"]),
     Class::named("Execute SQL Task", &["ExecuteSQLTask"]),
     Class::named("Execute T-SQL Statement Task", &["DbMaintenanceTSQLExecuteTask"]),
-    Class::named("File System Task", &["FileSystemTask"]),
+    Class::read("File System Task", &["FileSystemTask"], system_tasks::file_system),
     Class::named("FTP Task", &["FtpTask"]),
     Class::named("Hadoop File System Task", &["HadoopFileSystemTask"]),
     Class::named("Hadoop Hive Task", &["HadoopHiveTask"]),

@@ -7,6 +7,7 @@ mod append;
 mod batch;
 mod path;
 mod staging;
+mod transfer;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
@@ -19,6 +20,7 @@ use rowmill_host::Host;
 pub use self::append::{Seam, undo_append};
 pub use self::batch::Batch;
 use self::staging::Staged;
+pub use self::transfer::Transfer;
 use crate::local;
 use crate::reservation::{Reservation, Use};
 

@@ -1,10 +1,14 @@
 //! The settings of each kind of task other than the Data Flow Task.
 
 mod execute_package;
+mod execute_process;
 mod expression;
+mod file_system;
 
 pub use execute_package::{ExecutePackage, PackageSource};
+pub use execute_process::{Arguments, ExecuteProcess};
 pub use expression::ExpressionTask;
+pub use file_system::{FileOperation, FileSystem, Location, LocationKind};
 
 use crate::{Properties, PropertyError, PropertyValue};
 
@@ -29,5 +33,7 @@ macro_rules! tasks {
 
 tasks! {
     ExecutePackage,
+    ExecuteProcess,
     ExpressionTask,
+    FileSystem,
 }

@@ -1,10 +1,14 @@
 //! The tasks other than the Data Flow Task, one module each.
 
 pub mod execute_package;
+mod execute_process;
 pub mod expression;
+mod file_system;
 
 use rowmill_diagnostic::Result;
+use rowmill_expr::Variables;
 use rowmill_model::{Outcome, Task};
+use rowmill_types::Printer;
 
 use crate::context::Context;
 
@@ -23,10 +27,18 @@ pub trait Behaviour {
     }
 }
 
+/// The value of a variable, whose name may have a namespace, as text.
+fn variable_text(variable: &str, context: &Context) -> Result<String> {
+    let (namespace, name) = rowmill_host::split_name(variable);
+    Ok(Printer::DISPLAY.string(&context.read(namespace, name)?, 0).unwrap_or_default())
+}
+
 /// Every kind of task.
 pub fn behaviour(task: &Task) -> &dyn Behaviour {
     match task {
         Task::ExecutePackage(task) => task,
+        Task::ExecuteProcess(task) => task,
         Task::ExpressionTask(task) => task,
+        Task::FileSystem(task) => task,
     }
 }

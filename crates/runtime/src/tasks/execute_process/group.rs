@@ -1,0 +1,58 @@
+//! A program and the processes that it starts, which end together.
+
+use std::io;
+use std::process::{Child, Command};
+
+/// Starts a program in a process group of its own. On Linux a `tied` one dies with the thread that calls this.
+#[cfg(unix)]
+pub fn spawn(command: &mut Command, tied: bool) -> io::Result<Child> {
+    use std::os::unix::process::CommandExt;
+    if tied {
+        #[cfg(target_os = "linux")]
+        {
+            let parent = std::process::id();
+            let tie = move || {
+                // SAFETY: this option of `prctl` takes one number, and reads no memory.
+                unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL as libc::c_ulong) };
+                // The parent may have died just before.
+                (std::os::unix::process::parent_id() == parent).then_some(()).ok_or(io::ErrorKind::Interrupted.into())
+            };
+            // SAFETY: `tie` only makes system calls. It takes no lock and does not allocate.
+            unsafe { command.pre_exec(tie) };
+        }
+    }
+    command.process_group(0).spawn()
+}
+
+/// Whether the program has exited. It is not reaped, so no other group can get its number before [`stop`] uses it.
+#[cfg(unix)]
+pub fn has_exited(child: &mut Child) -> bool {
+    // SAFETY: all zeros is a valid `siginfo_t`, and `waitid` writes to nothing else.
+    unsafe {
+        let mut info: libc::siginfo_t = std::mem::zeroed();
+        let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+        libc::waitid(libc::P_PID, child.id(), &raw mut info, options) != 0 || info.si_signo != 0
+    }
+}
+
+/// Asks the whole group to end, or with `force` ends it.
+#[cfg(unix)]
+pub fn stop(child: &mut Child, force: bool) {
+    // SAFETY: `killpg` reads no memory.
+    unsafe { libc::killpg(child.id().cast_signed(), if force { libc::SIGKILL } else { libc::SIGTERM }) };
+}
+
+#[cfg(windows)]
+pub fn spawn(command: &mut Command, _tied: bool) -> io::Result<Child> {
+    command.spawn()
+}
+
+#[cfg(windows)]
+pub fn has_exited(child: &mut Child) -> bool {
+    !matches!(child.try_wait(), Ok(None))
+}
+
+#[cfg(windows)]
+pub fn stop(child: &mut Child, _force: bool) {
+    let _ = child.kill();
+}

@@ -1,0 +1,58 @@
+//! The tasks that work on files and folders, and the one that runs a program.
+
+use rowmill_model::tasks::{Arguments, ExecuteProcess, FileOperation, FileSystem, Location, LocationKind};
+use rowmill_model::{ExecutableKind, PropertyExpression, Task};
+
+use crate::yaml::{Fields, Node};
+
+pub fn file_system(operation: FileOperation, node: Node, computed: &mut Vec<PropertyExpression>) -> ExecutableKind {
+    const OVERWRITE: &str = "OverwriteDestinationFile";
+    let mut task = FileSystem { operation, ..FileSystem::default() };
+    if operation.has_destination() {
+        let mut fields = node.fields("a copy or a move");
+        task.source = location(&mut fields, ("from", "Source"), computed);
+        task.destination = location(&mut fields, ("to", "Destination"), computed);
+        task.overwrite = fields.property(("overwrite", OVERWRITE), computed, Node::boolean).unwrap_or(false);
+    } else {
+        let mut fields = node.fields_or("this task", "path");
+        task.source = location(&mut fields, ("path", "Source"), computed);
+        if operation == FileOperation::CreateDirectory {
+            task.overwrite = fields.property(("may_exist", OVERWRITE), computed, Node::boolean).unwrap_or(true);
+        } else if operation == FileOperation::SetAttributes {
+            fields.require("read_only");
+            task.read_only = fields.property(("read_only", "ReadOnly"), computed, Node::boolean).unwrap_or(false);
+        }
+    }
+    ExecutableKind::Task(Task::FileSystem(task))
+}
+
+/// A path, or `{ connection: NAME }`.
+fn location(fields: &mut Fields, key: (&'static str, &str), computed: &mut Vec<PropertyExpression>) -> Location {
+    let (kind, text) = match fields.require(key.0) {
+        Some(node) if node.is_map() => {
+            let mut fields = node.fields("a path");
+            (LocationKind::Connection, fields.require("connection").and_then(Node::text))
+        }
+        _ => (LocationKind::Path, fields.property(key, computed, crate::file::path)),
+    };
+    Location { kind, text: text.unwrap_or_default() }
+}
+
+pub fn execute_process(node: Node, computed: &mut Vec<PropertyExpression>) -> ExecutableKind {
+    let mut fields = node.fields_or("`run`", "program");
+    fields.require("program");
+    let arguments = fields.read("arguments", |node| node.list("arguments")).unwrap_or_default();
+    let code = |node: Node| node.parse(|text| text.parse().map_err(|_| format!("`{text}` is not an exit code")));
+    let checks_code = ("check_exit_code", "FailTaskIfReturnCodeIsNotSuccessValue");
+    ExecutableKind::Task(Task::ExecuteProcess(ExecuteProcess {
+        program: fields.property(("program", "Executable"), computed, crate::file::path).unwrap_or_default(),
+        arguments: Arguments::List(arguments.into_iter().filter_map(Node::template).collect()),
+        working_folder: fields.property(("working_folder", "WorkingDirectory"), computed, crate::file::path),
+        input: fields.read("input_from", Node::text),
+        output: fields.read("output_to", Node::text),
+        errors: fields.read("errors_to", Node::text),
+        success_code: fields.property(("success_code", "SuccessValue"), computed, code).unwrap_or(0),
+        checks_code: fields.property(checks_code, computed, Node::boolean).unwrap_or(true),
+        ..ExecuteProcess::default()
+    }))
+}
