@@ -2,7 +2,7 @@
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_expr::{Expression, Scope};
-use rowmill_model::{ColumnRef, Component, Formula, NewColumn, Target};
+use rowmill_model::{ColumnRef, Component, Formula, Lineage, NewColumn, Target};
 use rowmill_types::{Cast, Column, ColumnId, Conventions, DataType, Field, Locale, Schema};
 
 use crate::{Host, formula};
@@ -67,12 +67,18 @@ impl<'a> Binder<'a> {
 
     /// A column that this component makes. `natural` is its type if it declares none.
     pub fn field(&mut self, column: &NewColumn, natural: DataType) -> Field {
-        let id = column.id.unwrap_or_else(|| {
+        let id = column.id.or_else(|| self.inherited_id(column)).unwrap_or_else(|| {
             *self.next_id += 1;
             ColumnId(*self.next_id - 1)
         });
         let (name, component) = (column.name.clone(), self.component.name.clone());
         Field { id, name, data_type: column.data_type.unwrap_or(natural), component }
+    }
+
+    /// The id that a column of this name had in the component that this one overrides.
+    fn inherited_id(&self, column: &NewColumn) -> Option<ColumnId> {
+        let Lineage::Inherited(saved) = &self.component.lineage else { return None };
+        saved.iter().find(|(name, _)| name.to_lowercase() == column.name.to_lowercase()).map(|&(_, id)| id)
     }
 
     /// Makes a column, and puts it in `schema`.
@@ -101,7 +107,13 @@ impl<'a> Binder<'a> {
     /// The column that a value goes to, which is made on the first output if it is new.
     pub fn target(&mut self, target: &Target, natural: DataType) -> Result<Field> {
         match target {
-            Target::New(column) => Ok(self.add(column, natural)),
+            Target::New(column) => {
+                // Downstream of an override, an input's column is still known by its old id.
+                let keeps_id =
+                    matches!(self.component.lineage, Lineage::Inherited(_)) && self.inherited_id(column).is_none();
+                let existing = keeps_id.then(|| self.input().by_name(None, &column.name).ok()).flatten();
+                Ok(existing.cloned().unwrap_or_else(|| self.add(column, natural)))
+            }
             Target::Replace(column) => self.column(column).cloned(),
         }
     }

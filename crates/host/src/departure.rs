@@ -26,7 +26,7 @@ pub enum Departure {
 
 impl Departure {
     /// Those that `like_ssis` can switch off.
-    const SWITCHABLE: [Self; 0] = [];
+    const SWITCHABLE: [Self; 3] = [Self::HeaderOrder, Self::TruncatedFile, Self::UnfinishedLine];
 
     /// The departure that `like_ssis` names.
     pub fn switchable(name: &Name) -> Result<Self> {

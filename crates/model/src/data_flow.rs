@@ -1,7 +1,7 @@
 //! A Data Flow Task: components, and the paths between them.
 
 use rowmill_diagnostic::Place;
-use rowmill_types::{Locale, SortKey};
+use rowmill_types::{ColumnId, Locale, SortKey};
 
 use crate::{ColumnRef, ComponentKind, ErrorField, NewColumn, Properties, PropertyError, PropertyValue};
 
@@ -41,8 +41,21 @@ pub struct Component {
     pub error_columns: Vec<(ErrorField, NewColumn)>,
     /// The order that it claims for the rows of its first output, as IsSorted does. Without one, its kind decides.
     pub sorted_by: Vec<SortKey<ColumnRef>>,
+    /// How the components downstream know the columns that it makes.
+    pub lineage: Lineage,
     /// What it does.
     pub kind: ComponentKind,
+}
+
+/// How a flow knows the columns that a component makes.
+#[derive(Debug, Clone)]
+pub enum Lineage {
+    /// By their names.
+    ByName,
+    /// By the ids that were saved for these names.
+    Saved(Vec<(String, ColumnId)>),
+    /// By the ids of the component that it overrides. Its own columns take them by name.
+    Inherited(Vec<(String, ColumnId)>),
 }
 
 /// One of a component's outputs.

@@ -18,7 +18,7 @@ pub use columns::{ColumnRef, NewColumn, Target};
 pub use components::ComponentKind;
 pub use configuration::{Concealed, Configuration, ConfigurationSource, ConfiguredValue};
 pub use connections::{Connection, ConnectionKind};
-pub use data_flow::{Component, DataFlow, Path, Port};
+pub use data_flow::{Component, DataFlow, Lineage, Path, Port};
 pub use environment::Environment;
 pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
 pub use logging::{LogFormat, LogProvider, Logging};

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
-use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Workspace};
-use rowmill_host::{Departure, Effect, Host};
+use rowmill_host::{Access, Departure, Effect, Host};
 use rowmill_model::{DataFlow, Outcome};
 use rowmill_plan::{Plan, Started};
 
@@ -58,18 +58,19 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     outcome
 }
 
-/// The flow's own temporary folders, or else the run's. A folder from Windows means nothing on another system.
+/// The flow's own temporary folders, or else the run's. An unmapped folder from Windows means nothing on another system.
 fn workspace_for(flow: &DataFlow, context: &Context) -> Arc<Workspace> {
     let folders = |setting: &Option<String>| {
         let given = setting.iter().flat_map(|paths| paths.split(';')).map(str::trim).filter(|path| !path.is_empty());
-        let (foreign, own): (Vec<&str>, Vec<&str>) = given.partition(|path| rowmill_host::is_foreign_path(path));
-        for path in foreign {
-            context.report(Diagnostic::warning(
-                "windows-path",
-                format!("the temporary folder {path} is a Windows path, and is not used"),
-            ));
-        }
-        let own: Vec<PathBuf> = own.into_iter().map(PathBuf::from).collect();
+        let usable = |path| {
+            let unused = |mut problem: Diagnostic| {
+                problem.message += ", so it is not used as a temporary folder";
+                problem.severity = Severity::Warning;
+                context.report(problem);
+            };
+            context.local_path(path, Access::Other).map_err(unused).ok()
+        };
+        let own: Vec<PathBuf> = given.filter_map(usable).collect();
         Folders::new(if own.is_empty() { context.run.options.temp_folders.clone() } else { own })
     };
     Workspace::new(context.run.memory.clone(), folders(&flow.buffer_temp_path), folders(&flow.blob_temp_path))

@@ -7,6 +7,7 @@ use rowmill_model::Name;
 use rowmill_model::environment::{Environment, PathMap, Setting};
 use rowmill_types::calendar::Zone;
 
+use crate::replacements;
 use crate::yaml::Node;
 
 /// The environment in `file`, whose relative paths start from `folder`.
@@ -35,6 +36,7 @@ pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
         packages: path_map(entries("packages").into_iter().map(stored).collect(), folder),
         connections: entries("connections").into_iter().filter_map(setting).collect(),
         parameters: entries("parameters").into_iter().filter_map(setting).collect(),
+        overrides: replacements::read(entries("overrides")),
         secret_variables: names(fields.get("secret_variables")),
         time_zone: fields.read("time_zone", |zone| zone.parse(Zone::named)),
         like_ssis: names(fields.get("like_ssis")),

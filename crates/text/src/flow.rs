@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::{Component, ComponentKind, Path, Port, PropertyExpression, Unsupported};
+use rowmill_model::{Component, ComponentKind, Lineage, Path, Port, PropertyExpression, Unsupported};
 
 use crate::connections::Connections;
 use crate::names::Siblings;
@@ -82,6 +82,7 @@ impl<'a> Flow<'a> {
             outputs: names,
             error_columns: Vec::new(),
             sorted_by: sorted_by.unwrap_or_default(),
+            lineage: Lineage::ByName,
             kind,
         });
         self.outputs.push(outputs);

@@ -12,6 +12,7 @@ mod flow;
 mod logging;
 mod names;
 mod package;
+mod replacements;
 mod steps;
 mod system_tasks;
 mod tasks;

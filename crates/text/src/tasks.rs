@@ -58,7 +58,11 @@ pub const OUTCOMES: [(&str, Outcome); 3] =
 
 /// A list of tasks.
 pub fn container<'a>(list: Node<'a>, connections: &mut Connections<'a>) -> Container {
-    let items = list.list("tasks").unwrap_or_default();
+    of_items(list.list("tasks").unwrap_or_default(), connections)
+}
+
+/// The same, from its items.
+pub fn of_items<'a>(items: Vec<Node<'a>>, connections: &mut Connections<'a>) -> Container {
     let mut siblings = Siblings::new("task", &items);
     let mut container = Container::default();
     for item in items {

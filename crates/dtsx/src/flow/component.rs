@@ -4,8 +4,8 @@
 
 use foldhash::HashMap;
 use rowmill_model::{
-    ColumnRef, Component, ComponentKind, Disposition, Dispositions, ErrorField, Formula, Name, NewColumn, Port,
-    PropertyValue,
+    ColumnRef, Component, ComponentKind, Disposition, Dispositions, ErrorField, Formula, Lineage, Name, NewColumn,
+    Port, PropertyValue,
 };
 use rowmill_types::ColumnId;
 
@@ -42,7 +42,8 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     });
     let (kind, locale, error_columns, sorted_by) = read.unwrap_or_else(|obstacle| {
         saved = Saved::new(element, scope);
-        (ComponentKind::Unsupported(obstacle.unsupported(&kind_name, element.place())), None, Vec::new(), Vec::new())
+        let unsupported = ComponentKind::Unsupported(obstacle.unsupported(&kind_name, element.place()));
+        (unsupported, None, saved.error_columns().unwrap_or_default(), Vec::new())
     });
     let name = |position: usize| match saved.outputs.get(position).map(|output| output.name()) {
         None | Some("") => format!("Output {}", position + 1),
@@ -50,7 +51,12 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     };
     let outputs = (0..saved.output_count).map(name).collect();
     let place = Some(element.place());
-    (Component { name: element.name().to_owned(), place, locale, outputs, error_columns, sorted_by, kind }, saved)
+    let identified = |column: Element| Some((column.name().to_owned(), scope.lineage.of_output(column)?));
+    let lineage = Lineage::Saved(saved.output_columns().filter_map(identified).collect());
+    (
+        Component { name: element.name().to_owned(), place, locale, outputs, error_columns, sorted_by, lineage, kind },
+        saved,
+    )
 }
 
 impl<'a> Saved<'a> {

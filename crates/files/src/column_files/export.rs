@@ -9,7 +9,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Buffer, Operator, Outputs, RowTransform};
-use rowmill_host::{Binder, Launch, Stage};
+use rowmill_host::{Binder, Host, Launch, Stage};
 use rowmill_model::Disposition;
 use rowmill_model::components::{self, ExportColumn};
 use rowmill_types::{CodePage, ColumnId, DataType, Failure, Fault, Field, FileFault, Texts};
@@ -24,10 +24,7 @@ pub fn bind(settings: &ExportColumn, binder: &mut Binder) -> Result<Box<dyn Stag
         let paths = Paths::bind(&export.path, export.on_open_error, error_code, binder)?;
         Ok(Export { paths, encoding: encoding(&field)?, field, settings: export.clone() })
     };
-    Ok(Box::new(Exporter {
-        exports: settings.exports.iter().map(export).collect::<Result<_>>()?,
-        files: Arc::default(),
-    }))
+    Ok(Box::new(Bound(settings.exports.iter().map(export).collect::<Result<_>>()?)))
 }
 
 fn error_code(fault: Fault) -> u32 {
@@ -45,23 +42,27 @@ struct Export {
     encoding: Option<CodePage>,
 }
 
-struct Exporter {
-    exports: Vec<Export>,
-    files: Arc<Mutex<Batch>>,
-}
+struct Bound(Vec<Export>);
 
-impl Stage for Exporter {
+impl Stage for Bound {
     fn reads(&mut self, _wanted: &[ColumnId]) -> Vec<ColumnId> {
-        self.exports.iter().flat_map(|export| [export.paths.id, export.field.id]).collect()
+        self.0.iter().flat_map(|export| [export.paths.id, export.field.id]).collect()
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        launch.on_success(Publication(self.files.clone(), launch.host.clone()));
-        Ok(Operator::serial(*self, launch.workspace, &launch.tuning))
+        let exporter = Exporter { exports: self.0, files: Arc::default(), host: launch.host.clone() };
+        launch.on_success(Publication(exporter.files.clone(), launch.host.clone()));
+        Ok(Operator::serial(exporter, launch.workspace, &launch.tuning))
     }
 }
 
-struct Publication(Arc<Mutex<Batch>>, Arc<dyn rowmill_host::Host>);
+struct Exporter {
+    exports: Vec<Export>,
+    files: Arc<Mutex<Batch>>,
+    host: Arc<dyn Host>,
+}
+
+struct Publication(Arc<Mutex<Batch>>, Arc<dyn Host>);
 
 impl rowmill_host::Effect for Publication {
     fn commit(self: Box<Self>) -> Result<()> {
@@ -75,7 +76,7 @@ impl RowTransform for Exporter {
         let mut checks: Vec<_> = self.exports.iter().map(|export| (&export.paths.guard, Vec::new())).collect();
         'rows: for &row in buffer.rows() {
             for (export, (_, failures)) in self.exports.iter().zip(&mut checks) {
-                let Err(trouble) = export.write(&buffer, row, &mut files) else { continue };
+                let Err(trouble) = export.write(&buffer, row, &mut files, &*self.host) else { continue };
                 failures.push(trouble.failure(row)?);
                 match export.settings.on_open_error {
                     Disposition::Ignore => {}
@@ -91,12 +92,12 @@ impl RowTransform for Exporter {
 }
 
 impl Export {
-    fn write(&self, buffer: &Buffer, row: u32, files: &mut Batch) -> Result<(), Trouble> {
+    fn write(&self, buffer: &Buffer, row: u32, files: &mut Batch, host: &dyn Host) -> Result<(), Trouble> {
         let value = buffer.column(self.field.id)?.take(&[row]);
         if value.is_null(0) {
             return Ok(());
         }
-        let path = self.paths.get(buffer, row)?;
+        let path = &self.paths.get(buffer, row, host)?;
         let (mut file, is_new) = files
             .open(path, self.settings.if_exists, self.settings.create_folders)
             .map_err(|error| Trouble::opening("write", path, &error))?;

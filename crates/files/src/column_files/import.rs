@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{BlobBuilder, Buffer, Guard, Operator, Outputs, RowTransform, Workspace};
-use rowmill_host::{Binder, Launch, Stage};
+use rowmill_host::{Binder, Host, Launch, Stage};
 use rowmill_model::components::ImportColumn;
 use rowmill_types::{Blob, CodePage, ColumnId, DataType, Fault, Field, FileFault};
 
@@ -58,12 +58,18 @@ impl Stage for Bound {
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let room = launch.tuning.piece_bytes / self.0.len().max(1);
-        Ok(Operator::Row(Box::new(Importer { imports: self.0, workspace: launch.workspace.clone(), room })))
+        Ok(Operator::Row(Box::new(Importer {
+            imports: self.0,
+            host: launch.host.clone(),
+            workspace: launch.workspace.clone(),
+            room,
+        })))
     }
 }
 
 struct Importer {
     imports: Vec<Import>,
+    host: Arc<dyn Host>,
     workspace: Arc<Workspace>,
     /// The bytes of each column that stay in memory. A buffer then weighs no more than the engine expects.
     room: usize,
@@ -75,7 +81,7 @@ impl RowTransform for Importer {
         for import in &self.imports {
             let (mut values, mut failures) = (BlobBuilder::new(&self.workspace, self.room), Vec::new());
             for &row in buffer.rows() {
-                let read = import.paths.get(&buffer, row).and_then(|path| import.read(path, &mut values));
+                let read = import.paths.get(&buffer, row, &*self.host).and_then(|path| import.read(&path, &mut values));
                 values.end_value(read.is_ok());
                 failures.extend(read.err().map(|trouble| trouble.failure(row)).transpose()?);
             }

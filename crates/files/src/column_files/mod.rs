@@ -4,13 +4,13 @@ mod export;
 mod import;
 
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use export::bind as bind_export;
 pub use import::bind as bind_import;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Buffer, Guard};
-use rowmill_host::Binder;
+use rowmill_host::{Access, Binder, Host};
 use rowmill_model::{ColumnRef, Disposition, Dispositions};
 use rowmill_types::{CodePage, ColumnId, Failure, Fault, Field, FileFault};
 
@@ -66,17 +66,14 @@ impl Paths {
         Ok(Self { id: field.id, guard: guard(field, on_error, error_code) })
     }
 
-    /// A row's file. A Windows path is refused elsewhere, where it would be one odd file name.
-    fn get<'a>(&self, buffer: &'a Buffer, row: u32) -> Result<&'a Path, Trouble> {
+    /// A row's file. A path that means nothing on this machine fails the flow, whatever the disposition.
+    fn get(&self, buffer: &Buffer, row: u32, host: &dyn Host) -> Result<PathBuf, Trouble> {
         let (column, name) = (buffer.column(self.id)?, &self.guard.subject);
         match column.texts().filter(|_| !column.is_null(row as usize)).map_or("", |texts| texts.str(row as usize)) {
             "" => Err(Trouble::Row(FileFault::Unnamed, format!("{name} names no file"))),
-            path if rowmill_host::is_foreign_path(path) => {
-                let error = Diagnostic::error("windows-path", format!("{path} is a Windows path"));
-                let help = format!("give {name} this system's paths, as with REPLACE in a Derived Column");
-                Err(error.at(buffer.place(row).map(|row| row.column(name))).help(help).into())
-            }
-            path => Ok(Path::new(path)),
+            path => host
+                .local_path(path, Access::Other)
+                .map_err(|error| error.at(buffer.place(row).map(|row| row.column(name))).into()),
         }
     }
 }

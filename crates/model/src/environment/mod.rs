@@ -1,9 +1,11 @@
 //! The environment file: how this machine differs from the one that the packages were written for.
 
+mod overrides;
 mod path_map;
 
 use std::path::{Path, PathBuf};
 
+pub use overrides::{Replacement, Replacements};
 pub use path_map::{PathMap, beneath};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::calendar::Zone;
@@ -29,6 +31,8 @@ pub struct Environment {
     pub secret_variables: Vec<Name>,
     /// The zone of the local clock, unless it is the machine's.
     pub time_zone: Option<Zone>,
+    /// What runs in place of some tasks and components.
+    pub overrides: Replacements,
     /// The departures from SSIS that are switched off.
     pub like_ssis: Vec<Name>,
 }

@@ -85,6 +85,10 @@ fn list(files: &Files, context: &Context) -> Result<Vec<String>> {
             Diagnostic::error("encoding", format!("the name of {} is not UTF-8", path.display()))
                 .help("rename the file")
         })?;
+        if part.contains('\\') && files.naming == FileNaming::Path && rowmill_host::is_foreign_path(folder) {
+            let message = format!("the name of {} has a backslash, which a Windows path cannot spell", path.display());
+            return Err(Diagnostic::error("encoding", message).help("rename the file"));
+        }
         // A path keeps the spelling of its folder, so that expressions written for Windows can take it apart.
         let separator = if rowmill_host::is_foreign_path(folder) { "\\" } else { std::path::MAIN_SEPARATOR_STR };
         Ok(match files.naming {

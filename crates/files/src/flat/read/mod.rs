@@ -62,7 +62,7 @@ impl Stage for Bound {
         let handle = File::open(&path).map_err(failed)?;
         let reservation = Reservation::new(path.canonicalize().unwrap_or_else(|_| path.clone()), Use::Read)?;
         let (mut read, mut wanted) = (Vec::new(), 16 << 10);
-        let Opening { head, encoding, offset, line } = loop {
+        let Opening { mut head, encoding, offset, line } = loop {
             read.reserve(wanted);
             let at_end = (&handle).take(wanted as u64).read_to_end(&mut read).map_err(failed)? < wanted;
             if let Some(found) = self.opening(&read, at_end)? {
@@ -70,6 +70,10 @@ impl Stage for Bound {
             }
             wanted = read.len();
         };
+        if head.departures.contains(&Departure::HeaderOrder) && !launch.host.departs(Departure::HeaderOrder) {
+            head.departures.retain(|&departure| departure != Departure::HeaderOrder);
+            head.positions.sort_unstable();
+        }
         head.departures.iter().for_each(|&departure| launch.host.departed(departure, 1));
         let warn = Box::new(launch.warner());
         head.warning.into_iter().for_each(&warn);
@@ -196,7 +200,7 @@ impl Reader {
         if last && rest_len > 0 && valid && rows.table.flaw.is_none() {
             self.host.departed(Departure::TrailingEmptyLines, 1);
         }
-        rows.truncated &= !self.dialect.strict;
+        rows.truncated = rows.truncated && !self.dialect.strict && self.host.departs(Departure::TruncatedFile);
         if rows.truncated {
             self.host.departed(Departure::TruncatedFile, 1);
         }

@@ -58,7 +58,10 @@ impl Stage for Bound {
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let FlatFileDestination { overwrite, create_folders, direct, .. } = self.settings;
-        let (prelude, seam) = self.prelude()?;
+        let (prelude, mut seam) = self.prelude()?;
+        if !launch.host.departs(Departure::UnfinishedLine) {
+            seam.finished.clear();
+        }
         let output = OutputFile::create(self.file.path.as_ref(), Mode { append: !overwrite, create_folders, direct })?;
         let first_row = output.begin(&prelude, &seam)?;
         let writer = Arc::new(Writer {

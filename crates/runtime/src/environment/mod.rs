@@ -1,5 +1,7 @@
 //! Gives a package what the environment file says of it.
 
+mod replace;
+
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_model::{Environment, Executable, Package, Value};
 
@@ -9,6 +11,7 @@ use crate::overrides::{self, Overrides};
 ///
 /// One file serves many packages, so a name that this package lacks is no mistake.
 pub fn apply_environment(package: &mut Package, environment: &Environment) -> Result<Vec<Diagnostic>> {
+    replace::all(package, &environment.overrides)?;
     hide_secrets(&mut package.root, environment);
     let mut warnings = Vec::new();
     for (name, setting) in &environment.parameters {
