@@ -104,11 +104,72 @@ fn starts_path(before: &str, text: &str, environment: &Environment) -> bool {
     let after_break = before.is_empty() || is_option || before.ends_with(['=', ':', ';', ',', '@', '"', '\'', ' ']);
     let is_server = |name: &str| name.chars().all(|c| c.is_alphanumeric() || "-_.?".contains(c)) && !name.is_empty();
     match text.as_bytes() {
-        [_, b':', b'\\', ..] => has_drive(text) && (after_break || !before.ends_with(char::is_alphanumeric)),
+        [_, b':', b'\\', ..] => has_drive(text) && (after_break || before.ends_with(['(', '+', '|', '<', '>'])),
         // `/f:/tmp` is an option with a path of this machine.
         [_, b':', b'/', ..] => after_break && !["-", "/"].contains(&before) && environment.paths.find(text).is_some(),
         [b'\\', b'\\', ..] => after_break && text[2..].split_once('\\').is_some_and(|(server, _)| is_server(server)),
         [b'.', b'\\', ..] | [b'.', b'.', b'\\', ..] => before.is_empty() || is_option || before.ends_with(['=', ':']),
         _ => false,
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    fn environment() -> Environment {
+        let programs = vec![(r"C:\Tools\7z.exe".into(), "/usr/bin/7z".into()), ("curl.exe".into(), "curl".into())];
+        let mut environment = Environment { programs, ..Environment::default() };
+        environment.paths.add(r"D:\ETL", "/absent/etl".into());
+        environment.paths.add(r"\\files01\drop", "/absent/drop".into());
+        environment.packages.add(r"\Dw", "/absent/packages".into());
+        environment
+    }
+
+    #[test]
+    fn paths_are_mapped_inside_an_argument() {
+        for (written, mapped) in [
+            (r"-oD:\ETL\out\", "-o/absent/etl/out/"),
+            (r"/f:d:\etl\Größe 1.csv", "/f:/absent/etl/Größe 1.csv"),
+            (r"--in=\\FILES01\drop\*.zip", "--in=/absent/drop/*.zip"),
+            (r"D:\ETL\a;D:/ETL/b,\\?\D:\ETL\c", "/absent/etl/a;/absent/etl/b,/absent/etl/c"),
+            (r#"load "D:\ETL\a" 'D:\ETL\b' now"#, r#"load "/absent/etl/a" '/absent/etl/b' now"#),
+            (r"..\absent\a", "../absent/a"),
+        ] {
+            assert_eq!(local_argument(written, &environment()).ok().as_deref(), Some(mapped));
+        }
+    }
+
+    #[test]
+    fn other_arguments_stay_as_they_are() {
+        for written in [r"DOMAIN\user", r"\\d+", "/d:/etl/a", "https://example.com/a", r"%s:\n", r"Result:\t", "é", ""] {
+            assert_eq!(local_argument(written, &environment()).ok().as_deref(), Some(written));
+        }
+    }
+
+    #[test]
+    fn an_unmapped_path_shows_the_line_to_add() {
+        for (written, line) in [(r"-oD:\ETL2\a.csv", r"'D:\ETL2': FOLDER"), (r"\\other\share\", r"'\\other\share': FOLDER")] {
+            let help = local_argument(written, &environment()).err().and_then(|problem| problem.help.clone());
+            assert!(help.is_some_and(|help| help.ends_with(line)), "{written}");
+        }
+    }
+
+    #[test]
+    fn programs_are_found_by_path_or_by_name() {
+        let found = |program| local_program(program, &environment()).ok();
+        assert_eq!(found(r"c:\tools\7Z.EXE"), Some("/usr/bin/7z".into()));
+        assert_eq!(found(r"C:\Windows\curl.exe"), Some("curl".into()));
+        assert_eq!(found(r"D:\ETL\load.sh"), Some("/absent/etl/load.sh".into()));
+        assert_eq!(found("gzip"), Some("gzip".into()));
+        assert_eq!([r"D:\ETL\load.bat", "cmd.exe", r"E:\7z"].map(found), [None, None, None]);
+    }
+
+    #[test]
+    fn stored_packages_are_found_by_their_folder() {
+        for stored in [r"\DW\Sales\Load", r"Dw\Sales\Load", r"\MSDB\Dw\Sales\Load", "/Dw/Sales/Load.dtsx"] {
+            assert_eq!(environment().package_file(stored).ok(), Some("/absent/packages/Sales/Load.dtsx".into()));
+        }
+        assert!(environment().package_file(r"\Dw\..\Load").is_err());
     }
 }
