@@ -4,12 +4,14 @@ mod support;
 
 use std::fs;
 
-const PACKAGE: &str = r"{ rowmill: 1, flow: [{ read_csv: { path: 'D:\in.csv', columns: [id] } }, { write_csv: out.csv }] }";
+const PACKAGE: &str =
+    r"{ rowmill: 1, flow: [{ read_csv: { path: 'D:\in.csv', columns: [id] } }, { write_csv: out.csv }] }";
 
 fn estate() -> tempfile::TempDir {
     let folder = tempfile::tempdir().expect("a temporary folder");
     fs::create_dir(folder.path().join("jobs")).expect("a folder can be made");
-    for (name, text) in [("jobs/Load.yaml", PACKAGE), ("rowmill.env.yaml", "paths: { 'D:': . }"), ("in.csv", "id\n1\n")] {
+    for (name, text) in [("jobs/Load.yaml", PACKAGE), ("rowmill.env.yaml", "paths: { 'D:': . }"), ("in.csv", "id\n1\n")]
+    {
         fs::write(folder.path().join(name), text).expect("a file can be written");
     }
     folder

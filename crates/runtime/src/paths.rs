@@ -142,14 +142,17 @@ mod tests {
 
     #[test]
     fn other_arguments_stay_as_they_are() {
-        for written in [r"DOMAIN\user", r"\\d+", "/d:/etl/a", "https://example.com/a", r"%s:\n", r"Result:\t", "é", ""] {
+        for written in [r"DOMAIN\user", r"\\d+", "/d:/etl/a", "https://example.com/a", r"%s:\n", r"Result:\t", "é", ""]
+        {
             assert_eq!(local_argument(written, &environment()).ok().as_deref(), Some(written));
         }
     }
 
     #[test]
     fn an_unmapped_path_shows_the_line_to_add() {
-        for (written, line) in [(r"-oD:\ETL2\a.csv", r"'D:\ETL2': FOLDER"), (r"\\other\share\", r"'\\other\share': FOLDER")] {
+        for (written, line) in
+            [(r"-oD:\ETL2\a.csv", r"'D:\ETL2': FOLDER"), (r"\\other\share\", r"'\\other\share': FOLDER")]
+        {
             let help = local_argument(written, &environment()).err().and_then(|problem| problem.help.clone());
             assert!(help.is_some_and(|help| help.ends_with(line)), "{written}");
         }
