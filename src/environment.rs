@@ -35,8 +35,11 @@ pub fn load_environment(package: &Path, choice: &EnvironmentFile) -> Result<Envi
 
 fn nearest(package: &Path) -> Result<Option<PathBuf>, Diagnostic> {
     let package = package.parent().filter(|project| rowmill_dtsx::is_archive(project)).unwrap_or(package);
-    let folder = if package.is_dir() { package.join(".") } else { Path::new(".").join(package).with_file_name("") };
-    let Ok(folder) = folder.canonicalize() else { return Ok(None) };
+    // A package in an .ispac has a path that goes through that file.
+    let path = Path::new(".").join(package);
+    let Some(package) = path.ancestors().find(|path| path.exists()) else { return Ok(None) };
+    let folder = package.ancestors().find(|path| path.is_dir()).and_then(|folder| folder.canonicalize().ok());
+    let Some(folder) = folder else { return Ok(None) };
     match folder.ancestors().map(|folder| folder.join(Environment::FILE_NAME)).find(|file| file.is_file()) {
         // Whoever writes the file chooses what the run reads, writes and starts.
         Some(file) if !is_trusted(&file, package) => {
