@@ -42,8 +42,8 @@ pub trait Host: Variables + Send + Sync {
     /// The name may have a namespace.
     fn assign(&self, variable: &str, value: &Column, store: bool) -> Result<()>;
 
-    /// Puts rows in an Object variable.
-    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>) -> Result<()>;
+    /// The same for rows, which only an Object variable can hold.
+    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>, store: bool) -> Result<()>;
 
     /// A path of the package as this machine has it. While binding, it also tells validation what will be needed.
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf>;

@@ -22,7 +22,7 @@ pub use data_flow::{Component, DataFlow, Lineage, Path, Port};
 pub use environment::Environment;
 pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
 pub use logging::{LogFormat, LogProvider, Logging};
-pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach};
+pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach, Nodes, TextSource};
 pub use package::{
     CheckpointUsage, Checkpoints, Condition, Constraint, Container, Loaded, Name, Outcome, Package, Unsupported,
 };

@@ -48,6 +48,45 @@ pub enum Enumerator {
     Items(Vec<Vec<Column>>),
     /// The rows in an Object variable: SSIS's ADO and From Variable enumerators.
     Rows(Name),
+    /// Nodes of an XML document, in its order: SSIS's NodeList enumerator.
+    Nodes(Nodes),
+}
+
+/// The nodes that a [`Foreach`] visits.
+#[derive(Debug, Clone)]
+pub struct Nodes {
+    /// The XML.
+    pub document: TextSource,
+    /// The XPath that finds the items.
+    pub path: TextSource,
+    /// The XPaths that lead from an item to its values. With none, its one value is its text.
+    pub inner: Vec<TextSource>,
+    /// Whether each of those gives exactly one value, rather than one for each node that it finds.
+    pub one_value_each: bool,
+}
+
+/// Where a document or an XPath is.
+#[derive(Debug, Clone)]
+pub enum TextSource {
+    /// Here.
+    Direct(String),
+    /// In this variable.
+    Variable(Name),
+    /// In this file.
+    File(String),
+    /// In the file of this connection.
+    Connection(Name),
+}
+
+impl TextSource {
+    /// Changes the text or the name, and keeps the kind.
+    fn set(&mut self, value: PropertyValue) {
+        let (Self::Direct(text)
+        | Self::File(text)
+        | Self::Variable(Name { text, .. })
+        | Self::Connection(Name { text, .. })) = self;
+        *text = value.text();
+    }
 }
 
 /// The files that a [`Foreach`] visits.
@@ -91,6 +130,9 @@ impl Properties for Foreach {
                 files.naming = value.choice(&NAMINGS)?
             }
             ("variablename" | "dataobjectvariable", Enumerator::Rows(variable)) => variable.text = value.text(),
+            ("documentsource" | "sourcedocument", Enumerator::Nodes(nodes)) => nodes.document.set(value),
+            ("outerxpathstring", Enumerator::Nodes(nodes)) => nodes.path.set(value),
+            ("innerxpathstring", Enumerator::Nodes(nodes)) => nodes.inner.iter_mut().for_each(|path| path.set(value)),
             _ => return Err(PropertyError::Unknown),
         }
         Ok(())

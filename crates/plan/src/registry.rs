@@ -37,6 +37,7 @@ pub fn bind(binder: &mut Binder) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)>
         Kind::Merge(settings) => entry(TWO, PartlyBlocking, transforms::merge::bind, settings, binder),
         Kind::MergeJoin(settings) => entry(TWO, PartlyBlocking, transforms::merge_join::bind, settings, binder),
         Kind::Multicast(settings) => entry(ONE, Multicast, transforms::multicast::bind, settings, binder),
+        Kind::RecordsetDestination(settings) => entry(ONE, Destination, transforms::recordset::bind, settings, binder),
         Kind::RowCount(settings) => entry(ONE, Row, transforms::row_count::bind, settings, binder),
         Kind::Sort(settings) => entry(ONE, Blocking, transforms::sort::bind, settings, binder),
         Kind::UnionAll(settings) => entry(SOME, Union, transforms::union_all::bind, settings, binder),

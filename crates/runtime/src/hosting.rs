@@ -79,12 +79,16 @@ impl Host for Context {
         if store {
             self.store(variable, Value::Scalar(value.clone()))
         } else {
-            self.scope.check_assignment(variable, value)
+            self.scope.check_assignment(variable, Value::Scalar(value.clone()))
         }
     }
 
-    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>) -> Result<()> {
-        self.store(variable, Value::Rows(rows))
+    fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>, store: bool) -> Result<()> {
+        if store {
+            self.store(variable, Value::Rows(rows))
+        } else {
+            self.scope.check_assignment(variable, Value::Rows(rows))
+        }
     }
 
     fn connection(&self, name: &Name) -> Result<ConnectionKind> {

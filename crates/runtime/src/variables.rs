@@ -123,27 +123,36 @@ impl Scope {
     }
 
     /// Checks that a variable could be set to a value of this type.
-    pub fn check_assignment(&self, name: &str, value: &Column) -> Result<()> {
-        coerce(value, &self.writable(name)?.1.variable, self.conventions).map(drop)
+    pub fn check_assignment(&self, name: &str, value: Value) -> Result<()> {
+        self.fitted(value, &self.writable(name)?.1.variable).map(drop)
+    }
+
+    /// A value as a variable would hold it.
+    fn fitted(&self, value: Value, variable: &Variable) -> Result<Value> {
+        match (value, &variable.value) {
+            (Value::Scalar(value), _) => coerce(&value, variable, self.conventions).map(Value::Scalar),
+            (object, Value::Object | Value::Rows(_)) => Ok(object),
+            _ => {
+                let message = format!("{} is not an Object, and cannot hold rows", variable.qualified_name());
+                Err(Diagnostic::error("type-mismatch", message))
+            }
+        }
     }
 
     pub fn assign(&self, name: &str, value: Value) -> Result<Change<'_>> {
         let (owner, Slot { variable, value: current }) = self.writable(name)?;
-        let value = match (value, &variable.value) {
-            (Value::Scalar(value), _) => Value::Scalar(coerce(&value, variable, self.conventions)?),
-            (object, Value::Object | Value::Rows(_)) => object,
-            _ => {
-                return Err(Diagnostic::error(
-                    "type-mismatch",
-                    format!("{} is not an Object, and cannot hold rows", variable.qualified_name()),
-                ));
-            }
-        };
+        let value = self.fitted(value, variable)?;
         let differs = match (std::mem::replace(&mut *current.write(), value.clone()), &value) {
             (Value::Scalar(old), Value::Scalar(new)) => !old.equals(0, new, 0),
             _ => true,
         };
         Ok(Change { owner, variable, value, differs })
+    }
+
+    /// Checks that a variable is one that may come to hold rows.
+    pub fn check_rows(&self, name: &str) -> Result<()> {
+        let (namespace, bare) = rowmill_host::split_name(name);
+        self.fitted(Value::Object, &self.find(namespace, bare)?.1.variable).map(drop)
     }
 
     /// The rows in an Object variable.

@@ -44,6 +44,12 @@ pub fn variables(owner: &mut Fields) -> Vec<Variable> {
     owner.get("variables").into_iter().flat_map(Node::entries).map(variable).collect()
 }
 
+/// The name of a variable. As an expression spells it, `@loaded` or `@[User::loaded]`, will do too.
+pub fn reference(node: Option<Node>) -> Name {
+    let Name { text, place } = node.and_then(Node::name).unwrap_or(Name { text: String::new(), place: None });
+    Name { text: text.strip_prefix('@').map_or(text.as_str(), |name| name.trim_matches(['[', ']'])).to_owned(), place }
+}
+
 /// Adds the `variables` of a task to those that its kind has declared.
 pub fn add(declared: &mut Vec<Variable>, task: &mut Fields) {
     for variable in variables(task) {

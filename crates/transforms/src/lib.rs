@@ -15,6 +15,7 @@ pub mod merge;
 pub mod merge_join;
 mod merging;
 pub mod multicast;
+pub mod recordset;
 mod reference;
 pub mod row_count;
 pub mod sort;

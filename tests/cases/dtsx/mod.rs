@@ -6,12 +6,14 @@
 //! - `<flow name after>`, a Data Flow Task of [components](flow), [flat files](flat_file) and [sorts and joins](blocking).
 //!   `after` names a task that must succeed first. Capitalised attributes and children go to the task, and other
 //!   attributes to its pipeline.
+//! - [Containers, handlers and more tasks](control), and `<package>`, whose attributes and children are the root's.
 //! - `<cache name columns keys>`, a cache connection.
 //! - `<Executable>`, `<Variable>`, `<PackageParameter>`, `<PrecedenceConstraint>` and `<ConnectionManager>`, as they are.
 //!
 //! A list of columns is written `id i4, name wstr(20), code str(3,1252), price numeric(9,2)`.
 
 mod blocking;
+mod control;
 mod flat_file;
 mod flow;
 mod types;
@@ -27,12 +29,17 @@ pub fn expand(section: &str) -> Xml {
                 let task = task(part, &mut parts.children);
                 parts.children.push(task);
             }
+            tag if control::has(tag) => control::expand(part, &mut parts.children),
             "cache" => parts.children.push(cache(&part)),
             _ => parts.children.push(part),
         }
     }
     let version = Xml { text: "8".to_owned(), ..Xml::new("Property") }.or("Name", "PackageFormatVersion");
     let mut package = executable("Package", "Case", "Microsoft.Package").or("LocaleID", 1033).with([version]);
+    for own in parts.take_children("package") {
+        package = package.or_all(own.attributes).with(own.children);
+    }
+    package = package.with_list("EventHandlers", parts.take_children("EventHandler"));
     for tag in ["ConnectionManager", "PackageParameter", "Variable", "Executable", "PrecedenceConstraint"] {
         package = package.with_list(&format!("{tag}s"), parts.take_children(tag));
     }

@@ -1,6 +1,6 @@
 //! Reads the For Loop, and the Foreach Loop with its enumerator.
 
-use rowmill_model::{Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Name};
+use rowmill_model::{Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Name, Nodes, TextSource};
 
 use super::container;
 use crate::connections::Connections;
@@ -16,6 +16,7 @@ const ENUMERATORS: &[(&str, Reader)] = &[
     ("FEIEItems", items),
     ("FEEADO", ado),
     ("FEEFVE", |saved, _| Ok(Enumerator::Rows(saved.reference(saved.required("VariableName")?)))),
+    ("FEENODELIST", nodes),
     ("FEESchemaRowset", |_, _| Err(Obstacle::Use("over a schema rowset"))),
     ("FEESMO", |_, _| Err(Obstacle::Use("over SMO objects"))),
 ];
@@ -67,4 +68,24 @@ fn ado(saved: Element, _: &Connections) -> Read<Enumerator> {
         Some(false) => Err(Obstacle::Use("over the tables of a DataSet")),
         _ => Ok(Enumerator::Rows(saved.reference(saved.required("VarName")?))),
     }
+}
+
+fn nodes(saved: Element, connections: &Connections) -> Read<Enumerator> {
+    let source = |kind, setting| {
+        let text = saved.attribute(setting).unwrap_or_default();
+        match saved.attribute(kind).unwrap_or("DirectInput") {
+            "DirectInput" => Ok(TextSource::Direct(text.to_owned())),
+            "Variable" => Ok(TextSource::Variable(saved.reference(text))),
+            "FileConnection" => connections.resolve(saved, &[text]).map(TextSource::Connection),
+            other => Err(saved.flaw(format!("{kind} cannot be {other}"))),
+        }
+    };
+    let inner = match (saved.required("EnumerationType")?, saved.attribute("InnerElementType")) {
+        ("NodeText", _) => Vec::new(),
+        ("ElementCollection", Some("NodeText")) => vec![source("InnerXPathSourceType", "InnerXPathString")?],
+        _ => return Err(Obstacle::Use("that gives XML nodes as .NET objects")),
+    };
+    let (document, path) =
+        (source("SourceType", "SourceDocument")?, source("OuterXPathSourceType", "OuterXPathString")?);
+    Ok(Enumerator::Nodes(Nodes { document, path, inner, one_value_each: false }))
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use rowmill_model::components::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
-    Multicast, RowCount, UnionAll, UnionColumn, UnionSources,
+    Multicast, RecordsetDestination, RowCount, UnionAll, UnionColumn, UnionSources,
 };
 use rowmill_model::{ColumnRef, ComponentKind, PropertyValue, Target};
 
@@ -74,6 +74,13 @@ pub fn copy_column(saved: &mut Saved) -> Read<ComponentKind> {
 pub fn row_count(saved: &mut Saved) -> Read<ComponentKind> {
     saved.has_outputs(1)?;
     Ok(ComponentKind::RowCount(RowCount { variable: saved.element.reference(saved.element.required("VariableName")?) }))
+}
+
+pub fn recordset(saved: &mut Saved) -> Read<ComponentKind> {
+    saved.has_outputs(0)?;
+    let variable = saved.element.reference(saved.element.required("VariableName")?);
+    let columns = Some(saved.input_columns().map(|column| saved.upstream(column)).collect());
+    Ok(ComponentKind::RecordsetDestination(RecordsetDestination { variable, columns }))
 }
 
 pub fn audit(saved: &mut Saved) -> Read<ComponentKind> {

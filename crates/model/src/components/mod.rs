@@ -6,6 +6,7 @@ mod database;
 mod flat_file;
 mod lookup;
 mod parquet;
+mod recordset;
 mod row;
 
 pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
@@ -14,6 +15,7 @@ pub use database::{ExternalColumn, FastLoad, FastLoadOptions, OleDbDestination};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
 pub use parquet::{Compression, ParquetColumn, ParquetDestination, ParquetSource, Timestamps};
+pub use recordset::RecordsetDestination;
 pub use row::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
     Multicast, RowCount, UnionAll, UnionColumn, UnionSources,
@@ -69,5 +71,6 @@ kinds! {
         Join,
         Merge,
         Multicast,
+        RecordsetDestination,
         UnionAll
 }

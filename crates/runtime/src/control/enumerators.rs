@@ -7,6 +7,7 @@ use rowmill_host::{Access, Host};
 use rowmill_model::{Enumerator, FileNaming, Files};
 use rowmill_types::Column;
 
+use super::nodes;
 use crate::context::Context;
 use crate::mask::Mask;
 
@@ -17,6 +18,7 @@ pub fn items(enumerator: &Enumerator, context: &Context) -> Result<Vec<Vec<Colum
     match enumerator {
         Enumerator::Items(items) => Ok(items.clone()),
         Enumerator::Files(files) => Ok(list(files, context)?.iter().map(|name| vec![Column::text(name)]).collect()),
+        Enumerator::Nodes(settings) => nodes::items(settings, context),
         Enumerator::Rows(variable) => {
             let columns = context.scope.rows(&variable.text).map_err(|error| error.at(variable.place.clone()))?;
             let rows = 0..columns.first().map_or(0, |(_, column)| column.len() as u32);
@@ -29,7 +31,11 @@ pub fn items(enumerator: &Enumerator, context: &Context) -> Result<Vec<Vec<Colum
 pub fn validate(enumerator: &Enumerator, context: &Context) -> Result<()> {
     match enumerator {
         Enumerator::Files(files) => locate(files, context).map(drop),
-        Enumerator::Items(_) | Enumerator::Rows(_) => Ok(()),
+        Enumerator::Nodes(settings) => nodes::validate(settings),
+        Enumerator::Rows(variable) => {
+            context.scope.check_rows(&variable.text).map_err(|error| error.at(variable.place.clone()))
+        }
+        Enumerator::Items(_) => Ok(()),
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod container;
 pub mod enumerators;
 pub mod loops;
+mod nodes;
 pub mod raise;
 
 use std::time::{Duration, Instant};

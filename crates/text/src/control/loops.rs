@@ -1,8 +1,8 @@
 //! The loops `for` and `for_each`.
 
 use rowmill_model::{
-    Container, Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Formula, Name, PropertyExpression,
-    Value, Variable,
+    Container, Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Formula, Nodes, PropertyExpression,
+    TextSource, Value, Variable,
 };
 use rowmill_types::{Column, DataType};
 
@@ -12,7 +12,7 @@ use crate::yaml::{Fields, Node};
 
 type Read = for<'a> fn(Node<'a>, &mut Fields<'a>, &mut Vec<PropertyExpression>) -> Enumerator;
 
-const ENUMERATORS: &[(&str, Read)] = &[("files", files), ("items", items), ("rows", rows)];
+const ENUMERATORS: &[(&str, Read)] = &[("files", files), ("items", items), ("rows", rows), ("xml", nodes)];
 
 const NAMINGS: [(&str, FileNaming); 3] =
     [("path", FileNaming::Path), ("name", FileNaming::Name), ("stem", FileNaming::Stem)];
@@ -69,5 +69,16 @@ fn items(list: Node, _: &mut Fields, _: &mut Vec<PropertyExpression>) -> Enumera
 }
 
 fn rows(variable: Node, _: &mut Fields, _: &mut Vec<PropertyExpression>) -> Enumerator {
-    Enumerator::Rows(variable.name().unwrap_or(Name { text: String::new(), place: None }))
+    Enumerator::Rows(variables::reference(Some(variable)))
+}
+
+fn nodes(_: Node, fields: &mut Fields, computed: &mut Vec<PropertyExpression>) -> Enumerator {
+    let file = fields.property(("xml", "DocumentSource"), computed, Node::text);
+    let inner = fields.get("values").into_iter().flat_map(Node::items).filter_map(Node::text);
+    Enumerator::Nodes(Nodes {
+        document: TextSource::File(file.unwrap_or_default()),
+        inner: inner.map(TextSource::Direct).collect(),
+        path: TextSource::Direct(fields.require("select").and_then(Node::text).unwrap_or_default()),
+        one_value_each: true,
+    })
 }

@@ -42,6 +42,7 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("write_fixed", (Inputs::One, |node, step| flat_file::destination(Fixed, node, step))),
     ("write_parquet", (Inputs::One, parquet::destination)),
     ("write_table", (Inputs::One, database::write_table)),
+    ("write_rows", (Inputs::One, row::write_rows)),
     ("derive", (Inputs::One, row::derive)),
     ("convert", (Inputs::One, row::convert)),
     ("split", (Inputs::One, row::split)),

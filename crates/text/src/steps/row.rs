@@ -3,11 +3,12 @@
 use rowmill_diagnostic::Diagnostic;
 use rowmill_model::components::{
     Audit, AuditItem, Case, ConditionalSplit, Conversion, CopyColumn, DataConversion, Derivation, DerivedColumn,
-    RowCount, UnionAll, UnionColumn, UnionSources,
+    RecordsetDestination, RowCount, UnionAll, UnionColumn, UnionSources,
 };
 use rowmill_model::{ColumnRef, ComponentKind, Formula, Name};
 
 use super::{ERRORS, Step, new_column, origin, target};
+use crate::variables;
 use crate::yaml::Node;
 
 /// The output of a `split` for the rows that meet no case.
@@ -77,11 +78,18 @@ pub fn copy(node: Node, _: &mut Step) -> ComponentKind {
 }
 
 pub fn count<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
-    let name = step.settings(node, "variable").require("variable").and_then(Node::name);
-    let Name { text, place } = name.unwrap_or(Name { text: String::new(), place: None });
-    // As an expression spells it, `@loaded` or `@[User::loaded]`, will do too.
-    let text = text.strip_prefix('@').map_or(text.as_str(), |name| name.trim_matches(['[', ']'])).to_owned();
-    ComponentKind::RowCount(RowCount { variable: Name { text, place } })
+    let variable = variables::reference(step.settings(node, "variable").require("variable"));
+    ComponentKind::RowCount(RowCount { variable })
+}
+
+pub fn write_rows<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let mut fields = step.settings(node, "variable");
+    step.outputs.names.clear();
+    let chosen = |list: Node| list.items().into_iter().filter_map(Node::name).map(ColumnRef::Name).collect();
+    ComponentKind::RecordsetDestination(RecordsetDestination {
+        variable: variables::reference(fields.require("variable")),
+        columns: fields.get("columns").map(chosen),
+    })
 }
 
 pub fn audit(node: Node, _: &mut Step) -> ComponentKind {
