@@ -8,7 +8,9 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_host::{Access, Host};
-use rowmill_model::{Concealed, Configuration, ConfigurationSource, ConfiguredValue, Formula, Package};
+use rowmill_model::{
+    Concealed, Configuration, ConfigurationSource, ConfiguredValue, Formula, Package, PropertyExpression,
+};
 use rowmill_types::Printer;
 
 use crate::Overrides;
@@ -69,6 +71,11 @@ pub fn enter(
         }
     }
     package.secrets.iter().for_each(|secret| run.secrets.add(&secret.0));
+    let is_limit = |own: &&PropertyExpression| own.property.eq_ignore_ascii_case("MaxConcurrentExecutables");
+    if let Some(limit) = package.root.expressions.iter().find(is_limit).cloned() {
+        // It is needed before anything starts.
+        problems.extend(Context::of_package(package.clone(), run, caller, lenient).apply(&limit, &mut package).err());
+    }
     let context = Context::of_package(package, run, caller, lenient);
     let problems = problems.into_iter().map(|problem| context.locate(problem)).collect();
     (context, problems)

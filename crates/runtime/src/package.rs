@@ -32,7 +32,7 @@ impl Instance {
 
 /// Validates a package and then runs it. `caller` is the task that runs it, if it is a child.
 pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Outcome {
-    let (context, mut problems) = configurations::enter(with_concurrency(package, run, caller), run, caller, false);
+    let (context, mut problems) = configurations::enter(package, run, caller, false);
     problems.extend(validate::package(&context, Depth::BeforeRun).problems);
     problems.extend(logging::open(&context));
     context.log_start();
@@ -54,15 +54,4 @@ pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Ou
     };
     context.log_end(outcome);
     outcome
-}
-
-/// Evaluates an expression on MaxConcurrentExecutables, which is needed before anything starts.
-fn with_concurrency(mut package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Package {
-    let mut expressions = package.root.expressions.iter();
-    if let Some(limit) = expressions.find(|own| own.property.eq_ignore_ascii_case("MaxConcurrentExecutables")).cloned()
-    {
-        // One that fails is reported with the package's other expressions.
-        _ = Context::of_package(package.clone(), run, caller, false).apply(&limit, &mut package);
-    }
-    package
 }

@@ -126,7 +126,7 @@ impl Validator {
                     .chain(&settings.step)
                     .map(|formula| expression::perform(None, formula, context, false));
                 assignments
-                    .chain([context.scope.compile(&settings.condition).map(drop)])
+                    .chain([context.scope.check_condition(&settings.condition)])
                     .filter_map(Result::err)
                     .collect()
             }
@@ -244,6 +244,6 @@ fn depends_on_values(problem: &Diagnostic) -> bool {
 
 fn constraint_problems(container: &Container, context: &Context) -> Vec<Diagnostic> {
     let formulas = container.constraints.iter().filter_map(|constraint| constraint.condition.formula());
-    let mistakes = formulas.filter_map(|formula| context.scope.compile(formula).err());
+    let mistakes = formulas.filter_map(|formula| context.scope.check_condition(formula).err());
     container::order(container).err().into_iter().chain(mistakes).collect()
 }

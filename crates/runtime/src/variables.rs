@@ -195,12 +195,16 @@ impl Scope {
         let value = self.evaluate(formula)?;
         match value.slice::<i64>() {
             Some(&[truth]) if value.data_type() == DataType::Bool && !value.is_null(0) => Ok(truth != 0),
-            _ => {
-                let found = if value.is_null(0) { "NULL".into() } else { value.data_type().to_string() };
-                let problem =
-                    Diagnostic::error("type-mismatch", format!("a condition must be true or false, not {found}"));
-                Err(formula.locate(problem, 0..formula.text.len()))
-            }
+            _ if value.is_null(0) => Err(not_a_condition(formula, "NULL")),
+            _ => Err(not_a_condition(formula, value.data_type())),
+        }
+    }
+
+    /// Checks that an expression could be such a one.
+    pub fn check_condition(&self, formula: &Formula) -> Result<()> {
+        match self.compile(formula)?.data_type() {
+            DataType::Bool => Ok(()),
+            other => Err(not_a_condition(formula, other)),
         }
     }
 
@@ -239,6 +243,11 @@ impl Variables for Scope {
         }
         Ok(value)
     }
+}
+
+fn not_a_condition(formula: &Formula, found: impl std::fmt::Display) -> Diagnostic {
+    let problem = Diagnostic::error("type-mismatch", format!("a condition must be true or false, not {found}"));
+    formula.locate(problem, 0..formula.text.len())
 }
 
 /// The error for a parameter that has no value.

@@ -98,7 +98,7 @@ fn compile(path: &str) -> Result<XPath> {
     if code.matches(['(', '[']).count() > MAX_DEPTH {
         return Err(refusal(&format!("has more than {MAX_DEPTH} brackets")));
     }
-    Factory::new().build(path).ok().flatten().ok_or_else(|| refusal("is not valid XPath 1.0"))
+    Factory::new().build(path).map_err(|_| refusal("is not valid XPath 1.0"))
 }
 
 fn text(source: &TextSource, context: &Context) -> Result<String> {
