@@ -33,12 +33,7 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
     let root = &context.package.saved.root;
     let found = PackagePlan { package: root.name.clone(), ..PackagePlan::default() };
     let mut validator = Validator { depth, found, created: Vec::new(), tasks: 0, loops: 0 };
-    let unset = |variable: &&Variable| matches!(variable.value, Value::Missing(_)) && !variable.sensitive;
-    validator
-        .found
-        .problems
-        .extend(root.variables.iter().filter(unset).map(|unset| context.locate(variables::missing(unset))));
-    validator.found.problems.extend(crate::logging::problems(context));
+    validator.found.problems.extend(unset(root).map(|problem| context.locate(problem)));
     validator.executable(root, context, false);
     if context.run.options.warn_as_error {
         validator.found.problems.iter_mut().for_each(|problem| problem.severity = rowmill_diagnostic::Severity::Error);
@@ -172,7 +167,8 @@ impl Validator {
                 let lasting = |problem: &Diagnostic| ["unsupported", "windows-path"].contains(&problem.code);
                 self.found.problems.extend(problems.into_iter().filter(lasting));
                 self.executable(&inside.package.saved.root, &inside, true);
-                None
+                let unbound = unset(&inside.package.saved.root).next().filter(|_| !guarded);
+                unbound.map(|problem| problem.help("give it one in the task that calls its package"))
             }
             Err(problem) => Some(problem).filter(|problem| !guarded || needs_setting(problem)),
         }
@@ -240,6 +236,12 @@ impl Validator {
 /// Whether a problem could go away once variables have other values.
 fn depends_on_values(problem: &Diagnostic) -> bool {
     ["no-path", "bad-property", "bad-argument", "conversion", "division-by-zero"].contains(&problem.code)
+}
+
+/// The error of each required parameter that has no value. A missing secret matters only where it is read.
+fn unset(package: &Executable) -> impl Iterator<Item = Diagnostic> {
+    let is_unset = |variable: &&Variable| matches!(variable.value, Value::Missing(_)) && !variable.sensitive;
+    package.variables.iter().filter(is_unset).map(variables::missing)
 }
 
 fn constraint_problems(container: &Container, context: &Context) -> Vec<Diagnostic> {
