@@ -34,6 +34,7 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
     let found = PackagePlan { package: root.name.clone(), ..PackagePlan::default() };
     let mut validator = Validator { depth, found, created: Vec::new(), tasks: 0, loops: 0 };
     validator.found.problems.extend(unset(root).map(|problem| context.locate(problem)));
+    validator.found.problems.extend(crate::logging::problems(context));
     validator.executable(root, context, false);
     if context.run.options.warn_as_error {
         validator.found.problems.iter_mut().for_each(|problem| problem.severity = rowmill_diagnostic::Severity::Error);
