@@ -103,8 +103,9 @@ fn size(text: &str) -> Result<usize, &'static str> {
     let power = ["B", "KB", "MB", "GB", "TB"].iter().position(|known| unit == *known || unit == known[..1]);
     let bytes =
         number.trim().parse::<f64>().ok().zip(power).map(|(number, power)| number * 1024_f64.powi(power as i32));
-    bytes
-        .filter(|&bytes| bytes >= 1.0)
-        .map(|bytes| bytes as usize)
-        .ok_or("expected a number and a unit, such as 256MB or 4GB")
+    match bytes {
+        Some(bytes) if bytes >= 1.0 => Ok(bytes as usize),
+        None if text.parse::<f64>() != Ok(0.0) => Err("expected a number and a unit, such as 256MB or 4GB"),
+        _ => Err("it must be above zero, such as 256MB or 4GB"),
+    }
 }

@@ -73,9 +73,12 @@ impl ComputedColumns {
         self.0.iter().map(|column| column.id)
     }
 
-    /// The column that it sets from this one.
-    pub fn filled_from(&self, source: ColumnId) -> Option<ColumnId> {
-        self.0.iter().find(|column| matches!(column.input, Input::Column(id) if id == source)).map(|column| column.id)
+    /// The columns that it sets from this one.
+    pub fn filled_from(&self, source: ColumnId) -> impl Iterator<Item = ColumnId> {
+        self.0
+            .iter()
+            .filter(move |column| matches!(column.input, Input::Column(id) if id == source))
+            .map(|column| column.id)
     }
 
     /// Just the selected rows, with just the columns that it sets. Any failure is an error.

@@ -6,7 +6,7 @@ use rowmill_diagnostic::Result;
 use rowmill_flow::{Buffer, Operator};
 use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components;
-use rowmill_types::{Column, ColumnId, NO_ROW};
+use rowmill_types::{Column, ColumnId, Field, NO_ROW};
 
 use crate::computed_columns::ComputedColumns;
 use crate::merging::{self, Batch, Cursor, Disorder, Inputs, Keys, Step, Walk};
@@ -16,7 +16,11 @@ use crate::union_all;
 pub fn bind(settings: &components::Merge, binder: &mut Binder) -> Result<Box<dyn Stage>> {
     let keys = Keys::bind(None, binder)?;
     let inputs = union_all::map_inputs(settings.columns.as_deref(), binder)?;
-    let order = keys.pairs.iter().map_while(|key| inputs[0].filled_from(key.column[0].id).map(|column| key.on(column)));
+    // A column is in order only if the keys of both inputs fill it.
+    let shared = |[left, right]: &[Field; 2]| {
+        inputs[0].filled_from(left.id).find(|&column| inputs[1].filled_from(right.id).any(|other| other == column))
+    };
+    let order = keys.pairs.iter().map_while(|key| shared(&key.column).map(|column| key.on(column)));
     binder.outputs[0].order = order.collect();
     Ok(Box::new(Bound { keys, merge: Merge { inputs } }))
 }

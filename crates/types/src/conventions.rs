@@ -1,6 +1,6 @@
 //! The settings in which a .dtsx and the text format have different defaults.
 
-use crate::Locale;
+use crate::{DataType, Locale};
 
 /// How values are written as text.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,6 +22,13 @@ pub enum Rounding {
     HalfAway,
     /// To the nearest value, halves to the even neighbour.
     HalfEven,
+}
+
+impl Rounding {
+    /// The rule for a number on its way into this type. An integer is rounded even where decimals are cut.
+    pub fn into_type(self, to: DataType) -> Self {
+        if to.is_integer() && self == Self::Cut { Self::HalfEven } else { self }
+    }
 }
 
 /// The order of text.

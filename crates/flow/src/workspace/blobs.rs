@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::{Blob, BlobFile, Column, DataType, NullBuffer, TextsBuilder};
 
-use super::Workspace;
+use super::{Workspace, private_file};
 use crate::positioned;
 
 /// A file takes values until it is this long. That doubles with every few files in use, so that they stay few.
@@ -58,7 +58,7 @@ impl Tail {
             return Ok(Self { file, start: end, end });
         }
         let folder = workspace.blob_folders.paths()[workspace.blob_folders.next()].clone();
-        let file = tempfile::tempfile_in(&folder).map_err(|error| failed(&folder, &error))?;
+        let file = private_file(&folder).map_err(|error| failed(&folder, &error))?;
         workspace.blob_files_in_use.fetch_add(1, Relaxed);
         Ok(Self { file: Arc::new(TempFile { file, folder, workspace: workspace.clone() }), start: 0, end: 0 })
     }

@@ -5,7 +5,9 @@ mod held;
 mod memory;
 mod spool;
 
-use std::path::PathBuf;
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
@@ -74,5 +76,26 @@ impl Folders {
     /// The position of the folder whose turn it is.
     pub fn next(&self) -> usize {
         self.turn.fetch_add(1, Relaxed) % self.paths.len()
+    }
+}
+
+/// A temporary file that has no name, and that only its owner may open.
+fn private_file(folder: &Path) -> io::Result<File> {
+    let file = tempfile::tempfile_in(folder)?;
+    // A file system that has no modes refuses this, and can still be spooled to.
+    #[cfg(unix)]
+    file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600)).ok();
+    Ok(file)
+}
+
+#[cfg(test)]
+#[cfg(unix)]
+mod tests {
+    use std::os::unix::fs::PermissionsExt;
+
+    #[test]
+    fn a_temporary_file_is_its_owners_alone() {
+        let file = super::private_file(&std::env::temp_dir()).unwrap();
+        assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o600);
     }
 }

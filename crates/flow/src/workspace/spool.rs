@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::Texts;
 
-use super::Workspace;
+use super::{Workspace, private_file};
 use crate::positioned;
 
 /// A file takes blocks until it is this long. Its space is free again once all of them have been dropped.
@@ -64,7 +64,7 @@ impl Spool {
             return Ok(file.clone());
         }
         let folder = folders.paths()[turn].clone();
-        let file = tempfile::tempfile_in(&folder).map_err(|error| failed(&folder, &error))?;
+        let file = private_file(&folder).map_err(|error| failed(&folder, &error))?;
         Ok(files[turn].insert(Arc::new(SpoolFile { file, folder, len: AtomicU64::new(0) })).clone())
     }
 }

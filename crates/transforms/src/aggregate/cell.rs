@@ -127,12 +127,14 @@ impl Fold {
                 float_cell(sum, left_error + right_error + ((left - (sum - taken)) + (right - taken)))
             }),
         }
-        match overflowed {
-            true => Err(Diagnostic::error("overflow", format!("the sum in {name} has more than 38 digits"))
-                .help("sum it as a float")),
-            false => Ok(()),
-        }
+        if overflowed { Err(sum_overflow(name)) } else { Ok(()) }
     }
+}
+
+/// The error of an exact sum that no exact type holds. It is added up exactly whatever the result's type.
+pub fn sum_overflow(name: &str) -> Diagnostic {
+    Diagnostic::error("overflow", format!("the sum in {name} has more than 38 digits"))
+        .help("convert the column to a float first")
 }
 
 #[inline(always)]

@@ -20,6 +20,11 @@ const CELL: DataType = DataType::Numeric { precision: 38, scale: 0 };
 /// A larger table is mostly misses of the cache, and sorting is then the quicker way to group.
 const MAX_TABLE: usize = 256 << 20;
 
+/// As a plain number, one instant at two offsets is two keys.
+fn exact_type(key: DataType) -> DataType {
+    if matches!(key, DataType::DbTimestampOffset { .. }) { CELL } else { key }
+}
+
 pub struct Grouper {
     /// Tells keys apart exactly, which is quicker than by the flags. The sorter joins what the flags make equal.
     exact: KeyEncoder,
@@ -52,7 +57,7 @@ impl Grouper {
         tuning: &Tuning,
     ) -> Self {
         let types = keys.iter().map(|key| key.column);
-        let exact = KeyEncoder::exact(types.clone());
+        let exact = KeyEncoder::exact(types.clone().map(exact_type));
         Self {
             shape: Shape::new(exact.fixed_len(), cells.iter().copied()),
             exact,

@@ -12,7 +12,7 @@ use rowmill_diagnostic::Result;
 use rowmill_flow::{Buffer, Claim, Input, Operator, Sink, Source, Store};
 use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components;
-use rowmill_types::{Column, ColumnId, DataType, Field, SortKey};
+use rowmill_types::{Column, ColumnId, DataType, Field, SortKey, calendar};
 
 use self::grouper::Grouper;
 use self::plan::{Feed, Plan};
@@ -183,11 +183,22 @@ impl Grouping {
                 .filter_map(Column::texts)
                 .map(move |texts| texts.get(row as usize))
         };
+        let offsets = |row: u32| {
+            key_columns
+                .iter()
+                .filter(move |key| {
+                    matches!(key.data_type(), DataType::DbTimestampOffset { .. }) && !key.is_null(row as usize)
+                })
+                .filter_map(Column::slice::<i128>)
+                .map(move |values| calendar::unzoned(values[row as usize]).1)
+        };
+        let is_less =
+            |row, other| spelling(row).cmp(spelling(other)).then_with(|| offsets(row).cmp(offsets(other))).is_lt();
         let (mut groups, mut leaders) = (Vec::with_capacity(keys.len()), Vec::<u32>::new());
         for row in 0..keys.len() as u32 {
             match leaders.last_mut().filter(|leader| keys.get(**leader as usize) == keys.get(row as usize)) {
-                // Of spellings that the flags make equal, the least is shown, whichever worker met it.
-                Some(leader) if spelling(row).lt(spelling(*leader)) => *leader = row,
+                // Of the spellings and offsets that make one key, the least is shown, whichever worker met it.
+                Some(leader) if is_less(row, *leader) => *leader = row,
                 Some(_) => {}
                 None => leaders.push(row),
             }

@@ -4,11 +4,11 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::Binder;
 use rowmill_model::components::{AggregateColumn, Operation};
 use rowmill_types::{
-    Cast, Column, ColumnId, Conventions, DataType, Failure, Fault, Field, Layout, NullBuffer, Schema, SortKey, decimal,
-    from_ordered_bits,
+    Cast, Column, ColumnId, Conventions, DataType, Failure, Fault, Field, Layout, NullBuffer, Rounding, Schema,
+    SortKey, decimal, from_ordered_bits,
 };
 
-use super::cell::{EMPTY, Fold, Width, float_sum};
+use super::cell::{EMPTY, Fold, Width, float_sum, sum_overflow};
 use crate::sort::key_column;
 
 /// What one output groups by and computes.
@@ -150,6 +150,25 @@ fn average_type(from: DataType) -> DataType {
     }
 }
 
+/// `sum / count` times ten to the power `shift`, rounded once, or `None` if that overflows.
+fn mean(sum: i128, count: i128, shift: i32, rounding: Rounding) -> Option<i128> {
+    if shift == 0 {
+        return Some(decimal::divide(sum, count, rounding));
+    }
+    // The whole part and the rest are scaled apart, so that a large sum does not overflow on the way.
+    let (whole, rest) = (sum / count, sum % count);
+    if shift > 0 {
+        let scaled = |value| decimal::shift(value, shift, rounding);
+        return scaled(whole)?.checked_add(decimal::divide(scaled(rest)?, count, rounding));
+    }
+    // With a rest, what looks like a half is more than that.
+    decimal::shift(
+        whole,
+        shift,
+        if rest != 0 && rounding == Rounding::HalfEven { Rounding::HalfAway } else { rounding },
+    )
+}
+
 impl Finisher {
     /// The column, from the keys and the cells of whole groups.
     pub fn finish(&self, keys: &[Column], cells: &[Vec<i128>], conventions: Conventions) -> Result<Column> {
@@ -157,11 +176,18 @@ impl Finisher {
         let own = || cells[self.at.0].iter().map(|&cell| if cell == EMPTY { 0 } else { cell });
         let exact = |scale| DataType::Numeric { precision: 38, scale };
         let counts = || cells[self.at.1].iter().map(|&count| count.max(1));
-        let floats = |values: Vec<f64>| match values.iter().position(|value| !value.is_finite()) {
-            Some(row) => Err(Failure::new(row, Fault::Overflow(DataType::R8), "the sum").diagnostic(name)),
-            None => Ok(Column::new(DataType::R8, values)),
+        let fits = |value: i128| value.unsigned_abs() < decimal::POWERS[38].unsigned_abs();
+        let floats = |values: Vec<f64>| match values.iter().all(|value| value.is_finite()) {
+            true => Ok(Column::new(DataType::R8, values)),
+            false => Err(Diagnostic::error("overflow", format!("the sum in {name} is too large for a float"))
+                .help("convert the column to a larger unit first, by dividing it")),
         };
         let column = match (self.operation, self.source.layout()) {
+            // Both zeros are one group, which shows 0 whichever came first.
+            (Operation::GroupBy, _) if let Some(values) = keys[self.at.0].slice::<f64>() => {
+                Column::new(self.source, values.iter().map(|value| value + 0.0).collect::<Vec<_>>())
+                    .with_nulls(keys[self.at.0].nulls().cloned())
+            }
             (Operation::GroupBy, _) => keys[self.at.0].clone(),
             (Operation::Count | Operation::CountAll | Operation::CountDistinct, _) => {
                 Column::new(DataType::I8, own().map(|count| count as i64).collect::<Vec<_>>())
@@ -171,26 +197,18 @@ impl Finisher {
                 floats(own().zip(counts()).map(|(sum, count)| float_sum(sum) / count as f64).collect())?
             }
             (Operation::Sum, _) => {
-                let limit = decimal::POWERS[38].unsigned_abs();
-                if let Some(row) = own().position(|sum| sum.unsigned_abs() >= limit) {
-                    return Err(Failure::new(row, Fault::Overflow(to), "the sum").diagnostic(name));
+                if !own().all(fits) {
+                    return Err(sum_overflow(name));
                 }
                 Column::new(exact(self.source.scale()), own().collect::<Vec<_>>())
             }
-            (Operation::Average, _) if to.is_decimal() => {
-                // The whole part and the rest are scaled apart, so that a large sum does not overflow on the way.
-                let (scale, own_scale) = (to.scale().max(self.source.scale()), self.source.scale());
-                let power = decimal::POWERS[usize::from(scale - own_scale)];
-                let mean = |(sum, count): (i128, i128)| {
-                    (sum / count).checked_mul(power)?.checked_add(decimal::divide(
-                        (sum % count).checked_mul(power)?,
-                        count,
-                        conventions.rounding,
-                    ))
-                };
+            (Operation::Average, _) if to.is_exact() => {
+                let shift = i32::from(to.scale()) - i32::from(self.source.scale());
+                let rounding = conventions.rounding.into_type(to);
+                let mean = |(sum, count)| mean(sum, count, shift, rounding).filter(|&mean| fits(mean));
                 let means: Option<Vec<i128>> = own().zip(counts()).map(mean).collect();
                 Column::new(
-                    exact(scale),
+                    exact(to.scale()),
                     means.ok_or_else(|| Failure::new(0, Fault::Overflow(to), "the average").diagnostic(name))?,
                 )
             }

@@ -41,7 +41,7 @@ fn narrow_float(value: f64, to: DataType) -> Result<f64, Fault> {
 
 pub fn cast(column: &Column, to: DataType, rounding: Rounding) -> Computed {
     let from = column.data_type();
-    let rounding = if to.is_integer() && rounding == Rounding::Cut { Rounding::HalfEven } else { rounding };
+    let rounding = rounding.into_type(to);
     match column.values() {
         // True is -1, which in an unsigned type is every bit set.
         Values::Int(values) if from == DataType::Bool && to.is_unsigned() => {

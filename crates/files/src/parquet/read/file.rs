@@ -9,6 +9,7 @@ use std::sync::{Arc, Once};
 use std::time::SystemTime;
 
 use bytes::Bytes;
+use parquet::basic::Compression;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::{ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use parquet::file::reader::{ChunkReader, Length};
@@ -86,6 +87,20 @@ impl Footer {
             leaf,
             meaning,
             data_type: self.recorded.data_type(field.name(), meaning).unwrap_or(meaning.data_type),
+        })
+    }
+
+    /// Refuses a column that there is no decompressor for.
+    pub fn check_compression(&self, name: &str, found: Found) -> Result<()> {
+        let unsupported = self.groups().iter().find_map(|group| match group.column(found.leaf).compression() {
+            Compression::BROTLI(_) => Some("Brotli"),
+            Compression::LZO => Some("LZO"),
+            _ => None,
+        });
+        unsupported.map_or(Ok(()), |codec| {
+            Err(Diagnostic::error("unsupported", format!("{codec} compression is not supported"))
+                .at(self.place().column(name))
+                .help("write the file again with snappy, zstd, gzip or lz4"))
         })
     }
 

@@ -9,6 +9,7 @@ mod file;
 mod reader;
 mod values;
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rowmill_diagnostic::{Diagnostic, Result};
@@ -48,10 +49,11 @@ pub fn bind(settings: &ParquetSource, binder: &mut Binder) -> Result<Box<dyn Sta
             field,
             cast: Cast::new(made.data_type, binder.conventions()),
             guard: Guard { subject: made.name, column: Some(made.id), dispositions, error_code },
+            is_inferred: column.data_type.is_none(),
             is_wanted: true,
         });
     }
-    Ok(Box::new(Bound { path, columns }))
+    Ok(Box::new(Bound { path, columns, takes_all: settings.columns.is_none() }))
 }
 
 fn first_file(path: &Path) -> Result<Footer> {
@@ -67,6 +69,8 @@ fn first_file(path: &Path) -> Result<Footer> {
 struct Bound {
     path: PathBuf,
     columns: Vec<SourceColumn>,
+    /// Whether no columns are listed, so that all of them are expected to come out.
+    takes_all: bool,
 }
 
 /// A column that the source makes.
@@ -76,6 +80,8 @@ struct SourceColumn {
     field: String,
     cast: Cast,
     guard: Guard,
+    /// Whether its type is that of the first file.
+    is_inferred: bool,
     is_wanted: bool,
 }
 
@@ -86,7 +92,16 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        Ok(Operator::Source(Box::new(Reader::new(&files(&self.path)?, self.columns, launch.tuning)?)))
+        let mut known: HashSet<String> = self.columns.iter().map(|column| column.field.to_lowercase()).collect();
+        let warn = launch.warner();
+        let warn_of_extras = |footer: &Footer| {
+            for name in footer.names().filter(|name| self.takes_all && known.insert(name.to_lowercase())) {
+                let message = format!("the column `{name}` is left out, since the first file does not have it");
+                let help = "list the `columns` to leave it out without a warning, or read these files in another step";
+                warn(Diagnostic::warning("extra-column", message).at(footer.place()).help(help));
+            }
+        };
+        Ok(Operator::Source(Box::new(Reader::new(&files(&self.path)?, self.columns, launch.tuning, warn_of_extras)?)))
     }
 }
 

@@ -51,13 +51,19 @@ struct Lane {
 }
 
 impl Reader {
-    /// Reads every footer, so that a file which does not fit is found before any row moves.
-    pub fn new(paths: &[PathBuf], columns: Vec<SourceColumn>, tuning: Tuning) -> Result<Self> {
+    /// Reads every footer, so that a file which does not fit is found before any row moves. `inspect` sees each.
+    pub fn new(
+        paths: &[PathBuf],
+        columns: Vec<SourceColumn>,
+        tuning: Tuning,
+        mut inspect: impl FnMut(&Footer),
+    ) -> Result<Self> {
         let (mut groups, mut reservations, mut total_rows) = (VecDeque::new(), Vec::new(), 0_u64);
         for path in paths {
             let footer = Footer::read(path)?;
             reservations.push(Reservation::new(path.canonicalize().unwrap_or_else(|_| path.clone()), Use::Read)?);
             let (read, name) = (columns_to_read(&footer, &columns)?, Arc::from(path.to_string_lossy()));
+            inspect(&footer);
             let mut end = 0;
             for group in footer.groups().iter().filter(|group| group.num_rows() > 0) {
                 let lane = |&(column, found): &(usize, Found)| Lane {
@@ -119,13 +125,29 @@ fn columns_to_read(footer: &Footer, columns: &[SourceColumn]) -> Result<Vec<(usi
     for (at, column) in columns.iter().enumerate() {
         let found = footer.column(&column.field)?;
         let (from, to) = (found.data_type, column.cast.to);
+        if column.is_inferred && !is_lossless(from, to) {
+            let message =
+                format!("`{}` is {from} here, which {to}, its type in the first file, cannot hold", column.field);
+            return Err(Diagnostic::error("type-mismatch", message)
+                .at(footer.place().column(&column.field))
+                .help("list the `columns`, and give this one a type that suits every file"));
+        }
         if !Cast::is_possible(from, to) {
             let message = format!("{from} cannot be converted to {to}, the type of {}", column.guard.subject);
             return Err(Diagnostic::error("type-mismatch", message).at(footer.place().column(&column.field)));
         }
-        read.extend((column.is_wanted || from != to).then_some((at, found)));
+        if column.is_wanted || from != to {
+            footer.check_compression(&column.field, found)?;
+            read.push((at, found));
+        }
     }
     Ok(read)
+}
+
+/// Whether every value of one type is a value of the other.
+fn is_lossless(from: DataType, to: DataType) -> bool {
+    let is_small_integer = from.is_integer() && from.precision() <= DataType::I4.precision();
+    to.widen(from) == Some(to) || (is_small_integer && matches!(to, DataType::R8 | DataType::Cy))
 }
 
 impl Group {
