@@ -7,7 +7,7 @@ pub mod parquet;
 mod publish;
 mod reservation;
 
-pub use publish::{Transfer, undo_append};
+pub use publish::{Staged, Transfer, undo_append};
 use rowmill_types::Fault;
 
 /// The ErrorCode of a value that does not fit its column. Files that SSIS lacks take those of the Flat File Source.

@@ -46,7 +46,6 @@ pub struct Executable {
 
 /// What an executable does.
 #[derive(Debug, Clone)]
-#[expect(clippy::large_enum_variant, reason = "a package has few executables, and they are seldom moved")]
 pub enum ExecutableKind {
     /// Runs its children: a package, a Sequence Container or an event handler.
     Sequence(Container),

@@ -104,7 +104,9 @@ impl Host for Context {
         }
         let target = self.target(&saved.name)?;
         let mut connection = saved.clone();
-        let applies = |expression: &&PropertyExpression| target.is_none() || !saved.is_in_target(&expression.property);
+        let applies = |expression: &&PropertyExpression| {
+            target.as_ref().is_none_or(|target| !saved.is_in_target(&expression.property, target))
+        };
         for expression in saved.expressions.iter().filter(applies) {
             self.apply(expression, &mut connection).map_err(|error| saved.censor(&expression.property, error))?;
         }

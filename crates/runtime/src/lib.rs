@@ -14,6 +14,7 @@ mod file_connection;
 mod hosting;
 mod logging;
 mod mask;
+mod net;
 mod overrides;
 mod package;
 mod paths;

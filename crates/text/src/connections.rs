@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::connections::{self, Cache, FileUsage, OleDb, Secret};
+use rowmill_model::connections::{self, Cache, FileUsage, OleDb, Protocol, Secret};
 use rowmill_model::{Connection, ConnectionKind, Name, PropertyExpression};
 use rowmill_types::DataType;
 
 use crate::file::{File, Layout};
 use crate::names::Names;
+use crate::network;
 use crate::yaml::Node;
 
 /// The columns of a declared file, with their types.
@@ -20,6 +21,7 @@ enum Declared {
     File(Layout, SharedColumns),
     Path,
     Cache,
+    Server,
     Database,
     /// Its declaration has been reported, so its uses are not.
     Faulty,
@@ -31,6 +33,8 @@ const KINDS: &[(&str, Read)] = &[
     ("csv", |name, node| file(Layout::Csv, name, node)),
     ("fixed", |name, node| file(Layout::Fixed, name, node)),
     ("cache", cache),
+    ("smtp", |name, node| (network::server(Protocol::Smtp, name, node), Declared::Server)),
+    ("ftp", |name, node| (network::server(Protocol::Ftp, name, node), Declared::Server)),
     ("file", |name, node| path([FileUsage::ExistingFile, FileUsage::CreateFile], name, node)),
     ("folder", |name, node| path([FileUsage::ExistingFolder, FileUsage::CreateFolder], name, node)),
 ];
@@ -71,8 +75,9 @@ impl<'a> Connections<'a> {
                 node.report(problem.at(place.clone()).help("names must differ in more than their case"));
             }
             let declared = declare(name.clone(), node).map_or(Declared::Faulty, |(connection, declared)| {
-                // A database's line may hold a password, and a message would quote it.
-                let place = if matches!(declared, Declared::Database) { connection.place } else { place };
+                // The line of a database or a server may hold a password, and a message would quote it.
+                let place =
+                    if matches!(declared, Declared::Database | Declared::Server) { connection.place } else { place };
                 connections.list.push(Connection { place, ..connection });
                 declared
             });
@@ -165,6 +170,9 @@ fn plain(name: String, node: Node, kind: ConnectionKind) -> Connection {
 }
 
 fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
+    if let Some(protocol) = node.scalar().and_then(network::protocol) {
+        return Some((network::server(protocol, name, node), Declared::Server));
+    }
     match node.scalar() {
         Some(target) if DATABASE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)) => {
             Some((database(name, node, target), Declared::Database))

@@ -11,6 +11,7 @@ mod file;
 mod flow;
 mod logging;
 mod names;
+mod network;
 mod package;
 mod replacements;
 mod steps;

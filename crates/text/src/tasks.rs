@@ -11,7 +11,7 @@ use crate::control::{self, failure, handlers, loops};
 use crate::names::Siblings;
 use crate::system_tasks::{execute_process, file_system};
 use crate::yaml::{Fields, Node};
-use crate::{flow, variables};
+use crate::{flow, network, variables};
 
 /// What the reader of one kind of task works with.
 pub struct Task<'t, 'a> {
@@ -44,6 +44,8 @@ const KINDS: &[(&str, Read)] = &[
     ("move_folder", |node, task| file_system(FileOperation::MoveDirectory, node, task.computed)),
     ("delete_folder", |node, task| file_system(FileOperation::DeleteDirectory, node, task.computed)),
     ("empty_folder", |node, task| file_system(FileOperation::DeleteDirectoryContent, node, task.computed)),
+    ("send_mail", |node, task| network::send_mail(node, task.computed)),
+    ("ftp", |node, task| network::ftp(node, task.computed)),
     ("tasks", sequence),
 ];
 

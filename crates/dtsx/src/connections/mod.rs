@@ -4,6 +4,7 @@ mod cache;
 mod file;
 mod flat_file;
 mod ole_db;
+mod server;
 
 use rowmill_model::{Connection, ConnectionKind, Name};
 
@@ -19,6 +20,8 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("Flat File connection", &["FLATFILE"], flat_file::read),
     Class::read("Cache connection", &["CACHE"], cache::read),
     Class::read("OLE DB connection", &["OLEDB"], ole_db::read),
+    Class::read("FTP connection", &["FTP"], server::ftp),
+    Class::read("SMTP connection", &["SMTP"], server::smtp),
     Class::named("ADO connection", &["ADO"]),
     Class::named("ADO.NET connection", &["ADO.NET"]),
     Class::named("Analysis Services connection", &["MSOLAP90", "MSOLAP100"]),
@@ -36,7 +39,9 @@ pub fn read(element: Element) -> Connection {
     let class_id = element.attribute("CreationName").and_then(|id| id.split(':').next()).unwrap_or("Untyped");
     let class = Class::find(CLASSES, class_id);
     let kind = class.and_then(|class| class.reader).ok_or(Obstacle::Kind).and_then(|reader| {
-        let settings = element.list("ObjectData", "ConnectionManager").next();
+        let settings = ["ConnectionManager", "SmtpConnectionManager"]
+            .into_iter()
+            .find_map(|tag| element.list("ObjectData", tag).next());
         reader(settings.ok_or_else(|| element.flaw("it has no settings"))?)
     });
     let kind = kind.unwrap_or_else(|obstacle| {

@@ -1,6 +1,6 @@
 //! Every kind of task and container that is known by name.
 
-use super::{Reader, execute_package, expression, loops, sequence, system_tasks};
+use super::{Reader, execute_package, expression, loops, network, sequence, system_tasks};
 use crate::class::Class;
 use crate::flow;
 
@@ -23,7 +23,7 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("Execute SQL Task", &["ExecuteSQLTask"]),
     Class::named("Execute T-SQL Statement Task", &["DbMaintenanceTSQLExecuteTask"]),
     Class::read("File System Task", &["FileSystemTask"], system_tasks::file_system),
-    Class::named("FTP Task", &["FtpTask"]),
+    Class::read("FTP Task", &["FtpTask"], network::ftp),
     Class::named("Hadoop File System Task", &["HadoopFileSystemTask"]),
     Class::named("Hadoop Hive Task", &["HadoopHiveTask"]),
     Class::named("Hadoop Pig Task", &["HadoopPigTask"]),
@@ -33,7 +33,7 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("Rebuild Index Task", &["DbMaintenanceReindexTask"]),
     Class::named("Reorganize Index Task", &["DbMaintenanceDefragmentIndexTask"]),
     Class::named("Script Task", &["ScriptTask"]),
-    Class::named("Send Mail Task", &["SendMailTask"]),
+    Class::read("Send Mail Task", &["SendMailTask"], network::send_mail),
     Class::named("Shrink Database Task", &["DbMaintenanceShrinkTask"]),
     Class::named("Task that an upgrade left behind", &["ReplacementTask"]),
     Class::named("Update Statistics Task", &["DbMaintenanceUpdateStatisticsTask"]),

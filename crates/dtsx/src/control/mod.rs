@@ -7,6 +7,7 @@ mod expression;
 mod features;
 mod handlers;
 mod loops;
+mod network;
 mod system_tasks;
 
 use rowmill_model::{Container, Executable, ExecutableKind, Properties, PropertyExpression, Unsupported};

@@ -19,7 +19,7 @@ use rowmill_host::Host;
 
 pub use self::append::{Seam, undo_append};
 pub use self::batch::Batch;
-use self::staging::Staged;
+pub use self::staging::Staged;
 pub use self::transfer::Transfer;
 use crate::local;
 use crate::reservation::{Reservation, Use};

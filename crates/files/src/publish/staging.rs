@@ -57,6 +57,7 @@ pub fn inherit(file: &File, old: Option<Metadata>) -> io::Result<()> {
 /// A file in the hidden folder. It is locked while its run lives, so an unlocked one is left from a killed run.
 pub struct Staged {
     file: File,
+    /// Where it is until it is renamed.
     pub path: PathBuf,
 }
 
@@ -93,6 +94,7 @@ impl Staged {
         fs::metadata(&staged.path).map(|_| staged)
     }
 
+    /// The open file.
     pub fn file(&self) -> &File {
         &self.file
     }

@@ -3,6 +3,7 @@
 mod file;
 mod flat_file;
 mod ole_db;
+mod server;
 
 use std::fmt;
 
@@ -11,6 +12,7 @@ pub use flat_file::{FileColumn, FlatFile, Format, HeaderMatch};
 pub use ole_db::{OleDb, Secret};
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_types::DataType;
+pub use server::{Password, Protocol, Server, Tls};
 
 use crate::{Properties, PropertyError, PropertyExpression, PropertyValue, Unsupported};
 
@@ -30,15 +32,19 @@ pub struct Connection {
 }
 
 impl Connection {
-    /// Whether this property is its connection string, or a part of it.
-    pub fn is_in_target(&self, property: &str) -> bool {
-        let parts = if matches!(self.kind, ConnectionKind::OleDb(_)) { &ole_db::PARTS[..] } else { &[] };
+    /// Whether this property is its connection string, or a part of it that `target` replaces.
+    pub fn is_in_target(&self, property: &str, target: &str) -> bool {
+        let parts = match self.kind {
+            ConnectionKind::OleDb(_) => &ole_db::PARTS[..],
+            ConnectionKind::Server(_) => server::parts(target),
+            _ => &[],
+        };
         parts.iter().chain(&["ConnectionString"]).any(|name| name.eq_ignore_ascii_case(property))
     }
 
     /// The problem with the expression of a property, without words that could quote a password from it.
     pub fn censor(&self, property: &str, problem: Diagnostic) -> Diagnostic {
-        if !matches!(self.kind, ConnectionKind::OleDb(_)) {
+        if !matches!(self.kind, ConnectionKind::OleDb(_) | ConnectionKind::Server(_)) {
             return problem;
         }
         let message = format!("the expression for the {property} of `{}` cannot be evaluated", self.name);
@@ -67,6 +73,8 @@ pub enum ConnectionKind {
     File(File),
     /// Rows kept in memory for lookups.
     Cache(Cache),
+    /// A mail or file server.
+    Server(Server),
     /// A database.
     OleDb(OleDb),
     /// Something that Rowmill lacks. It matters only if an enabled task uses it.
@@ -89,6 +97,7 @@ impl Properties for Connection {
             ConnectionKind::FlatFile(file) => file.set(name, value),
             ConnectionKind::File(file) => file.set(name, value),
             ConnectionKind::OleDb(database) => database.set(name, value),
+            ConnectionKind::Server(server) => server.set(name, value),
             ConnectionKind::Cache(_) => Err(PropertyError::Unknown),
             // The connection itself is reported, if it is used.
             ConnectionKind::Unsupported(_) => Ok(()),

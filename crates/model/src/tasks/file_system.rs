@@ -56,7 +56,7 @@ impl FileOperation {
     }
 }
 
-/// Where a File System Task gets a path.
+/// Where a task gets a path, or the text of a message.
 #[derive(Debug, Clone, Default)]
 pub struct Location {
     /// What `text` is.

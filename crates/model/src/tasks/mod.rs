@@ -4,11 +4,13 @@ mod execute_package;
 mod execute_process;
 mod expression;
 mod file_system;
+mod network;
 
 pub use execute_package::{ExecutePackage, PackageSource};
 pub use execute_process::{Arguments, ExecuteProcess};
 pub use expression::ExpressionTask;
 pub use file_system::{FileOperation, FileSystem, Location, LocationKind};
+pub use network::{Ftp, FtpOperation, Priority, SendMail};
 
 use crate::{Properties, PropertyError, PropertyValue};
 
@@ -36,4 +38,6 @@ tasks! {
     ExecuteProcess,
     ExpressionTask,
     FileSystem,
+    Ftp,
+    SendMail,
 }

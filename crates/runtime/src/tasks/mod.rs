@@ -4,6 +4,8 @@ pub mod execute_package;
 mod execute_process;
 pub mod expression;
 mod file_system;
+mod ftp;
+mod send_mail;
 
 use rowmill_diagnostic::Result;
 use rowmill_expr::Variables;
@@ -28,7 +30,7 @@ pub trait Behaviour {
 }
 
 /// The value of a variable, whose name may have a namespace, as text.
-fn variable_text(variable: &str, context: &Context) -> Result<String> {
+pub fn variable_text(variable: &str, context: &Context) -> Result<String> {
     let (namespace, name) = rowmill_host::split_name(variable);
     Ok(Printer::DISPLAY.string(&context.read(namespace, name)?, 0).unwrap_or_default())
 }
@@ -40,5 +42,7 @@ pub fn behaviour(task: &Task) -> &dyn Behaviour {
         Task::ExecuteProcess(task) => task,
         Task::ExpressionTask(task) => task,
         Task::FileSystem(task) => task,
+        Task::Ftp(task) => task,
+        Task::SendMail(task) => task,
     }
 }

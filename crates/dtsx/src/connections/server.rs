@@ -1,0 +1,28 @@
+//! Reads SMTP and FTP connections.
+
+use rowmill_model::ConnectionKind;
+use rowmill_model::connections::{Protocol, Server};
+
+use crate::obstacle::Read;
+use crate::xml::Element;
+
+pub fn smtp(settings: Element) -> Read<ConnectionKind> {
+    let mut server = Server::new(Protocol::Smtp);
+    settings.apply(&["ConnectionString"], &mut server)?;
+    Ok(ConnectionKind::Server(server))
+}
+
+pub fn ftp(outer: Element) -> Read<ConnectionKind> {
+    let mut server = Server::new(Protocol::Ftp);
+    (server.passive, server.retries) = (false, 5);
+    outer.apply(&["ConnectionString"], &mut server)?;
+    if let Some(settings) = outer.child("FtpConnection") {
+        let names = ["ServerName", "ServerPort", "ServerUserName", "TimeOut", "Retries", "UsePassiveMode"];
+        settings.apply(&names, &mut server)?;
+        server.password_withheld = settings.descendants().any(Element::is_encrypted);
+        if !server.password_withheld {
+            settings.apply(&["ServerPassword"], &mut server)?;
+        }
+    }
+    Ok(ConnectionKind::Server(server))
+}

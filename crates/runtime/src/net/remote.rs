@@ -1,0 +1,108 @@
+//! The files of a server, whichever protocol reaches them.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::Result;
+use rowmill_model::connections::Protocol;
+
+use super::{Endpoint, Reply, ftp, sftp};
+
+const BLOCK: usize = 256 << 10;
+
+/// A session that is logged in. Paths have `/` between their parts, and no control character.
+pub(super) trait Session: Send {
+    /// The names in a folder that are `wanted` and are not folders, as the server gives them.
+    fn files(&mut self, folder: &str, wanted: &dyn Fn(&str) -> bool) -> Reply<Vec<String>>;
+    fn is_folder(&mut self, path: &str) -> Reply<bool>;
+    /// Hands a file's contents to `take`, and fails unless the server confirms that they were whole.
+    fn get(&mut self, path: &str, take: &mut dyn FnMut(&mut dyn Read) -> io::Result<u64>) -> Reply<()>;
+    fn put(&mut self, path: &str, contents: &mut dyn Read) -> Reply<()>;
+    fn delete(&mut self, path: &str) -> Reply<()>;
+    fn create_folder(&mut self, path: &str) -> Reply<()>;
+    fn remove_folder(&mut self, path: &str) -> Reply<()>;
+    fn close(&mut self) -> Reply<()>;
+}
+
+/// A session whose every operation can be cancelled.
+pub struct Remote {
+    endpoint: Endpoint,
+    session: Arc<Mutex<Box<dyn Session>>>,
+}
+
+impl Remote {
+    pub fn connect(endpoint: Endpoint, ascii: bool) -> Result<Self> {
+        let session = endpoint.exchange("log in", move |endpoint| match endpoint.server.protocol {
+            Protocol::Sftp => sftp::connect(endpoint),
+            _ => ftp::connect(endpoint, ascii),
+        })?;
+        Ok(Self { endpoint, session: Arc::new(Mutex::new(session)) })
+    }
+
+    fn call<T: Send + 'static>(
+        &self,
+        verb: &str,
+        path: &str,
+        work: impl FnOnce(&mut dyn Session, &str, &Endpoint) -> Reply<T> + Send + 'static,
+    ) -> Result<T> {
+        let (session, action, path) = (self.session.clone(), format!("{verb} {path:?}"), path.to_owned());
+        self.endpoint.exchange(&action, move |endpoint| match path.contains(char::is_control) {
+            // A line break would end an FTP command, and begin another.
+            true => Err("the path has a control character".into()),
+            false => work(&mut **session.lock(), &path, endpoint),
+        })
+    }
+
+    /// The names of the files in a folder that are `wanted`, in order. They are not to be trusted.
+    pub fn files(&self, folder: &str, wanted: impl Fn(&str) -> bool + Send + 'static) -> Result<Vec<String>> {
+        let folder = if folder.is_empty() { "." } else { folder };
+        let mut names = self.call("list", folder, move |session, folder, _| session.files(folder, &wanted))?;
+        names.sort();
+        Ok(names)
+    }
+
+    pub fn get(&self, path: &str, mut file: File) -> Result<()> {
+        self.call("receive", path, move |session, path, endpoint| {
+            session.get(path, &mut |contents| io::copy(&mut watched(contents, endpoint), &mut file))
+        })
+    }
+
+    pub fn put(&self, path: &str, file: File) -> Result<()> {
+        self.call("send", path, move |session, path, endpoint| session.put(path, &mut watched(file, endpoint)))
+    }
+
+    pub fn delete(&self, path: &str) -> Result<()> {
+        self.call("delete", path, |session, path, _| session.delete(path))
+    }
+
+    pub fn create_folder(&self, path: &str, may_exist: bool) -> Result<()> {
+        self.call("create the folder", path, move |session, path, _| {
+            if may_exist && session.is_folder(path)? { Ok(()) } else { session.create_folder(path) }
+        })
+    }
+
+    pub fn remove_folder(&self, path: &str) -> Result<()> {
+        self.call("remove the folder", path, |session, path, _| session.remove_folder(path))
+    }
+
+    /// Logs out. The work is done, so a failure is of no interest.
+    pub fn close(self) {
+        _ = self.call("log out", "", |session, _, _| session.close());
+    }
+}
+
+/// Contents that break off when the task is cancelled.
+struct Watched<'a, R>(R, &'a Endpoint);
+
+fn watched<R: Read>(contents: R, endpoint: &Endpoint) -> BufReader<Watched<'_, R>> {
+    BufReader::with_capacity(BLOCK, Watched(contents, endpoint))
+}
+
+impl<R: Read> Read for Watched<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.1.go_on()?;
+        self.0.read(buffer)
+    }
+}

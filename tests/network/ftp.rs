@@ -1,0 +1,139 @@
+//! The FTP Task.
+
+use std::time::{Duration, Instant};
+
+use super::{LOGIN, Site, dtsx, fails, holders, package, rowmill, succeeds, support};
+
+fn operations(operations: &[&str]) -> String {
+    let task = |operation: &&str| {
+        let connection = if operation.contains("remote") { "connection: server, " } else { "" };
+        format!("ftp: {{ {connection}operation: {operation} }}")
+    };
+    let tasks: Vec<_> = operations.iter().map(task).collect();
+    package("ftp", &tasks.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
+fn every_operation(kind: &str, scheme: &str, options: &str) -> Site {
+    let site = Site::start(kind);
+    let run = |list: &[&str]| site.run(&operations(list), &site.url(scheme, LOGIN, options));
+    let (odd, large) = ("it's $(å) b.CSV", "line\r\nline\n\0".repeat(100_000));
+    site.write("out/a.csv", &large);
+    site.write(&format!("out/{odd}"), "");
+    site.write("out/c.txt", "c");
+    site.write("remote/box/folder.csv/kept", "");
+    let (send, receive) = ("send, local: out/*.csv, remote: /box", "receive, remote: box/*.csv, local: in");
+    succeeds(run(&["create_local_folder, local: in", "create_remote_folder, remote: /new", send, receive]));
+    assert_eq!([site.list("in"), site.list("remote")], [["a.csv", odd], ["box", "new"]]);
+    assert!(site.read("remote/box/a.csv") == large && site.read("in/a.csv") == large);
+
+    site.write("out/a.csv", "new");
+    for refused in [send, receive] {
+        fails(run(&[refused]), "already exists");
+    }
+    fails(run(&["receive, remote: /box/*.xml, local: in"]), "no file matches");
+    fails(run(&["receive, remote: /box/gone.csv, local: in"]), "cannot receive");
+    fails(run(&["remove_remote_folder, remote: /box"]), "cannot remove");
+    fails(run(&[r#"create_remote_folder, remote: "x\r\nRMD new""#]), "control character");
+    let again = [send, receive, "create_remote_folder, remote: /new"].map(|task| format!("{task}, overwrite: true"));
+    succeeds(run(&again.each_ref().map(String::as_str)));
+    assert_eq!((site.read("in/a.csv").as_str(), site.list("in").len()), ("new", 2));
+
+    succeeds(run(&[
+        "delete_remote, remote: /gone, stop_on_failure: false",
+        "delete_remote, remote: /box/*.*",
+        "remove_remote_folder, remote: /new",
+        "delete_local, local: in/*",
+        "remove_local_folder, local: in",
+    ]));
+    assert_eq!([site.list("remote"), site.list("remote/box")], [["box"], ["folder.csv"]]);
+    assert!(!site.path("in").exists());
+    site
+}
+
+#[test]
+fn ftp_in_passive_mode() {
+    let site = every_operation("ftp", "ftp", "");
+    let package = operations(&["create_remote_folder, remote: x"]);
+    fails(site.run(&package, &site.url("ftp", "etl:s3cret-not@", "")), "530");
+    fails(site.run(&package, &site.url("ftps", LOGIN, "")), "cannot log in");
+}
+
+#[test]
+fn ftp_in_active_mode_without_mlsd() {
+    every_operation("ftp-old", "ftp", "passive=false");
+}
+
+#[test]
+fn ftps_checks_the_certificate() {
+    let site = every_operation("ftps", "ftps", "ca_file=ca.pem");
+    fails(site.run(&operations(&["create_remote_folder, remote: x"]), &site.url("ftps", LOGIN, "")), "ca_file");
+}
+
+#[test]
+fn sftp_checks_the_host_key() {
+    let site = every_operation("sftp", "sftp", "known_hosts=known_hosts");
+    let package = operations(&["create_remote_folder, remote: x, overwrite: true"]);
+    let run = |login, options: &str| site.run(&package, &site.url("sftp", login, options));
+    let fingerprint = site.read("fingerprint");
+    site.write("empty", "");
+    fails(run(LOGIN, "known_hosts=empty"), &format!("{fingerprint} is not known"));
+    fails(run(LOGIN, "host_key=SHA256:other"), "is not the one expected");
+    fails(run("etl:s3cret-not@", "verify=false"), "cannot log in");
+    assert!(!site.path("remote/x").exists());
+    succeeds(run("etl@", &format!("host_key={fingerprint}&key_file=id")));
+}
+
+#[test]
+fn a_faulty_server_changes_no_local_file() {
+    let site = Site::start("ftp-faulty");
+    site.write("in/a.csv", "old");
+    let url = site.url("ftp", LOGIN, "");
+    fails(site.run(&operations(&["receive, remote: /*.csv, local: in"]), &url), "not the plain name");
+
+    let stalls = operations(&["receive, remote: /a.csv, local: in, overwrite: true"]);
+    site.write("p.yaml", &stalls);
+    let child = support::start(site.folder.path(), &["run", "p.yaml", "--connection", &format!("server={url}")]);
+    let started = Instant::now();
+    while !site.path("stalled").exists() && started.elapsed() < Duration::from_secs(30) {
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    // SAFETY: the call takes no pointer, and the child has not been waited for, so the id is still its own.
+    unsafe { libc::kill(child.id().cast_signed(), libc::SIGTERM) };
+    let signalled = Instant::now();
+    assert_eq!(support::finish(child).code, 3);
+    assert!(signalled.elapsed() < Duration::from_secs(2));
+    assert_eq!(site.list("in"), ["a.csv"]);
+
+    fails(site.run(&stalls, &site.url("ftp", LOGIN, "timeout=1")), "silent for 1 s");
+    assert_eq!((site.read("in/a.csv"), site.list("in")), ("old".to_owned(), vec!["a.csv".to_owned()]));
+}
+
+#[test]
+fn a_dtsx_sends_and_receives_as_text() {
+    let site = Site::start("ftp");
+    let server = |password: &str| {
+        format!(
+            r#"<DTS:ConnectionManager DTS:ConnectionString="127.0.0.1:{}">
+              <DTS:FtpConnection DTS:ServerName="127.0.0.1" DTS:ServerUserName="etl">
+              <DTS:Property DTS:Name="ServerPassword" Sensitive="1"{password}</DTS:Property>
+            </DTS:FtpConnection></DTS:ConnectionManager>"#,
+            site.port
+        )
+    };
+    let package = |format, password, settings: &str, local| {
+        let data = format!(r#"<FtpData ConnectionName="{{A1}}" TaskTransferAscii="True" {settings}/>"#);
+        dtsx(format, ("FTP", &server(password)), ("FtpTask", &data), &holders(local))
+    };
+    site.write("in/kept", "");
+    site.write("a.txt", "a\r\nb\n");
+    let send = r#"TaskLocalPath="User::Text" TaskIsLocalPathVar="True" TaskRemotePath="/""#;
+    site.write("p.dtsx", package(6, ">s3cret/pw", send, "a.txt"));
+    succeeds(rowmill(site.folder.path(), &["run", "p.dtsx"]));
+    assert_eq!(site.read("remote/a.txt"), "a\nb\n");
+
+    let receive = r#"TaskLocalPath="file" TaskRemotePath="/a.txt" TaskOperationType="Receive""#;
+    let locked = package(8, r#" Encrypted="1">AQAAAA=="#, receive, "in");
+    fails(site.run(&locked, &site.url("ftp", "", "")), "encrypted password");
+    succeeds(site.run(&locked, &site.url("ftp", LOGIN, "")));
+    assert_eq!(site.read("in/a.txt"), "a\r\nb\r\n");
+}

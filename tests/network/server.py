@@ -1,0 +1,147 @@
+"""A mail or file server on a free loopback port, for one test: `server.py KIND` in its folder.
+
+It prints its port, and serves until its input is closed. Files are in `remote`. Each message is
+decoded into `mail.jsonl`. Clients find what to trust in `ca.pem`, `known_hosts` and `fingerprint`.
+"""
+
+import asyncio
+import email
+import email.policy
+import json
+import os
+import ssl
+import sys
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+USER, PASSWORD = "etl", "s3cret/pw"
+
+
+def certify() -> str:
+    import trustme
+
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path("ca.pem")
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path("server.pem")
+    return str(Path("server.pem").resolve())
+
+
+async def serve_mail(kind: str) -> None:
+    from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword
+
+    class Inbox:
+        async def handle_DATA(self, _server: object, _session: object, sent: Envelope) -> str:
+            message = email.message_from_bytes(
+                sent.original_content or b"", policy=email.policy.default
+            )
+            body: Any = message.get_body()
+            record = {
+                "recipients": sent.rcpt_tos,
+                "headers": {name.lower(): str(value) for name, value in message.items()},
+                "body": body.get_content().replace("\r\n", "\n").rstrip("\n"),
+                "files": {
+                    part.get_filename(): list(part.get_content())
+                    for part in message.iter_attachments()
+                },
+            }
+            with Path("mail.jsonl").open("a") as log:
+                print(json.dumps(record), file=log)
+            return "250 OK"
+
+    def log_in(_server: object, _session: object, _sent: object, _: str, given: object) -> Any:  # noqa: ANN401
+        expected = LoginPassword(USER.encode(), PASSWORD.encode())
+        return AuthResult(success=given == expected, handled=False)
+
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    tls.load_cert_chain(certify())
+    server = await asyncio.get_running_loop().create_server(
+        lambda: SMTP(
+            Inbox(),
+            hostname="localhost",
+            tls_context=tls if kind == "smtp-starttls" else None,
+            authenticator=log_in,
+            auth_required=kind != "smtp",
+            auth_require_tls=kind == "smtp-starttls",
+        ),
+        "127.0.0.1",
+        0,
+        ssl=tls if kind == "smtps" else None,
+    )
+    print(server.sockets[0].getsockname()[1], flush=True)
+    await server.serve_forever()
+
+
+async def serve_sftp() -> None:
+    import asyncssh
+
+    class Login(asyncssh.SSHServer):
+        def password_auth_supported(self) -> bool:
+            return True
+
+        def validate_password(self, username: str, password: str) -> bool:
+            return (username, password) == (USER, PASSWORD)
+
+    kinds = ["ssh-ed25519", "ecdsa-sha2-nistp256", "ssh-ed25519"]
+    first, second, client = map(asyncssh.generate_private_key, kinds)
+    client.write_private_key("id")
+    server = await asyncssh.listen(
+        "127.0.0.1",
+        0,
+        server_factory=Login,
+        server_host_keys=[first, second],
+        authorized_client_keys=asyncssh.import_authorized_keys(client.export_public_key().decode()),
+        sftp_factory=lambda channel: asyncssh.SFTPServer(channel, chroot=b"remote"),
+    )
+    port = server.get_port()
+    Path("fingerprint").write_text(first.get_fingerprint())
+    Path("known_hosts").write_text(f"[127.0.0.1]:{port} {second.export_public_key().decode()}")
+    print(port, flush=True)
+    await server.wait_closed()
+
+
+def serve_ftp(kind: str) -> None:
+    from pyftpdlib.authorizers import DummyAuthorizer
+    from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
+    from pyftpdlib.servers import FTPServer
+
+    handler = TLS_FTPHandler if kind == "ftps" else FTPHandler
+    handler.authorizer = DummyAuthorizer()
+    handler.authorizer.add_user(USER, PASSWORD, "remote", perm="elradfmw")
+    handler.auth_failed_timeout = 0
+    if kind == "ftps":
+        handler.certfile = certify()
+        handler.tls_control_required = handler.tls_data_required = True
+    if kind == "ftp-old":
+        handler.proto_cmds = {k: v for k, v in handler.proto_cmds.items() if k != "MLSD"}
+    if kind == "ftp-faulty":
+
+        def listing(*_: object, **__: object) -> Iterator[bytes]:
+            yield b"type=file; ../outside.csv\r\n"
+
+        def stall(session: Any, _file: str) -> None:  # noqa: ANN401
+            session.respond("150 Sending.")
+            Path("stalled").touch()
+
+        handler.abstracted_fs.format_mlsx = listing
+        handler.ftp_RETR = stall
+    server = FTPServer(("127.0.0.1", 0), handler)
+    print(server.address[1], flush=True)
+    server.serve_forever()
+
+
+def end_with_input() -> None:
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=end_with_input, daemon=True).start()
+    match sys.argv[1]:
+        case "sftp":
+            asyncio.run(serve_sftp())
+        case mail if mail.startswith("smtp"):
+            asyncio.run(serve_mail(mail))
+        case other:
+            serve_ftp(other)
