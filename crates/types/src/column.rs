@@ -124,6 +124,16 @@ impl Column {
         Self::new(data_type, self.values.clone()).with_nulls(self.nulls.clone())
     }
 
+    /// The same as a key: an instant loses its offset, so that it is one key however it was written.
+    pub fn as_key(&self) -> Self {
+        let (DataType::DbTimestampOffset { .. }, Some(values)) = (self.data_type, self.slice::<i128>()) else {
+            return self.clone();
+        };
+        let in_utc: Vec<i128> =
+            values.iter().map(|&value| crate::calendar::zoned(crate::calendar::unzoned(value).0, 0)).collect();
+        Self::new(self.data_type, in_utc).with_nulls(self.nulls.clone())
+    }
+
     /// The type.
     pub fn data_type(&self) -> DataType {
         self.data_type

@@ -107,6 +107,7 @@ impl KeyIndex {
     ///
     /// It tells `afford` the most bytes that it will hold before it takes them, and gives up if they are refused.
     pub fn new(keys: Vec<Column>, mut afford: impl FnMut(usize) -> bool) -> Option<Self> {
+        let keys: Vec<Column> = keys.iter().map(Column::as_key).collect();
         let rows = keys.first().map_or(0, Column::len);
         // A word for each row's code, for a column's narrowed values, and for the codes that its NULLs go back to.
         let words = |key: &Column| 1 + usize::from(key.slice::<i64>().is_none()) + usize::from(key.nulls().is_some());
@@ -183,6 +184,7 @@ impl KeyIndex {
 
     /// For each row of `keys`, which have the layouts of the indexed columns, its row here or [`NO_ROW`].
     pub fn find(&self, keys: &[Column]) -> Vec<u32> {
+        let keys: &[Column] = &keys.iter().map(Column::as_key).collect::<Vec<_>>();
         let codes = self.coder.codes(keys);
         let table = match &self.table {
             Table::Slots(table) => table,

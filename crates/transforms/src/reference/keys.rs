@@ -78,6 +78,7 @@ impl Keys {
                     // A key that does not survive the way to the reference's type and back is not in the reference.
                     let converted = cast.apply(&own).column;
                     let back = Cast::new(own.data_type(), cast.conventions).apply(&converted).column;
+                    let (own, back) = (own.as_key(), back.as_key());
                     hopeless.extend((0..own.len()).filter(|&row| !own.equals(row, &back, row)));
                     converted
                 }
@@ -111,7 +112,7 @@ pub fn quote(columns: &[Column], keys: &[usize], row: usize) -> String {
 /// Keys for a sorter, which are equal just where a [`KeyIndex`] finds them so: it knows layouts, and not types.
 pub fn encode<'a>(columns: impl IntoIterator<Item = &'a Column>) -> Texts {
     let plain = |column: &Column| {
-        column.retyped(match column.data_type().layout() {
+        column.as_key().retyped(match column.data_type().layout() {
             Layout::Int => DataType::I8,
             Layout::Wide => DataType::Guid,
             Layout::Float => DataType::R8,
