@@ -6,6 +6,7 @@
 
 mod binder;
 mod cache;
+pub mod command_line;
 mod departure;
 pub mod formula;
 mod stage;

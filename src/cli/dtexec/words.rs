@@ -2,32 +2,7 @@
 
 /// The words of a command file, as Windows would split each of its lines.
 pub fn split(text: &str) -> Vec<String> {
-    text.lines().flat_map(split_line).collect()
-}
-
-fn split_line(line: &str) -> Vec<String> {
-    let (mut words, mut word, mut quoted) = (Vec::new(), None::<String>, false);
-    let mut characters = line.chars().peekable();
-    while let Some(character) = characters.next() {
-        if character.is_whitespace() && !quoted {
-            words.extend(word.take());
-            continue;
-        }
-        let word = word.get_or_insert_default();
-        match character {
-            // Backslashes are special only before a quote, where each pair is one and an odd one escapes it.
-            '\\' => {
-                let count = 1 + std::iter::from_fn(|| characters.next_if_eq(&'\\')).count();
-                word.push_str(&"\\".repeat(if characters.peek() == Some(&'"') { count / 2 } else { count }));
-                word.extend(characters.next_if(|&next| next == '"' && count % 2 == 1));
-            }
-            '"' if quoted && characters.next_if_eq(&'"').is_some() => word.push('"'),
-            '"' => quoted = !quoted,
-            _ => word.push(character),
-        }
-    }
-    words.extend(word);
-    words
+    text.lines().flat_map(rowmill_host::command_line::split).collect()
 }
 
 /// A value without the quotes around it, inside which a doubled quote is one.
@@ -55,7 +30,6 @@ mod tests {
     #[test]
     fn a_line_is_split_as_on_windows() {
         assert_eq!(split(r#"/FILE "\"D:\a b\x.dtsx\""  /X86"#), ["/FILE", r#""D:\a b\x.dtsx""#, "/X86"]);
-        assert_eq!(split(r#"a\\\b d"e f"g "" a\\\"b a\\\\"b c""#), [r"a\\\b", "de fg", "", r#"a\"b"#, r"a\\b c"]);
         assert_eq!(split("\"a \"\"b\"\"\"\r\nc"), ["a \"b\"", "c"]);
     }
 

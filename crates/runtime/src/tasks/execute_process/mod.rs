@@ -1,6 +1,5 @@
 //! Execute Process Task. No message shows the arguments, which often hold a password.
 
-mod command_line;
 mod group;
 mod running;
 
@@ -87,7 +86,7 @@ fn input(task: &ExecuteProcess, context: &Context) -> Result<Option<String>> {
 
 fn arguments(task: &ExecuteProcess, context: &Context) -> Result<Vec<String>> {
     let written = match &task.arguments {
-        Arguments::Line(line) => command_line::split(line),
+        Arguments::Line(line) => rowmill_host::command_line::split(line),
         Arguments::List(list) => list.iter().map(|formula| context.scope.property(formula)).collect::<Result<_>>()?,
     };
     written.iter().map(|argument| context.local_argument(argument)).collect()
