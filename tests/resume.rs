@@ -240,3 +240,11 @@ fn validate_looks_for_files_and_changes_nothing() {
     fs::remove_file(site.path().join("seed.csv")).unwrap();
     site.refuses(&validate, "seed.csv");
 }
+
+#[test]
+fn a_run_cannot_go_on_past_an_object_variable() {
+    let package = LOAD
+        .replace("Total: 0 }", "Total: 0, Found: [] }")
+        .replace("write_csv: { path: began.csv, append: true }", "write_rows: Found");
+    Site::failed(&package, &RUN).refuses(&RESUME, "is gone");
+}
