@@ -248,3 +248,72 @@ fn a_run_cannot_go_on_past_an_object_variable() {
         .replace("write_csv: { path: began.csv, append: true }", "write_rows: Found");
     Site::failed(&package, &RUN).refuses(&RESUME, "is gone");
 }
+
+/// Fails until the file `ok.csv` is there.
+const GATE: &str = "flow: [read_csv: { path: ok.csv, columns: { id: int32 } }, count: Rows]";
+
+/// A flow that appends the rows of one file to another.
+fn appending(from: &str, to: &str) -> String {
+    format!(
+        "flow: [read_csv: {{ path: '{from}', columns: {{ id: int32 }} }}, write_csv: {{ path: {to}, append: true }}]"
+    )
+}
+
+/// A package of these tasks, after a run that failed for the lack of `ok.csv`, which is now there.
+fn stopped(head: &str, tasks: &[&str]) -> Site {
+    let tasks: String = tasks.iter().map(|task| format!("  - {{ {task} }}\n")).collect();
+    let site = Site::new(&format!("rowmill: 1\n{head}\nvariables: {{ Rows: 0, n: 0 }}\ntasks:\n{tasks}"), 3);
+    let ended = rowmill(site.path(), &RUN);
+    assert!(ended.code == 1 && ended.stderr.contains("ok.csv"), "{ended:?}");
+    site.write("ok.csv", "id\n9\n");
+    site
+}
+
+#[test]
+fn what_came_after_a_failure_is_done_again_and_an_alert_stays() {
+    let load = format!("name: load, {}", appending("ok.csv", "all.csv"));
+    let alert = format!("name: alert, after: {{ task: load, on: failure }}, {}", appending("seed.csv", "alerts.csv"));
+    let join = format!("after: [load, alert], wait_for: any, {}", appending("seed.csv", "joined.csv"));
+    let report = format!("after: {{ task: load, on: completion }}, {}", appending("in/001.csv", "report.csv"));
+    let site = stopped("", &[&load, &alert, &join, &report]);
+    site.mend(0);
+    site.write("in/001.csv", "id\n5\n");
+    let ended = rowmill(site.path(), &RESUME);
+    let found = ["all.csv", "alerts.csv", "joined.csv", "report.csv"].map(|name| site.read(name));
+    assert_eq!(found, ["id\n9\n", "id\n0\n", "id\n0\n", "id\n5\n"], "{ended:?}");
+}
+
+#[test]
+fn a_package_with_other_tasks_is_refused() {
+    let site = stopped("", &[&appending("seed.csv", "all.csv"), GATE]);
+    site.write("p.yaml", &site.read("p.yaml").replace("tasks:\n", &format!("tasks:\n  - {{ {GATE} }}\n")));
+    site.refuses(&RESUME, "added, removed or renamed");
+}
+
+#[test]
+fn a_total_counts_the_task_that_is_done_late() {
+    let show = "flow: [read_csv: { path: seed.csv, columns: { id: int32 } }, derive: { n: '@n' }, write_csv: n.csv]";
+    let (late, early) = ("name: late, set: { n: '@n + 1' }", "name: early, after: [], set: { n: '@n + 10' }");
+    let early = format!("{}, after: {{ task: first }}", early.replace(" after: [],", ""));
+    let first = format!("name: first, after: [], {}", appending("seed.csv", "all.csv"));
+    let site = stopped("", &[GATE, late, &first, &early, &format!("after: [late, early], {show}")]);
+    let ended = rowmill(site.path(), &RESUME);
+    assert!(ended.stderr.contains("going on from a run"), "{ended:?}");
+    assert_eq!(site.read("n.csv"), "id,n\n0,11\n");
+}
+
+#[test]
+fn items_that_hold_a_secret_are_not_written_down_or_guessed() {
+    let head = "parameters: { Key: { type: text, sensitive: true, default: '001' } }";
+    let each = format!("for_each: {{ files: 'in/*.csv', as: {{ File: text }} }}, tasks: [{{ {GATE} }}]");
+    let site = stopped(head, &["name: use, variables: { Copy: x }, set: { Copy: '@Key' }", &each]);
+    assert!(!site.read("done.jsonl").contains("001"));
+    site.refuses(&RESUME, "holds a secret");
+}
+
+#[test]
+fn a_run_with_another_environment_file_is_not_resumed() {
+    let site = Site::failed(LOAD, &RUN[..2]);
+    site.write("other.yaml", "paths: { 'D:\\ETL': in }\n");
+    site.refuses(&["run", "p.yaml", "--resume", "--env", "other.yaml"], "other arguments");
+}

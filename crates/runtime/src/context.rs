@@ -15,7 +15,7 @@ use rowmill_model::{
     EventHandler, Executable, FailurePolicy, Package, Properties, PropertyExpression, PropertyValue, Variable,
 };
 
-use crate::checkpoint::{Deeds, PASS};
+use crate::checkpoint::{Deeds, PASS, Standing};
 use crate::package::Instance;
 use crate::run::Run;
 use crate::variables::{Scope, Storage};
@@ -57,6 +57,8 @@ pub struct Frame {
     pub logging: Arc<Mutex<rowmill_model::Logging>>,
     /// What the task has done. The tasks of its handlers add to it.
     pub deeds: Option<Arc<Mutex<Deeds>>>,
+    /// Whether it is, or is inside, a task whose standing is provisional.
+    pub is_provisional: bool,
     /// The warnings of a data flow's components. Their handlers run when it has ended, and not on its workers.
     pub warnings: Arc<Mutex<Vec<Diagnostic>>>,
     /// During validation, the files that the task has asked for.
@@ -107,6 +109,7 @@ impl Context {
             handlers: Arc::default(),
             logging: Arc::default(),
             deeds: None,
+            is_provisional: caller.is_some_and(|caller| caller.is_provisional),
             warnings: Arc::default(),
             accesses: None,
             lenient,
@@ -124,12 +127,13 @@ impl Context {
         Frame { role, outer: Some(self.clone()), handlers: Arc::default(), ..Frame::clone(self) }
     }
 
-    /// The context inside a child. One that runs because another failed is never skipped when a run is resumed.
-    pub fn enter(&self, executable: &Executable, after_failure: bool) -> Self {
+    /// The context inside a child.
+    pub fn enter(&self, executable: &Executable, standing: Standing) -> Self {
         let role = if executable.kind.container().is_some() { Role::Container } else { Role::Task };
         let mut frame = self.inner(role).holding(executable, Vec::new());
         frame.names.push(executable.name.clone());
-        frame.key = frame.key.filter(|_| !after_failure).map(|key| format!("{key}\\{}", executable.name));
+        frame.is_provisional |= standing == Standing::Provisional;
+        frame.key = frame.key.filter(|_| standing != Standing::Alert).map(|key| format!("{key}\\{}", executable.name));
         if role == Role::Task && frame.key.is_some() {
             frame.deeds = Some(Arc::default());
         }

@@ -29,13 +29,16 @@ impl Context {
     fn store(&self, name: &str, value: Value) -> Result<()> {
         let change = self.scope.assign(name, value)?;
         let name = change.variable.qualified_name();
+        let outlasts_handlers =
+            || match self.ancestry().filter(|context| context.role == crate::context::Role::Handler).last() {
+                Some(handler) => handler.ancestry().skip(1).any(|context| std::ptr::eq(&*context.scope, change.owner)),
+                None => true,
+            };
         self.note(|deeds| match &change.value {
             Value::Scalar(value) if change.variable.sensitive || self.run.secrets.are_in(value) => {
                 deeds.renewable = Some(format!("the secret in {name}"))
             }
-            Value::Scalar(value) if self.ancestry().all(|context| context.role != crate::context::Role::Handler) => {
-                deeds.sets.push((name, Stored::of(value)))
-            }
+            Value::Scalar(value) if outlasts_handlers() => deeds.sets.push((name, Stored::of(value))),
             Value::Scalar(_) => {}
             _ => deeds.lost = Some(format!("the object in {name}")),
         });

@@ -46,7 +46,7 @@ pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Ou
     problems.iter().for_each(show);
     let outcome = if problems.iter().any(Diagnostic::is_error) {
         Outcome::Failure
-    } else if let Err(error) = caller.map_or_else(|| checkpoint::open(&context), |_| Ok(())) {
+    } else if let Err(error) = checkpoint::open(&context, caller.is_none()) {
         show(&context.locate(error));
         Outcome::Failure
     } else {

@@ -89,7 +89,8 @@ fn local_argument(argument: &str, environment: &Environment) -> Result<String> {
             Some(next) => argument[start..next].trim_end_matches([' ', ',', '=', '+']),
             None => &argument[start..],
         };
-        let path = path.split(['"', ';', '|', '<', '>']).next().unwrap_or(path);
+        let exists = local_path(path, environment).is_ok_and(|whole| whole.exists());
+        let path = path.split(['"', ';', '|', '<', '>']).next().filter(|_| !exists).unwrap_or(path);
         let path = path.split('\'').next().filter(|_| argument[..start].ends_with('\'')).unwrap_or(path);
         mapped += &argument[done..start];
         mapped += &local_path(path, environment)?.to_string_lossy();

@@ -27,6 +27,8 @@ pub struct Run {
     pub caches: Mutex<BTreeMap<String, Arc<Cache>>>,
     pub departures: Mutex<BTreeMap<Departure, u64>>,
     pub checkpoint: OnceLock<Checkpoint>,
+    /// Held by an Expression Task while it runs.
+    pub assigning: Mutex<()>,
     /// The open logs. Packages that name the same file share it.
     pub logs: Mutex<BTreeMap<PathBuf, Arc<crate::logging::LogFile>>>,
     flows: Mutex<Vec<FlowSummary>>,
@@ -48,6 +50,7 @@ impl Run {
             caches,
             departures,
             checkpoint,
+            assigning: Mutex::default(),
             logs: Mutex::default(),
             flows,
             children,

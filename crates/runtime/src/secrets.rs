@@ -16,8 +16,11 @@ impl Secrets {
     pub fn add(&self, secret: &str) {
         if secret.len() >= SHORTEST && !self.0.read().iter().any(|known| known == secret) {
             let mut known = self.0.write();
-            // Messages show a value with its quotes and backslashes escaped.
-            known.extend([secret.to_owned(), secret.escape_debug().to_string().replace("\\'", "'")]);
+            // Messages show a value with its quotes and backslashes escaped, and cut a long one short.
+            let quoted = Column::text(secret).quote(0);
+            let shown = quoted.trim_end_matches('…');
+            let escaped = secret.escape_debug().to_string().replace("\\'", "'");
+            known.extend([secret.to_owned(), escaped, shown[1..shown.len() - 1].to_owned()]);
             known.sort_by_key(|secret| std::cmp::Reverse(secret.len()));
         }
     }

@@ -98,7 +98,11 @@ impl Validator {
             self.loops += looping;
             // In the order of the run, so that a cache or a file is known to be made before it is used.
             for child in container::order(children).unwrap_or_else(|_| (0..children.children.len()).collect()) {
-                self.executable(&children.children[child], &context.enter(&children.children[child], false), delayed);
+                self.executable(
+                    &children.children[child],
+                    &context.enter(&children.children[child], crate::checkpoint::Standing::Plain),
+                    delayed,
+                );
             }
             self.loops -= looping;
         }

@@ -65,7 +65,11 @@ impl Setting {
                 .map(|text| text.trim_end_matches(['\r', '\n']).to_owned())
                 .map_err(|error| Diagnostic::io("read", file, &error).message.clone()),
         };
-        value.map_err(|reason| {
+        let given = |value: String| match value.is_empty() && self.is_secret() {
+            true => Err("its secret is empty".to_owned()),
+            false => Ok(value),
+        };
+        value.and_then(given).map_err(|reason| {
             Diagnostic::error("missing-value", format!("`{}` has no value: {reason}", name.text)).at(name.place.clone())
         })
     }

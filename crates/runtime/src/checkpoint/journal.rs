@@ -20,6 +20,8 @@ const OPENING: &[u8] = br#"{"start":"#;
 pub enum Record {
     /// The first line.
     Start { version: u32, package: String },
+    /// A package began, whose tasks had names with this digest.
+    Outline { task: String, digest: String },
     /// A loop listed these items.
     Items { task: String, items: Vec<Vec<Stored>> },
     /// A task is about to make a file grow from one length to another.

@@ -35,6 +35,17 @@ pub struct Deeds {
     pub lost: Option<String>,
 }
 
+/// What a resumed run makes of a task that has succeeded.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standing {
+    /// It is skipped.
+    Plain,
+    /// It came after a failed task, which will run again. So does it, once what it appended has been taken back.
+    Provisional,
+    /// Only a failure leads to it. What it did stays, and it runs again if the failure recurs.
+    Alert,
+}
+
 /// The checkpoint of a run.
 #[derive(Default)]
 pub struct Checkpoint {
@@ -49,13 +60,27 @@ pub struct Checkpoint {
 struct Past {
     done: HashMap<String, Vec<(String, Stored)>>,
     items: HashMap<String, Vec<Vec<Stored>>>,
+    outlines: HashMap<String, String>,
 }
 
-/// Finds the checkpoint of the run that starts in this package.
-pub fn open(context: &Context) -> Result<()> {
-    let checkpoint = Checkpoint::open(context)?;
-    context.run.checkpoint.get_or_init(|| checkpoint);
-    Ok(())
+/// Starts a package. The first of a run finds the checkpoint, and each must have the tasks that it had.
+pub fn open(context: &Context, is_first: bool) -> Result<()> {
+    if is_first {
+        let checkpoint = Checkpoint::open(context)?;
+        context.run.checkpoint.get_or_init(|| checkpoint);
+    }
+    let checkpoint = context.run.checkpoint();
+    let Some(task) = context.key().filter(|_| !checkpoint.declared) else { return Ok(()) };
+    let digest = store::outline(&context.package.saved.root);
+    let earlier = checkpoint.past.lock().outlines.get(task).cloned();
+    match earlier {
+        None => write(&Record::Outline { task: task.to_owned(), digest }, Urgency::Later, context),
+        Some(earlier) if earlier == digest => Ok(()),
+        Some(_) => {
+            Err(Diagnostic::error("checkpoint", "tasks have been added, removed or renamed since the run stopped")
+                .help("put them back to go on, or start from the beginning without --resume"))
+        }
+    }
 }
 
 impl Checkpoint {
@@ -96,11 +121,12 @@ impl Checkpoint {
                     "the unfinished run of this package had other arguments, or began in another folder",
                 )
                 .help(format!(
-                    "go on from it with --checkpoint {}, or leave out --resume to start from the beginning",
+                    "go on from it with --checkpoint {}, or remove that file to give it up",
                     other.display()
                 )));
             }
         }
+        let stopped = store::age(&path);
         let (journal, records) =
             match Journal::open(path, package.root.id.as_ref().unwrap_or(&package.root.name), resumes) {
                 // A run that has not asked for a checkpoint does not fail for the lack of one.
@@ -110,6 +136,12 @@ impl Checkpoint {
         let checkpoint =
             Self { journal: Mutex::new(Some(journal)), declared: declared && !options.resume, ..Self::default() };
         checkpoint.restore(records)?;
+        if let Some(age) = stopped.filter(|_| !checkpoint.past.lock().done.is_empty()) {
+            let (hours, minutes) = (age.as_secs() / 3600, age.as_secs() / 60 % 60);
+            let message =
+                format!("going on from a run that stopped {hours} h {minutes} min ago; what it finished is skipped");
+            context.run.observer.event(Event::Problem(&Diagnostic::warning("resumed", message)));
+        }
         Ok(checkpoint)
     }
 
@@ -120,12 +152,13 @@ impl Checkpoint {
             match record {
                 Record::Start { .. } => {}
                 Record::Items { task, items } => drop(past.items.insert(task, items)),
+                Record::Outline { task, digest } => drop(past.outlines.insert(task, digest)),
                 Record::Append { task, file, from, to } => appends.push((task, file, from, to)),
                 Record::Undone { task } => appends.retain(|(own, ..)| *own != task),
                 Record::Done { task, lost: Some(lost), .. } => {
                     return Err(Diagnostic::error(
                         "checkpoint",
-                        format!("the run cannot go on past `{task}`, because {lost} is gone"),
+                        format!("the run cannot go on past `{}`, because {lost} is gone", task.replace(PASS, " #")),
                     )
                     .help("start from the beginning, without --resume or the checkpoint file"));
                 }
@@ -251,11 +284,11 @@ pub fn record(executable: &Executable, outcome: Outcome, context: &Context) -> R
     }
     // A child package is gone through again, task by task. So is a task that only filled a cache or set a secret.
     let calls = matches!(executable.kind, ExecutableKind::Task(Task::ExecutePackage(_)));
-    if calls || (renewable.is_some() && !acted_outside) {
+    if calls || context.is_provisional || (renewable.is_some() && !acted_outside) {
         return Ok(());
     }
-    let record = Record::Done { task, sets, lost: lost.or(renewable) };
-    write(&record, if acted_outside { Urgency::Now } else { Urgency::Later }, context)
+    let urgency = if acted_outside || !sets.is_empty() { Urgency::Now } else { Urgency::Later };
+    write(&Record::Done { task, sets, lost: lost.or(renewable) }, urgency, context)
 }
 
 /// The items of a loop: those that it had in the run that is being resumed, or else what `list` gives.
@@ -265,12 +298,12 @@ pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>)
         return items.iter().map(|item| item.iter().map(Stored::value).collect()).collect();
     }
     let items = list()?;
-    if items.iter().flatten().any(|value| context.run.secrets.are_in(value)) {
-        return Ok(items);
-    }
     let stored: Vec<Vec<Stored>> = items.iter().map(|item| item.iter().map(Stored::of).collect()).collect();
     if context.is_forgiven() {
         context.run.checkpoint().past.lock().items.insert(task.to_owned(), stored.clone());
+    }
+    if items.iter().flatten().any(|value| context.run.secrets.are_in(value)) {
+        return withhold(task, "its list of items", context).map(|()| items);
     }
     write(&Record::Items { task: task.to_owned(), items: stored }, Urgency::Later, context).map(|()| items)
 }
@@ -278,5 +311,14 @@ pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>)
 /// Records that a task is about to append to a file, so that a resumed run does not add its rows twice.
 pub fn before_append(file: &Path, from: u64, to: u64, context: &Context) -> Result<()> {
     let Some(task) = context.key() else { return Ok(()) };
+    if context.run.secrets.are_in(&Column::text(&file.to_string_lossy())) {
+        return withhold(task, "the name of its file", context);
+    }
     write(&Record::Append { task: task.to_owned(), file: file.to_owned(), from, to }, Urgency::Durable, context)
+}
+
+/// Records that something which a resumed run would need cannot be written down.
+fn withhold(task: &str, what: &str, context: &Context) -> Result<()> {
+    let lost = Some(format!("{what}, which holds a secret,"));
+    write(&Record::Done { task: task.to_owned(), sets: Vec::new(), lost }, Urgency::Now, context)
 }

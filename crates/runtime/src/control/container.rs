@@ -6,6 +6,7 @@ use std::thread;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::{Condition, Constraint, Container, Outcome};
 
+use crate::checkpoint::Standing;
 use crate::context::Context;
 
 /// What has become of a child.
@@ -52,7 +53,7 @@ pub fn run(container: &Container, context: &Context) -> Result<Outcome> {
             let ready = progress.take_ready(context.package.max_concurrent - running);
             for &child in &ready {
                 let (executable, sender) = (&container.children[child], sender.clone());
-                let inner = context.enter(executable, progress.follows_failure(child));
+                let inner = context.enter(executable, progress.standings[child]);
                 let work = move || _ = sender.send((child, super::execute(executable, &inner)));
                 // A child that runs alone needs no thread, and most do.
                 match running + ready.len() {
@@ -69,11 +70,12 @@ pub fn run(container: &Container, context: &Context) -> Result<Outcome> {
 }
 
 struct Progress<'a> {
+    container: &'a Container,
     context: &'a Context,
     /// The children that may yet start, each with its constraints.
     waiting: Vec<(usize, Vec<&'a Constraint>)>,
     states: Vec<State>,
-    after_failure: Vec<bool>,
+    standings: Vec<Standing>,
 }
 
 impl<'a> Progress<'a> {
@@ -83,16 +85,30 @@ impl<'a> Progress<'a> {
         let waiting =
             order(container)?.into_iter().map(|child| (child, std::mem::take(&mut incoming[child]))).collect();
         Ok(Self {
+            container,
             context,
             waiting,
             states: vec![State::Waiting; incoming.len()],
-            after_failure: vec![false; incoming.len()],
+            standings: vec![Standing::Plain; incoming.len()],
         })
     }
 
-    /// Whether a child runs because another failed.
-    fn follows_failure(&self, child: usize) -> bool {
-        self.after_failure[child]
+    /// The standing of a child that starts now.
+    fn standing(&self, child: usize) -> Standing {
+        let incoming = || self.container.constraints.iter().filter(move |constraint| constraint.to == child);
+        let alerts = |constraint: &Constraint| {
+            self.standings[constraint.from] == Standing::Alert
+                || constraint.condition.outcome() == Some(Outcome::Failure)
+        };
+        let will_change = |constraint: &Constraint| match self.states[constraint.from] {
+            State::Ended(outcome) => outcome == Outcome::Failure || self.standings[constraint.from] != Standing::Plain,
+            _ => false,
+        };
+        match (incoming().any(will_change), incoming().all(alerts)) {
+            (false, _) => Standing::Plain,
+            (true, false) => Standing::Provisional,
+            (true, true) => Standing::Alert,
+        }
     }
 
     /// Up to `most` children that can start now. Their constraints' expressions are evaluated at this moment.
@@ -102,15 +118,14 @@ impl<'a> Progress<'a> {
             if ready.len() == most || self.context.cancellation.check().is_err() {
                 return true;
             }
-            let alerted = |constraint: &&Constraint| {
-                self.after_failure[constraint.from] || constraint.condition.outcome() == Some(Outcome::Failure)
-            };
-            self.after_failure[*child] = constraints.iter().any(alerted);
             self.states[*child] = self.decide(constraints).unwrap_or_else(|error| {
                 self.context.fail(error);
                 State::Skipped
             });
-            ready.extend((self.states[*child] == State::Running).then_some(*child));
+            if self.states[*child] == State::Running {
+                self.standings[*child] = self.standing(*child);
+                ready.push(*child);
+            }
             self.states[*child] == State::Waiting
         });
         self.waiting = waiting;

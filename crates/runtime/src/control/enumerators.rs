@@ -91,8 +91,12 @@ fn list(files: &Files, context: &Context) -> Result<Vec<String>> {
             Diagnostic::error("encoding", format!("the name of {} is not UTF-8", path.display()))
                 .help("rename the file")
         })?;
-        if part.contains('\\') && files.naming == FileNaming::Path && rowmill_host::is_foreign_path(folder) {
-            let message = format!("the name of {} has a backslash, which a Windows path cannot spell", path.display());
+        if part.contains('\\')
+            && !cfg!(windows)
+            && (files.naming != FileNaming::Path || rowmill_host::is_foreign_path(folder))
+        {
+            let message =
+                format!("the name of {} has a backslash, which a path would take for a folder's end", path.display());
             return Err(Diagnostic::error("encoding", message).help("rename the file"));
         }
         // A path keeps the spelling of its folder, so that expressions written for Windows can take it apart.

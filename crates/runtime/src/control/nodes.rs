@@ -1,4 +1,5 @@
 //! The NodeList enumerator: the text of the nodes that an XPath 1.0 expression finds in a document.
+#![expect(clippy::mutable_key_type, reason = "a node is hashed by its address, which never changes")]
 
 use std::collections::HashMap;
 

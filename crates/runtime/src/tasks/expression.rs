@@ -4,7 +4,7 @@ use rowmill_diagnostic::Result;
 use rowmill_expr::Assignment;
 use rowmill_host::Host;
 use rowmill_model::tasks::ExpressionTask;
-use rowmill_model::{Formula, Name, Outcome};
+use rowmill_model::{EventKind, Formula, Name, Outcome};
 use rowmill_types::Column;
 
 use super::Behaviour;
@@ -16,6 +16,9 @@ impl Behaviour for ExpressionTask {
     }
 
     fn run(&self, context: &Context) -> Result<Outcome> {
+        // Parallel tasks must not lose each other's `@n + 1`. The handler of a change may run while the turn is taken.
+        let handles_change = context.task().iter().any(|name| name == EventKind::VariableValueChanged.name());
+        let _turn = (!handles_change).then(|| context.run.assigning.lock());
         self.steps.iter().try_for_each(|(variable, formula)| perform(variable.as_ref(), formula, context, true))?;
         Ok(Outcome::Success)
     }
@@ -35,6 +38,10 @@ pub fn perform(variable: Option<&Name>, formula: &Formula, context: &Context, st
         }
         _ => (variable.map(|variable| variable.text.clone()), formula.clone()),
     };
+    if let Some(target) = target.as_ref().filter(|target| store && mentions(&value.text, target)) {
+        // A running total is worked out again on resuming, since a task before it may now add to it too.
+        context.note(|deeds| deeds.renewable = Some(format!("the total in {target}")));
+    }
     let value = if store {
         context.scope.evaluate(&value)?
     } else {
@@ -42,4 +49,11 @@ pub fn perform(variable: Option<&Name>, formula: &Formula, context: &Context, st
     };
     let place = variable.and_then(|variable| variable.place.clone()).or(formula.place.clone());
     target.iter().try_for_each(|target| context.assign(target, &value, store)).map_err(|error| error.at(place))
+}
+
+/// Whether an expression has a variable's name as a word.
+fn mentions(expression: &str, variable: &str) -> bool {
+    let (name, in_word) = (rowmill_host::split_name(variable).1, |c: char| c.is_alphanumeric() || c == '_');
+    let is_named = |before: &str, after: &str| before.ends_with(['@', '[', ':']) && !after.starts_with(in_word);
+    expression.match_indices(name).any(|(at, _)| is_named(&expression[..at], &expression[at + name.len()..]))
 }
