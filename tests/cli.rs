@@ -147,3 +147,23 @@ mod pipes {
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
     }
 }
+
+#[test]
+fn a_secret_reaches_neither_an_error_row_nor_a_message_however_long_it_is() {
+    let package = "rowmill: 1
+parameters: { Key: { sensitive: true } }
+tasks:
+  - flow:
+      - read_csv: { path: in.csv, columns: { id: int32 } }
+      - { name: cast, derive: { n: '(DT_I4)(@Key + (DT_WSTR, 9)id)' }, on_error: redirect }
+      - { from: cast.errors, write_csv: { path: rejects.csv, columns: [id, error_message] } }
+  - { variables: { n: 0 }, set: { n: (DT_I4)@Key } }
+";
+    for secret in ["Hunter2".to_owned(), "Hunter2".repeat(30)] {
+        let folder = folder(&[("p.yaml", package), ("in.csv", ROWS)]);
+        let ended = rowmill(folder.path(), &["run", "p.yaml", "--param", &format!("Key={secret}")]);
+        for shown in [fs::read_to_string(folder.path().join("rejects.csv")).unwrap(), ended.stderr] {
+            assert!(shown.contains("***") && !shown.contains("Hunter"), "{shown}");
+        }
+    }
+}

@@ -32,7 +32,7 @@ pub use graph::{Edge, Graph, Kind, Node, Output};
 pub use layout::{Layout, Outline};
 pub use meter::{ComponentReport, Meter, OutputReport, Phase, RejectReport, Role};
 pub use operator::{Claim, Input, Job, Operator, RowTransform, Screen, Sink, Source};
-pub use outputs::{Check, Guard, Outputs};
+pub use outputs::{Check, Guard, Mask, Outputs};
 pub use relay::{Leg, Relay};
 pub use scheduler::{Engine, Tuning};
 pub use seats::{Seat, Seats, Ticket};

@@ -45,6 +45,12 @@ impl Guard {
     }
 }
 
+/// Hides the run's secrets in the messages that error outputs carry.
+pub trait Mask: std::fmt::Debug + Send + Sync {
+    /// The text with each secret masked.
+    fn hide(&self, text: &str) -> String;
+}
+
 /// A redirected row.
 struct Reject {
     row: u32,
@@ -165,8 +171,12 @@ impl<'a> Outputs<'a> {
     }
 
     /// The buffer for each output, the error output last.
-    pub(crate) fn finish(mut self) -> Vec<Option<Buffer>> {
+    pub(crate) fn finish(mut self, mask: Option<&dyn Mask>) -> Vec<Option<Buffer>> {
         if let Some(buffer) = self.rejected.take() {
+            if let Some(mask) = mask {
+                let messages = self.rejects.iter_mut().filter_map(|reject| reject.words.as_mut());
+                messages.for_each(|(_, message)| *message = mask.hide(message));
+            }
             self.rejects.sort_by_key(|reject| reject.row);
             let rows: Vec<u32> = self.rejects.iter().map(|reject| reject.row).collect();
             let mut buffer = buffer.select(rows.clone());

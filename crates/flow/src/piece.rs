@@ -16,6 +16,7 @@ pub struct Carrier<'a> {
     meter: &'a Meter,
     workspace: &'a Workspace,
     tuning: Tuning,
+    mask: Option<&'a dyn crate::Mask>,
     /// The number of each node's first slot, and then the number of slots.
     first_slots: Vec<usize>,
     /// For each output of each node, the slots that it fills.
@@ -29,7 +30,7 @@ struct Cargo {
 }
 
 impl<'a> Carrier<'a> {
-    pub fn new(graph: &'a Graph, meter: &'a Meter, workspace: &'a Workspace, tuning: Tuning) -> Self {
+    pub fn new(graph: &'a Graph, meter: &'a Meter, workspace: &'a Workspace, engine: &'a crate::Engine) -> Self {
         let mut first_slots = vec![0];
         graph.nodes.iter().for_each(|node| first_slots.push(first_slots[first_slots.len() - 1] + node.inputs.len()));
         let mut readers: Vec<Vec<Vec<usize>>> =
@@ -37,7 +38,7 @@ impl<'a> Carrier<'a> {
         for (slot, Edge { node, output }) in graph.nodes.iter().flat_map(|node| &node.inputs).enumerate() {
             readers[*node][*output].push(slot);
         }
-        Self { graph, meter, workspace, tuning, first_slots, readers }
+        Self { graph, meter, workspace, tuning: engine.tuning, mask: engine.mask.as_deref(), first_slots, readers }
     }
 
     /// Runs the job of piece number `piece`, and takes its rows to the tree's sinks.
@@ -108,7 +109,7 @@ impl<'a> Carrier<'a> {
         self.meter.time(node, phase, || {
             let mut out = Outputs::new(&self.graph.nodes[node], &self.meter.nodes[node], stop);
             work(&mut out).unwrap_or_else(|error| out.fail(0, error));
-            out.finish()
+            out.finish(self.mask)
         })
     }
 

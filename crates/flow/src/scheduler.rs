@@ -54,6 +54,8 @@ pub struct Engine {
     pub cancellation: Cancellation,
     /// Keeps the flows that run at once to `tuning.threads` pieces between them.
     pub seats: Arc<OnceLock<Seats>>,
+    /// What keeps secrets out of error rows.
+    pub mask: Option<Arc<dyn crate::Mask>>,
 }
 
 impl Engine {
@@ -70,7 +72,7 @@ impl Engine {
         let mut priority: Vec<usize> = (0..trees.len()).collect();
         priority.sort_by_key(|&at| if trees[at].start == Start::Source { at as isize } else { -(at as isize) - 1 });
         let state = State { trees: trees.iter().map(|_| Progress::default()).collect(), ..State::default() };
-        let carrier = Carrier::new(graph, meter, workspace, self.tuning);
+        let carrier = Carrier::new(graph, meter, workspace, self);
         let run =
             Run { engine: self, carrier, trees: &trees, priority, state: Mutex::new(state), changed: Condvar::new() };
         thread::scope(|scope| run.work(scope));

@@ -26,7 +26,8 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     context.run.observer.event(Event::FlowStarted(context.task(), &meter));
     let explanation = (context.run.observer.wants_pipeline_events() || context.has_logs()).then(|| shape.explain());
     explanation.iter().for_each(|plan| pipeline_events::before(plan, &workspace, context));
-    let result = Engine { tuning: shape.tuning, cancellation: context.cancellation.clone(), ..engine.clone() }.run(
+    let (cancellation, mask) = (context.cancellation.clone(), Some(context.run.secrets.clone() as _));
+    let result = Engine { tuning: shape.tuning, cancellation, mask, ..engine.clone() }.run(
         &shape.graph,
         operators,
         &workspace,

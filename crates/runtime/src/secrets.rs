@@ -50,3 +50,15 @@ impl Secrets {
         problem
     }
 }
+
+impl rowmill_flow::Mask for Secrets {
+    fn hide(&self, text: &str) -> String {
+        Self::hide(self, text)
+    }
+}
+
+impl std::fmt::Debug for Secrets {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(MASK)
+    }
+}
