@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::connections::{self, Cache, FileUsage, OleDb, Protocol, Secret};
+use rowmill_model::connections::{self, Cache, Database, FileUsage, Protocol, Secret};
 use rowmill_model::{Connection, ConnectionKind, Name, PropertyExpression};
 use rowmill_types::DataType;
 
@@ -193,7 +193,7 @@ fn database(name: String, node: Node, target: &str) -> Connection {
     let formula = (is_folder && node.is_computed()).then(|| node.template()).flatten();
     let expression = formula.map(|formula| PropertyExpression { property: "ConnectionString".into(), formula });
     let target = Secret::new(if is_folder { target.replace("$${", "${") } else { target.to_owned() });
-    let connection = plain(name, node, ConnectionKind::OleDb(OleDb { target, ..OleDb::default() }));
+    let connection = plain(name, node, ConnectionKind::Database(Database { target, ..Database::default() }));
     Connection { place: Some(node.line()), expressions: expression.into_iter().collect(), ..connection }
 }
 

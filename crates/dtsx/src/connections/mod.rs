@@ -1,9 +1,9 @@
 //! Reads connection managers, and finds the one that a part of the package refers to.
 
 mod cache;
+mod database;
 mod file;
 mod flat_file;
-mod ole_db;
 mod server;
 
 use rowmill_model::{Connection, ConnectionKind, Name};
@@ -19,7 +19,7 @@ type Reader = fn(Element) -> Read<ConnectionKind>;
 const CLASSES: &[Class<Reader>] = &[
     Class::read("Flat File connection", &["FLATFILE"], flat_file::read),
     Class::read("Cache connection", &["CACHE"], cache::read),
-    Class::read("OLE DB connection", &["OLEDB"], ole_db::read),
+    Class::read("OLE DB connection", &["OLEDB"], database::read),
     Class::read("FTP connection", &["FTP"], server::ftp),
     Class::read("SMTP connection", &["SMTP"], server::smtp),
     Class::named("ADO connection", &["ADO"]),

@@ -72,7 +72,7 @@ fn an_ole_db_connection_prints_no_secret() {
     let saved = manager("C", "OLEDB", r#"ConnectionString="Password=hunter2" Retain="True""#, "");
     let package =
         package("", &format!("<ConnectionManagers>{}</ConnectionManagers>", saved.replace("<ObjectData>", expression)));
-    let ConnectionKind::OleDb(database) = &package.connections[0].kind else { panic!() };
+    let ConnectionKind::Database(database) = &package.connections[0].kind else { panic!() };
     assert_eq!((database.target.reveal(), database.retain_same_connection), ("Password=hunter2", true));
     assert_eq!(package.connections[0].expressions.len(), 1);
     assert!(!format!("{package:?}").contains("hunter2"));

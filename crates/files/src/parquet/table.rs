@@ -9,6 +9,7 @@ use rowmill_flow::Operator;
 use rowmill_host::{Access, Binder, Launch, Stage};
 use rowmill_model::components::{Compression, OleDbDestination, Timestamps};
 use rowmill_model::{ConnectionKind, PropertyValue};
+use rowmill_tsql::TableName;
 use rowmill_types::calendar::{self, DAY, HOUR, MINUTE};
 use rowmill_types::{ColumnId, Fault};
 
@@ -18,7 +19,7 @@ use super::write::{self, Columns, Rules};
 /// Binds the component.
 pub fn bind(settings: &OleDbDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
     let connection = &settings.connection;
-    let ConnectionKind::OleDb(database) = binder.host.connection(connection)? else {
+    let ConnectionKind::Database(database) = binder.host.connection(connection)? else {
         let message = format!("`{}` is not a database connection", connection.text);
         return Err(Diagnostic::error("wrong-connection", message).at(connection.place.clone()));
     };
@@ -123,43 +124,12 @@ fn file_name() -> String {
 /// The one folder name that stands for a table on every system: `[dbo].[Sales]` is `Sales`, and `stage.[a/b]` is
 /// `stage.a%2Fb`.
 fn folder_name(table: &str) -> Result<String> {
-    let parts = parts(table).filter(|parts| parts.last().is_some_and(|last| !last.is_empty())).ok_or_else(|| {
-        Diagnostic::error("bad-table", format!("{table:?} is not the name of a table"))
-            .help("write it as in `sales` or `[stage].[Daily sales]`")
-    })?;
+    let TableName(parts) = TableName::parse(table)?;
     let mut parts: Vec<&str> = parts.iter().map(|part| if part.is_empty() { "dbo" } else { part }).collect();
     if parts.len() == 2 && parts[0].eq_ignore_ascii_case("dbo") {
         parts.remove(0);
     }
     Ok(parts.into_iter().map(escape).collect::<Vec<_>>().join("."))
-}
-
-/// The parts of a name between its dots, without their brackets or quotes.
-fn parts(table: &str) -> Option<Vec<String>> {
-    let (mut parts, mut rest) = (Vec::new(), table.trim());
-    loop {
-        let mut part = String::new();
-        if let Some(close) = rest.chars().next().and_then(|open| "[\"`".find(open)).map(|at| [']', '"', '`'][at]) {
-            loop {
-                let (text, after) = rest[1..].split_once(close)?;
-                part.push_str(text);
-                rest = after;
-                // Inside the name it is written twice.
-                if !rest.starts_with(close) {
-                    break;
-                }
-                part.push(close);
-            }
-        } else {
-            let (text, after) = rest.split_at(rest.find('.').unwrap_or(rest.len()));
-            (part, rest) = (text.trim().to_owned(), after);
-        }
-        parts.push(part);
-        match rest.trim_start() {
-            "" => return Some(parts),
-            more => rest = more.strip_prefix('.')?.trim_start(),
-        }
-    }
 }
 
 fn escape(part: &str) -> String {

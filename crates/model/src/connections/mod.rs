@@ -1,15 +1,15 @@
 //! Connection managers.
 
+mod database;
 mod file;
 mod flat_file;
-mod ole_db;
 mod server;
 
 use std::fmt;
 
+pub use database::{Database, Interface, Secret};
 pub use file::{File, FileUsage};
 pub use flat_file::{FileColumn, FlatFile, Format, HeaderMatch};
-pub use ole_db::{OleDb, Secret};
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_types::DataType;
 pub use server::{Password, Protocol, Server, Tls};
@@ -35,7 +35,7 @@ impl Connection {
     /// Whether this property is its connection string, or a part of it that `target` replaces.
     pub fn is_in_target(&self, property: &str, target: &str) -> bool {
         let parts = match self.kind {
-            ConnectionKind::OleDb(_) => &ole_db::PARTS[..],
+            ConnectionKind::Database(_) => &database::PARTS[..],
             ConnectionKind::Server(_) => server::parts(target),
             _ => &[],
         };
@@ -44,7 +44,7 @@ impl Connection {
 
     /// The problem with the expression of a property, without words that could quote a password from it.
     pub fn censor(&self, property: &str, problem: Diagnostic) -> Diagnostic {
-        if !matches!(self.kind, ConnectionKind::OleDb(_) | ConnectionKind::Server(_)) {
+        if !matches!(self.kind, ConnectionKind::Database(_) | ConnectionKind::Server(_)) {
             return problem;
         }
         let message = format!("the expression for the {property} of `{}` cannot be evaluated", self.name);
@@ -76,7 +76,7 @@ pub enum ConnectionKind {
     /// A mail or file server.
     Server(Server),
     /// A database.
-    OleDb(OleDb),
+    Database(Database),
     /// Something that Rowmill lacks. It matters only if an enabled task uses it.
     Unsupported(Unsupported),
 }
@@ -96,7 +96,7 @@ impl Properties for Connection {
             _ if name.eq_ignore_ascii_case("Description") => Ok(()),
             ConnectionKind::FlatFile(file) => file.set(name, value),
             ConnectionKind::File(file) => file.set(name, value),
-            ConnectionKind::OleDb(database) => database.set(name, value),
+            ConnectionKind::Database(database) => database.set(name, value),
             ConnectionKind::Server(server) => server.set(name, value),
             ConnectionKind::Cache(_) => Err(PropertyError::Unknown),
             // The connection itself is reported, if it is used.

@@ -177,7 +177,7 @@ flow:
 - write_csv: { connection: report }",
     );
     assert_eq!(package.connections.len(), 3);
-    assert!(matches!(package.connections[2].kind, ConnectionKind::OleDb(_)));
+    assert!(matches!(package.connections[2].kind, ConnectionKind::Database(_)));
     let flow = flow_of(&package, 0);
     let [key] = &settings!(flow, 0, FlatFileSource).columns[..] else { panic!() };
     assert_eq!((&*key.field, &*key.column.name, key.column.data_type), ("id", "key", Some(DataType::I4)));

@@ -1,4 +1,4 @@
-//! The OLE DB connection.
+//! The OLE DB, ADO.NET, ODBC and ADO connections.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -10,13 +10,31 @@ pub(super) const PARTS: [&str; 4] = ["ServerName", "InitialCatalog", "UserName",
 
 /// A connection to a database, or to what stands in for one.
 #[derive(Debug, Clone, Default)]
-pub struct OleDb {
+pub struct Database {
+    /// What the package was written to reach it through.
+    pub interface: Interface,
+    /// Whether the package's SQL for it is T-SQL, whatever the target. Otherwise it is the target's own.
+    pub speaks_tsql: bool,
     /// A connection string, or a target such as `parquet:DIR`.
     pub target: Secret,
     /// The parts of it that were set afterwards, by the name of their property.
     pub parts: BTreeMap<&'static str, Secret>,
     /// RetainSameConnection: whether the whole package shares one session.
     pub retain_same_connection: bool,
+}
+
+/// The kind of a connection manager, which decides how its connection string and its parameter markers are read.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Interface {
+    /// OLE DB, and the text format.
+    #[default]
+    OleDb,
+    /// ADO.NET with SqlClient.
+    AdoNet,
+    /// ODBC, also under ADO.NET.
+    Odbc,
+    /// ADO, whose connection strings are OLE DB's.
+    Ado,
 }
 
 /// Text that may hold a password, and so cannot be printed.
@@ -41,7 +59,7 @@ impl fmt::Debug for Secret {
     }
 }
 
-impl Properties for OleDb {
+impl Properties for Database {
     fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
         match name.to_ascii_lowercase().as_str() {
             "connectionstring" => (self.target, self.parts) = (Secret::new(value.0), BTreeMap::new()),

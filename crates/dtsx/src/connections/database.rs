@@ -1,15 +1,15 @@
 //! Reads an OLE DB connection.
 
 use rowmill_model::ConnectionKind;
-use rowmill_model::connections::{OleDb, Secret};
+use rowmill_model::connections::{Database, Secret};
 
 use crate::obstacle::Read;
 use crate::xml::Element;
 
 pub fn read(settings: Element) -> Read<ConnectionKind> {
-    Ok(ConnectionKind::OleDb(OleDb {
+    Ok(ConnectionKind::Database(Database {
         target: Secret::new(settings.setting("ConnectionString").unwrap_or_default()),
         retain_same_connection: settings.flag("Retain")?,
-        ..OleDb::default()
+        ..Database::default()
     }))
 }

@@ -1,0 +1,20 @@
+//! The codes of what can go wrong with a database, which are the same on every server.
+
+/// The server cannot be reached.
+pub const UNREACHABLE: &str = "unreachable";
+/// It refused the login, or has no such database.
+pub const LOGIN: &str = "login";
+/// Its certificate is not trusted, or it will not encrypt.
+pub const CERTIFICATE: &str = "certificate";
+/// The connection broke.
+pub const CONNECTION_LOST: &str = "connection-lost";
+/// A table is not there.
+pub const MISSING_TABLE: &str = "missing-table";
+/// A row's values broke a constraint, could not be converted, or made a trigger or a procedure raise an error.
+pub const REFUSED_ROW: &str = "refused-row";
+/// The server took longer than the time-out.
+pub const TIMEOUT: &str = "timeout";
+/// A statement failed for another reason.
+pub const SQL: &str = "sql";
+/// A target or a connection string cannot be read.
+pub const BAD_TARGET: &str = "bad-target";

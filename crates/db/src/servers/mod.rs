@@ -1,0 +1,18 @@
+//! The kinds of server, and which of them a connection names.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::connections::Database;
+
+use crate::{Server, codes};
+
+/// Turns a package's path into this machine's.
+pub type LocalPath<'a> = &'a dyn Fn(&str) -> Result<PathBuf>;
+
+/// The server that a connection's settings name. No error quotes the target, which may hold a password.
+pub fn server(_settings: &Database, _local_path: LocalPath) -> Result<Arc<dyn Server>> {
+    Err(Diagnostic::error(codes::BAD_TARGET, "the target is not that of a database")
+        .help("give a connection string, `sqlite:FILE`, `postgresql://…`, `sqlserver://…` or `odbc:…`"))
+}

@@ -1,0 +1,64 @@
+//! What a catalog says of a table.
+
+use rowmill_tsql::TableName;
+use rowmill_types::DataType;
+
+/// A table or a view.
+#[derive(Debug, Clone)]
+pub struct Table {
+    /// Its name as the server spells it, so that [`rowmill_tsql::Dialect::table`] names it.
+    pub name: TableName,
+    /// Its columns, in order.
+    pub columns: Vec<TableColumn>,
+    /// Whether it is a view, a synonym or anything else that stands for other tables.
+    pub is_view: bool,
+    /// Whether changing it may run a trigger or a rule. Where the catalog does not say, it may.
+    pub has_triggers: bool,
+    /// Whether a foreign key of it refers to the table itself.
+    pub refers_to_itself: bool,
+    /// Whether it has a clustered columnstore index.
+    pub is_columnstore: bool,
+    /// The columns of each unique index that covers every row.
+    pub unique_keys: Vec<Vec<usize>>,
+}
+
+/// A column of a [`Table`].
+#[derive(Debug, Clone)]
+pub struct TableColumn {
+    /// Its name as the server spells it.
+    pub name: String,
+    /// Its type by the server's type map. Without one it is given values of any type, as they are.
+    pub data_type: Option<DataType>,
+    /// Its type as CREATE TABLE would write it.
+    pub sql_type: String,
+    /// Whether it takes NULL.
+    pub nullable: bool,
+    /// The SQL of its default.
+    pub default: Option<String>,
+    /// What fills it.
+    pub filling: Filling,
+}
+
+/// What fills a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Filling {
+    /// The statement that inserts the row.
+    Given,
+    /// A counter.
+    Identity,
+    /// The server, always: it is computed, or a row version.
+    Computed,
+}
+
+impl Table {
+    /// The position of a column. Case matters only where it tells two apart.
+    pub fn column(&self, name: &str) -> Option<usize> {
+        position(self.columns.iter().map(|column| column.name.as_str()), name)
+    }
+}
+
+/// The position of a name among others, as it is spelt or else in any case.
+pub(crate) fn position<'a>(mut names: impl Iterator<Item = &'a str> + Clone, name: &str) -> Option<usize> {
+    let lower = name.to_lowercase();
+    names.clone().position(|own| own == name).or_else(|| names.position(|own| own.to_lowercase() == lower))
+}
