@@ -1,9 +1,24 @@
 //! T-SQL into other dialects, as a pure function of text and table schemas.
+//!
+//! A script is cut and rewritten as tokens, so that whatever we do not know reaches the server as it was written.
+//! Questions about the whole meaning of a statement are put to a parser, and have no answer where that fails.
 
+mod catalog;
 mod dialect;
+mod markers;
 mod name;
+mod parse;
+mod split;
 mod sql;
+mod statement;
+mod token;
+mod translate;
 
+pub use catalog::{Catalog, Spelling, new_table};
 pub use dialect::Dialect;
+pub use markers::Markers;
 pub use name::TableName;
+pub use parse::tables;
+pub use split::batches;
 pub use sql::Sql;
+pub use statement::{Script, Statement, statements};

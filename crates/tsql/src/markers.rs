@@ -1,0 +1,44 @@
+//! Where the parameters of a script stand.
+
+use crate::split::VERBS;
+use crate::token::{Kind, Token, Tokens, same};
+
+/// How a script marks its parameters.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Markers {
+    /// Each `?` is the next one.
+    Question,
+    /// `@name` is the one of that name, in any case. A name may be given with or without its `@`.
+    Named(Vec<String>),
+}
+
+impl Markers {
+    /// Makes markers of the tokens that are.
+    pub(crate) fn mark(&self, tokens: &mut [Token]) {
+        let Self::Named(names) = self else {
+            for (position, token) in tokens.iter_mut().filter(|token| token.is("?")).enumerate() {
+                token.kind = Kind::Marker(position);
+            }
+            return;
+        };
+        let mut in_call = false;
+        for at in 0..tokens.len() {
+            if tokens.has(at, VERBS) || tokens.has(at, ";") {
+                in_call = tokens.has(at, "exec execute");
+            }
+            // In `EXEC p @id = @id` the first is the procedure's own name for its parameter.
+            let is_label = in_call && tokens.has(at + 1, "=") && !tokens.follows(at, "exec execute");
+            let token = &mut tokens[at];
+            if token.kind == Kind::Variable
+                && !is_label
+                && let Some(position) = names.iter().position(|name| same(bare(name), bare(&token.text)))
+            {
+                token.kind = Kind::Marker(position);
+            }
+        }
+    }
+}
+
+fn bare(name: &str) -> &str {
+    name.strip_prefix('@').unwrap_or(name)
+}

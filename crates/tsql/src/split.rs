@@ -1,0 +1,151 @@
+//! Cuts a script into batches, and a batch into statements.
+
+use std::ops::Range;
+
+use crate::Dialect;
+use crate::token::{Kind, Token, Tokens, tokens};
+
+/// The words that open a statement of T-SQL. All are reserved.
+pub(crate) const VERBS: &str = "select insert update delete merge truncate create alter drop begin commit rollback \
+    save set declare exec execute print use if while return goto grant revoke deny dbcc waitfor raiserror bulk backup \
+    restore checkpoint";
+
+/// The most times that GO repeats a batch. A line with a greater count is left for the server to refuse.
+const MOST_REPEATS: usize = 10_000;
+
+/// What stands between two GO lines.
+pub(crate) struct Batch<'a> {
+    pub bytes: Range<usize>,
+    pub tokens: &'a [Token],
+    pub times: usize,
+}
+
+/// The batches of a script, which GO lines part. One before `GO 3` is there three times, and an empty one not at all.
+pub fn batches(script: &str) -> Vec<String> {
+    let tokens = tokens(script, Dialect::SqlServer);
+    let repeated = |batch: Batch| vec![script[batch.bytes].trim().to_owned(); batch.times];
+    at_go(script, &tokens).into_iter().flat_map(repeated).collect()
+}
+
+/// Cuts at GO lines.
+pub(crate) fn at_go<'a>(text: &str, tokens: &'a [Token]) -> Vec<Batch<'a>> {
+    let (mut batches, mut first, mut start) = (Vec::new(), 0, 0);
+    for (at, token) in tokens.iter().enumerate() {
+        if let Some((length, times)) = go_line(text, tokens, at) {
+            batches.push(Batch { bytes: start..token.range.start, tokens: &tokens[first..at], times });
+            first = at + length;
+            start = tokens[first - 1].range.end;
+        }
+    }
+    batches.push(Batch { bytes: start..text.len(), tokens: &tokens[first..], times: 1 });
+    batches.retain(|batch| !batch.tokens.is_empty());
+    batches
+}
+
+/// The number of tokens in the GO line that starts here, and its count.
+fn go_line(text: &str, tokens: &[Token], at: usize) -> Option<(usize, usize)> {
+    let opens_line = |at: usize| match (tokens.get(at.wrapping_sub(1)), tokens.get(at)) {
+        (Some(before), Some(token)) => text[before.range.end..token.range.start].contains(['\n', '\r']),
+        _ => true,
+    };
+    if !tokens.has(at, "go") || !opens_line(at) {
+        return None;
+    }
+    let (mut end, mut times) = (at + 1, 1);
+    if !opens_line(end) && tokens[end].kind == Kind::Number {
+        times = tokens[end].text.parse().ok().filter(|times| (1..=MOST_REPEATS).contains(times))?;
+        end += 1;
+    }
+    end += usize::from(!opens_line(end) && tokens.has(end, ";"));
+    opens_line(end).then_some((end - at, times))
+}
+
+/// Whether these tokens define something that has statements inside it.
+fn defines_routine(tokens: &[Token]) -> bool {
+    let kind = tokens.iter().skip(1).find(|token| !token.is("or alter replace temp temporary constraint"));
+    tokens.has(0, "create alter") && kind.is_some_and(|kind| kind.is("trigger function procedure proc package"))
+}
+
+/// Cuts a server's own SQL at its semicolons.
+pub(crate) fn at_semicolons(tokens: &[Token], dialect: Dialect) -> Vec<&[Token]> {
+    cut(tokens, |rest| {
+        let is_routine = defines_routine(rest);
+        let is_block = rest.has(0, "declare begin") && !rest.has(1, "; transaction work");
+        // The blocks of other servers have semicolons in their declarations too, and end with the text.
+        if dialect == Dialect::Standard && (is_routine || is_block) {
+            return rest.len();
+        }
+        let mut depth = 0_usize;
+        for (at, token) in rest.iter().enumerate() {
+            let in_body = is_routine && !rest.follows(at, ". end");
+            if token.is("(") || in_body && token.is("begin case") {
+                depth += 1;
+            } else if token.is(")") || in_body && token.is("end") && !rest.has(at + 1, "if loop while repeat") {
+                depth = depth.saturating_sub(1);
+            } else if depth == 0 && token.is(";") {
+                return at;
+            }
+        }
+        rest.len()
+    })
+}
+
+/// Cuts a batch of T-SQL, where a statement needs no semicolon.
+pub(crate) fn at_verbs(tokens: &[Token]) -> Vec<&[Token]> {
+    cut(tokens, |rest| {
+        if defines_routine(rest) {
+            return rest.len();
+        }
+        // The latest verb that belongs to the statement, which tells what it may still need.
+        let (mut verb, mut depth) = (0, 0_usize);
+        for (at, token) in rest.iter().enumerate() {
+            if token.is("(") {
+                depth += 1;
+            } else if token.is(")") {
+                depth = depth.saturating_sub(1);
+            } else if token.is(";") || at > 0 && depth == 0 && opens_common_table(rest, at) {
+                return at;
+            } else if token.is("values select") && rest.has(verb, "insert") {
+                verb = at;
+            } else if at > 0 && depth == 0 && token.is(VERBS) {
+                if !continues(rest, verb, at) {
+                    return at;
+                }
+                verb = if rest.has(0, "alter create") { verb } else { at };
+            }
+        }
+        rest.len()
+    })
+}
+
+/// Whether a statement starts here with a common table expression.
+fn opens_common_table(tokens: &[Token], at: usize) -> bool {
+    tokens.has(at, "with") && tokens.has_name(at + 1) && tokens.has(at + 2, "as (") && !tokens.follows(at, "as")
+}
+
+/// Whether the verb here belongs to the statement so far.
+fn continues(tokens: &[Token], verb: usize, at: usize) -> bool {
+    const OBJECTS: &str = "table view index schema database sequence procedure proc function trigger type synonym";
+    let is = |any| tokens.has(at, any);
+    tokens.follows(at, ". as for then or do , grant revoke deny bulk union all except intersect") && !is("alter")
+        || tokens.has(verb, "with") && is("select insert update delete merge")
+        || tokens.has(verb, "insert") && is("exec execute")
+        || tokens.has(verb, "update") && is("set") && !tokens.has(verb + 1, "statistics")
+        || is("merge") && tokens.has(at + 1, "join")
+        || is("if") && (tokens.follows(at, OBJECTS) || tokens.follows(at, "column constraint"))
+        || is("alter") && tokens.follows(at, "or")
+        || tokens.has(0, "alter create") && is("update delete") && tokens.follows(at, "on")
+        || tokens.has(0, "alter create") && is("set") && tokens.has(at + 1, "null default not (")
+        || tokens.has(0, "alter") && is("alter drop") && !tokens.has(at + 1, OBJECTS)
+}
+
+/// Cuts statements off the front, each of the length that `length` gives, which is never 0.
+fn cut(mut rest: &[Token], length: impl Fn(&[Token]) -> usize) -> Vec<&[Token]> {
+    let mut statements = Vec::new();
+    while let Some(first) = rest.iter().position(|token| !token.is(";")) {
+        let statement;
+        (statement, rest) = rest[first..].split_at(length(&rest[first..]));
+        statements.push(statement);
+    }
+    statements
+}
