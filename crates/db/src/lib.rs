@@ -2,12 +2,14 @@
 
 mod builder;
 pub mod codes;
+mod create;
 mod servers;
 mod session;
 mod table;
 mod watch;
 
 pub use builder::ColumnBuilder;
+pub use create::column_type;
 pub use servers::{LocalPath, server};
 pub use session::{Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Server, Session, Step};
 pub use table::{Filling, Table, TableColumn};

@@ -1,5 +1,7 @@
 //! The kinds of server, and which of them a connection names.
 
+mod sqlite;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,7 +14,10 @@ use crate::{Server, codes};
 pub type LocalPath<'a> = &'a dyn Fn(&str) -> Result<PathBuf>;
 
 /// The server that a connection's settings name. No error quotes the target, which may hold a password.
-pub fn server(_settings: &Database, _local_path: LocalPath) -> Result<Arc<dyn Server>> {
+pub fn server(settings: &Database, local_path: LocalPath) -> Result<Arc<dyn Server>> {
+    if let Some(file) = settings.target.reveal().strip_prefix("sqlite:") {
+        return sqlite::server(file, local_path);
+    }
     Err(Diagnostic::error(codes::BAD_TARGET, "the target is not that of a database")
         .help("give a connection string, `sqlite:FILE`, `postgresql://…`, `sqlserver://…` or `odbc:…`"))
 }

@@ -1,0 +1,94 @@
+//! What SQLite's pragmas say of a table.
+
+use rowmill_tsql::{Dialect, TableName};
+use rusqlite::{Connection, Params, Result, Row};
+
+use super::types;
+use crate::table::position;
+use crate::{Filling, Table, TableColumn};
+
+/// Has the connection notice what others have changed in the schema. Preparing a statement alone does not.
+pub fn refresh(connection: &Connection) -> Result<()> {
+    connection.prepare_cached("SELECT 1 FROM sqlite_schema LIMIT 1")?.exists([]).map(drop)
+}
+
+fn all<T>(
+    connection: &Connection,
+    sql: &str,
+    parameters: impl Params,
+    read: impl FnMut(&Row) -> Result<T>,
+) -> Result<Vec<T>> {
+    connection.prepare(sql)?.query_map(parameters, read)?.collect()
+}
+
+/// The schema, the name and the kind of the table that a package's name stands for.
+fn find(connection: &Connection, name: &TableName) -> Result<Option<[String; 3]>> {
+    let sql = "SELECT schema, name, type FROM pragma_table_list ORDER BY schema <> 'temp', schema <> 'main'";
+    let mut tables: Vec<[String; 3]> = all(connection, sql, [], |row| Ok([row.get(0)?, row.get(1)?, row.get(2)?]))?;
+    let mut wanted = name.table().to_owned();
+    match name.schema() {
+        Some(schema) if tables.iter().any(|table| table[0].eq_ignore_ascii_case(schema)) => {
+            tables.retain(|table| table[0].eq_ignore_ascii_case(schema));
+        }
+        // SQLite's only schemas are attached files, so any other is a part of the table's own name.
+        Some(schema) if !schema.eq_ignore_ascii_case("dbo") => wanted = format!("{schema}.{wanted}"),
+        _ => {}
+    }
+    // A temporary table hides another whose name differs in case alone.
+    let found = tables.iter().position(|table| table[1].eq_ignore_ascii_case(&wanted));
+    let found = found.or_else(|| position(tables.iter().map(|table| table[1].as_str()), &wanted));
+    Ok(found.map(|at| tables.swap_remove(at)))
+}
+
+/// The table or view with this name.
+pub fn table(connection: &Connection, name: &TableName) -> Result<Option<Table>> {
+    refresh(connection)?;
+    let Some([schema, name, kind]) = find(connection, name)? else { return Ok(None) };
+    let (names, is_view) = ([&name, &schema], kind == "view");
+
+    let sql = r#"SELECT name, type, "notnull", dflt_value, pk, hidden FROM pragma_table_xinfo(?, ?) WHERE hidden <> 1"#;
+    let mut primary_key = Vec::new();
+    let mut columns = all(connection, sql, names, |row| {
+        let sql_type: String = row.get(1)?;
+        primary_key.push(row.get::<_, i64>(4)? > 0);
+        Ok(TableColumn {
+            name: row.get(0)?,
+            data_type: types::data_type(&sql_type),
+            sql_type,
+            nullable: !row.get::<_, bool>(2)?,
+            default: row.get(3)?,
+            filling: if row.get::<_, i64>(5)? > 1 { Filling::Computed } else { Filling::Given },
+        })
+    })?;
+    let primary_key: Vec<usize> = (0..columns.len()).filter(|&at| primary_key[at]).collect();
+
+    let sql = r#"SELECT name, origin = 'pk' FROM pragma_index_list(?, ?) WHERE "unique" AND NOT partial"#;
+    let indexes: Vec<(String, bool)> = all(connection, sql, names, |row| Ok((row.get(0)?, row.get(1)?)))?;
+    let mut unique_keys = Vec::new();
+    // A primary key with no index is the rowid, which SQLite fills when a row leaves it out.
+    if let ([key], false) = (&primary_key[..], indexes.iter().any(|index| index.1)) {
+        let column = &mut columns[*key];
+        column.nullable = true;
+        if connection.column_metadata(Some(&*schema), &*name, &*column.name)?.4 {
+            column.filling = Filling::Identity;
+        }
+        unique_keys.push(primary_key);
+    }
+    for (index, _) in &indexes {
+        let sql = "SELECT cid FROM pragma_index_info(?, ?) ORDER BY seqno";
+        // An expression in an index has a negative number.
+        let key = all(connection, sql, [index, &schema], |row| Ok(usize::try_from(row.get::<_, i64>(0)?).ok()))?;
+        unique_keys.extend(key.into_iter().collect::<Option<Vec<usize>>>());
+    }
+
+    let triggers = format!(
+        "SELECT 1 FROM (SELECT type, tbl_name FROM {}.sqlite_schema UNION ALL SELECT type, tbl_name FROM temp.sqlite_schema)
+         WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE",
+        Dialect::Sqlite.quote(&schema)
+    );
+    let has_triggers = kind == "virtual" || connection.prepare(&triggers)?.exists([&name])?;
+    let own_keys = r#"SELECT 1 FROM pragma_foreign_key_list(?1, ?2) WHERE "table" = ?1 COLLATE NOCASE"#;
+    let refers_to_itself = connection.prepare(own_keys)?.exists(names)?;
+    let name = TableName(if schema == "main" { vec![name] } else { vec![schema, name] });
+    Ok(Some(Table { name, columns, is_view, has_triggers, refers_to_itself, is_columnstore: false, unique_keys }))
+}

@@ -1,0 +1,196 @@
+//! SQLite, built in: a database is a file, and a session is a connection to it in this process.
+
+mod bind;
+mod catalog;
+mod digits;
+mod exact;
+mod functions;
+mod read;
+mod types;
+mod waits;
+mod write;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::{Dialect, Sql, TableName};
+use rusqlite::fallible_iterator::FallibleIterator;
+use rusqlite::{Batch, Connection, OpenFlags};
+
+use self::bind::Bindings;
+use self::waits::Waits;
+use crate::{
+    Described, Load, LocalPath, Parameter, Receiver, Refusal, Reply, Rows, Server, Session, Step, Table, Watch, codes,
+};
+
+/// The database in a file, which is what follows `sqlite:` in a target.
+pub fn server(file: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
+    // Each session would have a database of its own in memory.
+    if matches!(file.trim(), "" | ":memory:") {
+        return Err(Diagnostic::error(codes::BAD_TARGET, "a SQLite database needs a file")
+            .help("name one, as in `sqlite:warehouse.db`"));
+    }
+    let path = local_path(file)?;
+    let path = std::path::absolute(&path).map_err(|error| Diagnostic::io("find", &path, &error))?;
+    Ok(Arc::new(File(path)))
+}
+
+struct File(PathBuf);
+
+impl Server for File {
+    fn identity(&self) -> String {
+        let in_real_folder = || Some(self.0.parent()?.canonicalize().ok()?.join(self.0.file_name()?));
+        let real = self.0.canonicalize().ok().or_else(in_real_folder);
+        format!("sqlite:{}", real.as_ref().unwrap_or(&self.0).display())
+    }
+
+    fn secrets(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn is_absent(&self) -> bool {
+        !self.0.exists()
+    }
+
+    fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
+        let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+        let mut connection = Connection::open_with_flags(&self.0, flags).map_err(|_| unopened(&self.0))?;
+        let waits = Waits::new(&self.0, watch);
+        let ready = waits.attach(&mut connection).and_then(|()| functions::register(&connection));
+        // The cache is in KiB. Setting it reads the file, which shows whether that is a database.
+        let settings = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768";
+        ready.and_then(|()| connection.execute_batch(settings)).map_err(|error| waits.explain(error))?;
+        Ok(Box::new(Sqlite { connection, waits }))
+    }
+}
+
+fn unopened(path: &Path) -> Diagnostic {
+    let (cause, help) = match path.parent().is_some_and(Path::is_dir) {
+        true if path.is_dir() => ("it is a folder", "name a file"),
+        true => ("it cannot be read or made", "check the permissions of the file and its folder"),
+        false => ("its folder does not exist", "make the folder, or correct the path"),
+    };
+    Diagnostic::error(codes::UNREACHABLE, format!("cannot open the database {}: {cause}", path.display())).help(help)
+}
+
+struct Sqlite {
+    connection: Connection,
+    waits: Waits,
+}
+
+impl Sqlite {
+    /// The result of a call into SQLite, with an error in our terms.
+    fn checked<T>(&self, result: rusqlite::Result<T>) -> Result<T> {
+        result.map_err(|error| self.waits.explain(error))
+    }
+
+    fn execute(&self, sql: &str) -> Result<()> {
+        self.checked(self.connection.execute_batch(sql))
+    }
+
+    fn run_batch(
+        &self,
+        text: &str,
+        values: &Bindings,
+        row: usize,
+        mut receiver: Option<&mut dyn Receiver>,
+    ) -> Result<Reply> {
+        let (mut batch, mut reply) = (Batch::new(&self.connection, text), Reply::default());
+        while let Some(mut statement) = self.checked(batch.next())? {
+            self.checked(values.bind_parameters(&mut statement, row))?;
+            let before = self.connection.total_changes();
+            match receiver.take_if(|_| statement.column_count() > 0) {
+                Some(receiver) => self.read(&mut statement, receiver)?,
+                None => self.checked(write::finish(&mut statement))?,
+            }
+            if !statement.readonly() {
+                // A statement that changes no rows, such as CREATE, leaves the count of the one before it.
+                let changed = self.connection.total_changes() != before;
+                reply.affected = Some(if changed { self.connection.changes() } else { 0 });
+            }
+        }
+        Ok(reply)
+    }
+}
+
+/// A statement's text with SQLite's markers.
+fn render(sql: &Sql) -> String {
+    let text = sql.render(|position| format!("?{}", position + 1));
+    let mut words = text.split(|c: char| c.is_whitespace() || c == ';').filter(|word| !word.is_empty());
+    let begins = words.next().is_some_and(|word| word.eq_ignore_ascii_case("begin"))
+        && words.all(|word| word.eq_ignore_ascii_case("transaction"));
+    if begins { BEGIN.to_owned() } else { text }
+}
+
+/// A transaction that took the write lock only at its first write could not wait for it, once it had read.
+const BEGIN: &str = "BEGIN IMMEDIATE";
+
+impl Session for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
+    fn describe(&mut self, sql: &Sql, _parameters: &[Parameter], watch: &Watch) -> Result<Vec<Described>> {
+        self.waits.watch(watch);
+        self.checked(catalog::refresh(&self.connection))?;
+        let text = render(sql);
+        let first = Batch::new(&self.connection, &text).find(|statement| Ok(statement.column_count() > 0));
+        Ok(self.checked(first)?.as_ref().map(read::describe).unwrap_or_default())
+    }
+
+    fn run(
+        &mut self,
+        sql: &Sql,
+        parameters: &[Parameter],
+        receiver: Option<&mut dyn Receiver>,
+        watch: &Watch,
+    ) -> Result<Reply> {
+        if parameters.iter().any(|parameter| parameter.is_output) {
+            return Err(Diagnostic::error(codes::SQL, "SQLite has no output parameters")
+                .help("select the value, and take it from a single-row result"));
+        }
+        self.waits.watch(watch);
+        self.checked(catalog::refresh(&self.connection))?;
+        let values = Bindings::new(parameters.iter().map(|parameter| &parameter.value))?;
+        let (text, written) = (render(sql), self.log_writes(&values, 1)?);
+        self.keeping_digits(&written, &values, 0, || self.run_batch(&text, &values, 0, receiver))
+    }
+
+    fn run_each(&mut self, sql: &Sql, parameters: &Rows, watch: &Watch) -> Result<(), Refusal> {
+        self.waits.watch(watch);
+        self.repeat(&render(sql), parameters)
+    }
+
+    fn table(&mut self, name: &TableName, watch: &Watch) -> Result<Option<Table>> {
+        self.waits.watch(watch);
+        self.checked(catalog::table(&self.connection, name))
+    }
+
+    fn load(
+        &mut self,
+        load: &Load,
+        rows: &mut dyn Iterator<Item = Result<Rows>>,
+        watch: &Watch,
+    ) -> Result<(), Refusal> {
+        self.waits.watch(watch);
+        self.insert(load, rows)
+    }
+
+    fn transact(&mut self, step: Step, watch: &Watch) -> Result<()> {
+        self.waits.watch(watch);
+        match step {
+            Step::Begin(_) => self.execute(BEGIN),
+            Step::Commit => self.execute("COMMIT"),
+            Step::Rollback if self.connection.is_autocommit() => Ok(()),
+            Step::Rollback => self.execute("ROLLBACK"),
+            Step::Save(number) => self.execute(&format!("SAVEPOINT rowmill_{number}")),
+            Step::Undo(number) => self.execute(&format!("ROLLBACK TO rowmill_{number}; RELEASE rowmill_{number}")),
+            Step::Keep(number) => self.execute(&format!("RELEASE rowmill_{number}")),
+        }
+    }
+
+    fn in_transaction(&mut self, _watch: &Watch) -> Result<bool> {
+        Ok(!self.connection.is_autocommit())
+    }
+}
