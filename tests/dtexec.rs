@@ -85,6 +85,7 @@ fn paths_reach_variables_parameters_connections_and_tasks() {
     assert_eq!(set(r"\Package.Variables[User::Text].Value;a;b"), "1,a;b|monday|1");
     assert_eq!(set(r"\package.variables[text].Properties[Value];b"), "1,b|monday|1");
     assert_eq!(set(r"\Package.Variables[$Package::Day].Value;friday"), "1,saved|friday|1");
+    assert_eq!(set(r"\Package.Variables[$Package::Day];today"), "1,saved|today|1");
     assert_eq!(set("$Package::Day;sunday"), "1,saved|sunday|1");
     assert_eq!(set(r"\Package\Outer.Variables[User::Count].Value;7"), "1,saved|monday|7");
     assert_eq!(set(r"\Package.Connections[In].Properties[ConnectionString];other.csv"), "2,saved|monday|1");
@@ -102,6 +103,14 @@ fn a_path_reaches_into_a_handler() {
     let folder = Folder::with(&[("p.yaml", package)]);
     folder.ends(1, &["/F", "p.yaml"]);
     folder.ends(0, &["/F", "p.yaml", "/SET", r"\Package.EventHandlers[OnPreExecute]\Inner.Disable;true"]);
+}
+
+#[test]
+fn a_name_may_hold_a_semicolon_or_a_backslash() {
+    for name in ["a;b", r"a\b"] {
+        let folder = Folder::with(&[("p.yaml", &ECHO.replace("Load v1.2", name))]);
+        assert_eq!(folder.echoes(&["/F", "p.yaml", "/SET", &format!(r#""\Package\Outer\{name}.Disable";1"#)]), "");
+    }
 }
 
 #[test]
@@ -173,6 +182,49 @@ fn exit_codes_are_those_of_dtexec() {
     assert_eq!(folder.echoes(&["/F", "echo.yaml", "/VALIDATE"]), "");
 }
 
+#[cfg(unix)]
+#[test]
+fn a_cancelled_run_exits_with_3_and_logs_that() {
+    // The program sends Ctrl-C to the run that started it.
+    let package = "rowmill: 1\nlogs: { Main: { text: p.log } }\n\
+                   tasks: [run: { program: sh, arguments: [-c, 'kill -INT $PPID; sleep 30'] }]";
+    let folder = Folder::with(&[("p.yaml", package)]);
+    folder.ends(3, &["/F", "p.yaml"]);
+    assert_eq!(folder.log("p.log").pop().map(|last| format!("{} {}", last[0], last[8])).unwrap(), "PackageEnd 3");
+}
+
+#[test]
+fn reporting_chooses_among_errors_warnings_and_the_summary() {
+    let package = "rowmill: 1\ntasks:\n- { for_each: { files: '*.zip', as: f }, tasks: [create_folder: x] }\n\
+                   - flow: [read_csv: { path: gone.csv, columns: [a] }]";
+    let folder = Folder::with(&[("p.yaml", package)]);
+    let levels = [("N", ""), ("E", "E"), ("w", "W"), ("P", "P"), ("EI", "EP"), ("C", ""), ("V", "EWP")];
+    let given = levels.map(|(level, shown)| (vec!["/REP", level], shown));
+    for (words, shown) in given.into_iter().chain([(Vec::new(), "EWP")]) {
+        let ended = folder.ends(1, &[&["/F", "p.yaml"], &words[..]].concat());
+        let found = [ended.stderr.contains("error["), ended.stderr.contains("warning["), !ended.stdout.is_empty()];
+        assert_eq!(found, ['E', 'W', 'P'].map(|letter| shown.contains(letter)), "{words:?}: {ended:?}");
+    }
+    assert!(folder.ends(4, &["/F", "gone.dtsx", "/REP", "N"]).stderr.contains("gone.dtsx"));
+}
+
+#[test]
+fn options_that_mean_nothing_here_are_accepted_and_a_stray_one_is_not() {
+    let folder = Folder::with(&[]);
+    let words =
+        ["/F", "echo.yaml", "/CONS", "NM;I", "Load", "/SU", "/DUMP", "0xC020801C", "/DUMPO", "/X86", "/CA", "x"];
+    assert_eq!(folder.echoes(&words), "1,saved|monday|1");
+    assert!(folder.ends(6, &["/F", "echo.yaml", "/X"]).stderr.contains("/Help lists them"));
+    assert!(folder.ends(6, &["/F", "echo.yaml", "/VALDATE"]).stderr.contains("did you mean `/VALIDATE`"));
+}
+
+#[test]
+fn max_concurrent_keeps_tasks_apart() {
+    let task = "- { after: [], run: { program: sh, arguments: [-c, 'mkdir turn && sleep 0.1 && rmdir turn'] } }\n";
+    let folder = Folder::with(&[("p.yaml", &format!("rowmill: 1\ntasks:\n{task}{task}{task}"))]);
+    folder.ends(0, &["/F", "p.yaml", "/M", "1"]);
+}
+
 #[test]
 fn no_mistake_shows_a_password() {
     for words in [&["/DE", "two", "hunter2"][..], &["/Phunter2"], &["/SET", "hunter2"], &["/CONN", "No;Pwd=hunter2"]] {
@@ -234,6 +286,29 @@ fn a_text_log_follows_modes_and_filters() {
 }
 
 #[test]
+fn a_provider_is_pointed_elsewhere_by_a_path_or_an_expression() {
+    let other = r#"<ConnectionManager ObjectName="Other" CreationName="FILE">
+        <ObjectData><ConnectionManager ConnectionString="other.log"/></ObjectData></ConnectionManager></ConnectionManagers>"#;
+    let package = LOGGED.replace("</ConnectionManagers>", other);
+    let computed =
+        r#"ConfigString="Log"><PropertyExpression Name="ConfigString">"Other"</PropertyExpression></LogProvider>"#;
+    let folder =
+        Folder::with(&[("p.dtsx", &package), ("q.dtsx", &package.replace(r#"ConfigString="Log"/>"#, computed))]);
+    folder.ends(0, &["/F", "p.dtsx", "/SET", r"\Package.LogProviders[Text].Properties[ConfigString];Other"]);
+    folder.ends(0, &["/F", "q.dtsx"]);
+    assert_eq!((folder.events("other.log").matches("PackageEnd").count(), folder.text("p.log").len()), (2, 0));
+    folder.ends(6, &["/F", "p.dtsx", "/SET", r"\Package.LogProviders[Gone].ConfigString;Other"]);
+}
+
+#[test]
+fn providers_of_windows_are_named_in_a_warning() {
+    for (class, name) in [("EventLog", "Windows Event Log"), ("SQLProfiler", "SQL Server Profiler")] {
+        let ended = Folder::with(&[]).ends(0, &["/F", "echo.yaml", "/L", &format!("DTS.LogProvider{class};x")]);
+        assert!(ended.stderr.contains(&format!("logging to {name} is not supported")), "{ended:?}");
+    }
+}
+
+#[test]
 fn a_run_is_refused_on_a_warning_or_another_version() {
     let folder = Folder::with(&[("p.dtsx", LOGGED)]);
     folder.ends(1, &["/F", "p.dtsx", "/VA", "/W"]);
@@ -288,6 +363,42 @@ fn a_verbose_log_has_the_events_of_data_flows() {
     let log = folder.log("echo.log");
     let sent = log.iter().find(|entry| entry[0] == "User:OnPipelineRowsSent").expect("rows were sent");
     assert_eq!((sent[10].split(" : ").count(), sent[10].rsplit(" : ").next()), (9, Some("1")));
+    let of_flow = |event: &str| log.iter().filter(|entry| entry[0] == event && entry[3] == "Load v1.2").count();
+    // The flow has one tree, of three components with two inputs.
+    for (event, entries) in [
+        ("User:PipelineInitialization", 4),
+        ("User:PipelineExecutionTrees", 1),
+        ("User:PipelineExecutionPlan", 3),
+        ("User:BufferSizeTuning", 1),
+        ("User:PipelineComponentTime", 15),
+        ("User:OnPipelineRowsSent", 2),
+        ("User:OnPipelinePrePrimeOutput", 1),
+        ("User:OnPipelinePostPrimeOutput", 1),
+        ("User:OnPipelinePreEndOfRowset", 2),
+        ("User:OnPipelinePostEndOfRowset", 2),
+        ("OnExecStatusChanged", 2),
+    ] {
+        assert_eq!(of_flow(event), entries, "{event}");
+    }
+    for event in ["Information", "PreValidate", "PostValidate", "PreExecute", "PostExecute", "Progress", "QueryCancel"]
+    {
+        assert_eq!(of_flow(&format!("On{event}")), 1, "{event}");
+    }
+}
+
+#[test]
+fn a_log_has_warnings_failed_tasks_and_changed_variables() {
+    let package = "rowmill: 1\nlogs: { Main: { text: p.log } }\n\
+                   logging: { events: [warning, task_failed, variable_changed] }\n\
+                   variables: { n: { value: 1, raise_changed: true } }\ntasks:\n\
+                   - { name: Tidy, ftp: { operation: delete_local, local: gone, stop_on_failure: false } }\n\
+                   - { name: Bad, set: { n: '0' } }\n- { name: Worse, set: { n: 1 / @n } }";
+    let folder = Folder::with(&[("p.yaml", package)]);
+    folder.ends(1, &["/F", "p.yaml"]);
+    assert_eq!(
+        folder.events("p.log"),
+        "PackageStart p, OnWarning Tidy, OnWarning p, OnVariableValueChanged p, OnTaskFailed Worse, PackageEnd p"
+    );
 }
 
 #[test]

@@ -292,11 +292,10 @@ fn a_package_with_other_tasks_is_refused() {
 
 #[test]
 fn a_total_counts_the_task_that_is_done_late() {
-    let show = "flow: [read_csv: { path: seed.csv, columns: { id: int32 } }, derive: { n: '@n' }, write_csv: n.csv]";
     let (late, early) = ("name: late, set: { n: '@n + 1' }", "name: early, after: [], set: { n: '@n + 10' }");
     let early = format!("{}, after: {{ task: first }}", early.replace(" after: [],", ""));
     let first = format!("name: first, after: [], {}", appending("seed.csv", "all.csv"));
-    let site = stopped("", &[GATE, late, &first, &early, &format!("after: [late, early], {show}")]);
+    let site = stopped("", &[GATE, late, &first, &early, &format!("after: [late, early], {SHOW}")]);
     let ended = rowmill(site.path(), &RESUME);
     assert!(ended.stderr.contains("going on from a run"), "{ended:?}");
     assert_eq!(site.read("n.csv"), "id,n\n0,11\n");
@@ -316,4 +315,38 @@ fn a_run_with_another_environment_file_is_not_resumed() {
     let site = Site::failed(LOAD, &RUN[..2]);
     site.write("other.yaml", "paths: { 'D:\\ETL': in }\n");
     site.refuses(&["run", "p.yaml", "--resume", "--env", "other.yaml"], "other arguments");
+}
+
+/// Writes the variable `n` to `n.csv`.
+const SHOW: &str =
+    "flow: [read_csv: { path: seed.csv, columns: { id: int32 } }, derive: { n: '@n' }, write_csv: n.csv]";
+
+#[test]
+fn what_a_handler_set_is_restored_unless_the_variable_was_its_own() {
+    let handler = "{ variables: { own: 0 }, tasks: [set: { own: '7' }, set: { n: '@own' }] }";
+    let first = format!("{}, handlers: {{ post_execute: {handler} }}", appending("seed.csv", "all.csv"));
+    let site = stopped("", &[&first, GATE, SHOW]);
+    let ended = rowmill(site.path(), &RESUME);
+    assert_eq!([site.read("all.csv"), site.read("n.csv")], ["id\n0\n", "id,n\n0,7\n"], "{ended:?}");
+}
+
+#[test]
+fn a_name_with_a_backslash_is_not_taken_for_a_task_in_a_container() {
+    let inside = format!("name: a, tasks: [{{ name: b, {} }}]", appending("seed.csv", "first.csv"));
+    let site = stopped("", &[&inside, &format!("name: 'a\\b', {}", appending("ok.csv", "all.csv"))]);
+    let ended = rowmill(site.path(), &RESUME);
+    assert_eq!([site.read("first.csv"), site.read("all.csv")], ["id\n0\n", "id\n9\n"], "{ended:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_variable_survives_a_kill_right_after_its_task() {
+    let count = "flow: [read_csv: { path: in/000.csv, columns: { id: int32 } }, count: n]";
+    let dies = "run: { program: sh, arguments: [-c, '[ -e ok.csv ] || kill -9 $PPID'] }";
+    let site = Site::new(&format!("rowmill: 1\nvariables: {{ n: 0 }}\ntasks:\n- {count}\n- {dies}\n- {SHOW}"), 1);
+    assert_eq!(start(site.path(), &RUN).wait().expect("it can be waited for").code(), None);
+    site.write("ok.csv", "");
+    site.write("in/000.csv", "id\n");
+    let ended = rowmill(site.path(), &RESUME);
+    assert_eq!(site.read("n.csv"), "id,n\n0,2\n", "{ended:?}");
 }

@@ -217,3 +217,59 @@ tasks:
     assert!(ended.code == 1 && ended.stderr.contains("99999 / bad key ***"), "{ended:?}");
     assert!(!ended.stdout.contains("hunter2") && !ended.stderr.contains("hunter2") && ended.stderr.len() < 4000);
 }
+
+/// Runs a .dtsx of one task, whose variables `From` and `To` are given.
+fn run_dtsx(folder: &TempDir, class: &str, settings: &str, [from, to]: [&str; 2], more: &[&str]) -> Ended {
+    let variable =
+        |name, text| format!("<Variable ObjectName='{name}'><VariableValue>{text}</VariableValue></Variable>");
+    let (package, variables) = (TempDir::new().unwrap(), variable("From", from) + &variable("To", to));
+    let text = format!(
+        "<Executable><Variables>{variables}</Variables><Executables><Executable ObjectName='T' \
+         CreationName='Microsoft.{class}'><ObjectData>{settings}</ObjectData></Executable></Executables></Executable>"
+    );
+    let file = package.path().join("p.dtsx");
+    fs::write(&file, text).unwrap();
+    rowmill(folder.path(), &[&["run", file.to_str().unwrap()], more].concat())
+}
+
+#[test]
+fn a_dtsx_gives_each_operation_by_name_and_a_property_by_number() {
+    let operations = [
+        ("CopyFile", ["a", "b"], "a=a b=a d/ d/c=d/c"),
+        ("MoveFile", ["a", "d"], "d/ d/a=a d/c=d/c"),
+        ("DeleteFile", ["a", ""], "d/ d/c=d/c"),
+        ("RenameFile", ["a", "d/b"], "d/ d/b=a d/c=d/c"),
+        ("SetAttributes", ["a", ""], "a=a d/ d/c=d/c"),
+        ("CreateDirectory", ["e", ""], "a=a d/ d/c=d/c e/"),
+        ("CopyDirectory", ["d", "e"], "a=a d/ d/c=d/c e/ e/c=d/c"),
+        ("MoveDirectory", ["d", "e"], "a=a e/ e/c=d/c"),
+        ("DeleteDirectory", ["d", ""], "a=a"),
+        ("DeleteDirectoryContent", ["d", ""], "a=a d/"),
+    ];
+    let paths = "TaskSourcePath='User::From' TaskIsSourceVariable='True' TaskDestinationPath='User::To' \
+                 TaskIsDestinationVariable='True' TaskFileAttributes='ReadOnly'";
+    for (number, (name, ends, left)) in operations.into_iter().enumerate() {
+        let (saved, set) = (format!("TaskOperationType='{name}'"), format!(r"\Package\T.Operation={number}"));
+        for (saved, more) in [(saved.as_str(), &[][..]), ("", &["--set", &set])] {
+            let folder = folder(&["a", "d/c"]);
+            let ended = run_dtsx(&folder, "FileSystemTask", &format!("<FileSystemData {paths} {saved}/>"), ends, more);
+            assert_eq!((ended.code, listing(&folder).join(" ").as_str()), (0, left), "{name}: {ended:?}");
+            let is_locked = folder.path().join("a").metadata().is_ok_and(|facts| facts.permissions().readonly());
+            assert_eq!(is_locked, name == "SetAttributes");
+        }
+    }
+}
+
+#[test]
+fn a_program_that_is_not_to_be_ended_outlives_its_time_out_and_the_run() {
+    let folder = folder(&[]);
+    let script = "for n in $(seq 2000); do [ -e go ] || sleep 0.01; done; echo late >&amp;2; mv go went";
+    let settings = format!(
+        r#"<ExecuteProcessData Executable="sh" Arguments='-c "{script}"' TimeOut="1" TerminateAfterTimeout="False"
+        RequireFullFileName="False"/>"#
+    );
+    let ended = run_dtsx(&folder, "ExecuteProcess", &settings, ["", ""], &[]);
+    assert!(ended.code == 1 && ended.stderr.contains("is left running"), "{ended:?}");
+    fs::write(folder.path().join("go"), "").unwrap();
+    eventually(|| folder.path().join("went").exists().then_some(()));
+}

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, MultiProgress, ProgressBar, ProgressStyle};
 use parking_lot::Mutex;
-use rowmill::{Event, Observer, Summary};
+use rowmill::{Diagnostic, Event, Observer, Summary};
 use rowmill_flow::{ComponentReport, Meter};
 
 use super::{Exit, Format, complain, json, printable, say, summary};
@@ -15,9 +15,30 @@ use super::{Exit, Format, complain, json, printable, say, summary};
 const FRAME: Duration = Duration::from_millis(100);
 const STEPS: u64 = 1000;
 
+/// What is shown of a run.
+#[derive(Clone, Copy)]
+pub struct Reporting {
+    pub errors: bool,
+    pub warnings: bool,
+    /// Live progress, and the summary.
+    pub progress: bool,
+}
+
+impl Default for Reporting {
+    fn default() -> Self {
+        Self { errors: true, warnings: true, progress: true }
+    }
+}
+
+impl Reporting {
+    pub fn shows(self, problem: &Diagnostic) -> bool {
+        if problem.is_error() { self.errors } else { self.warnings }
+    }
+}
+
 pub struct Console {
     format: Format,
-    quiet: bool,
+    reporting: Reporting,
     /// Present if progress is shown.
     bars: Option<MultiProgress>,
     running: Mutex<Vec<RunningFlow>>,
@@ -30,16 +51,16 @@ struct RunningFlow {
 }
 
 impl Console {
-    pub fn new(format: Format, quiet: bool) -> Self {
-        let live = format == Format::Text && !quiet && std::io::stderr().is_terminal();
-        Self { format, quiet, bars: live.then(MultiProgress::new), running: Mutex::default() }
+    pub fn new(format: Format, reporting: Reporting) -> Self {
+        let live = format == Format::Text && reporting.progress && std::io::stderr().is_terminal();
+        Self { format, reporting, bars: live.then(MultiProgress::new), running: Mutex::default() }
     }
 
     /// Prints the summary of a run.
     pub fn ended(&self, summary: &Summary) {
         match self.format {
             Format::Json => say(json::summary(summary)),
-            Format::Text if !self.quiet => say(summary::render(summary)),
+            Format::Text if self.reporting.progress => say(summary::render(summary)),
             Format::Text => {}
         }
     }
@@ -48,7 +69,7 @@ impl Console {
     pub fn never_ran(&self, exit: Exit) {
         match self.format {
             Format::Json => say(json::no_run(exit == Exit::Success)),
-            Format::Text if !self.quiet && exit == Exit::Success => say("The package is valid."),
+            Format::Text if self.reporting.progress && exit == Exit::Success => say("The package is valid."),
             Format::Text => {}
         }
     }
@@ -98,6 +119,7 @@ impl Observer for Console {
             say(json::event(event));
         }
         match (event, &self.bars) {
+            (Event::Problem(problem), _) if !self.reporting.shows(problem) => {}
             (Event::Problem(problem), Some(bars)) => bars.suspend(|| complain(problem)),
             (Event::Problem(problem), None) => complain(problem),
             (Event::FlowStarted(task, meter), Some(_)) => {

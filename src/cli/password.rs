@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use rowmill::{Concealed, Diagnostic, FileLoader};
+use rowmill_types::CodePage;
 
 #[derive(clap::Args)]
 #[group(multiple = false)]
@@ -19,10 +20,7 @@ impl Password {
     /// A loader that has the password, if one is given.
     pub fn loader(&self) -> Result<FileLoader, Diagnostic> {
         let password = match (&self.password_file, &self.password_env) {
-            (Some(file), _) => {
-                let text = std::fs::read_to_string(file).map_err(|error| Diagnostic::io("read", file, &error))?;
-                Some(text.trim_start_matches('\u{feff}').lines().next().unwrap_or_default().to_owned())
-            }
+            (Some(file), _) => Some(CodePage::UTF_8.read_file(file)?.lines().next().unwrap_or_default().to_owned()),
             (None, Some(name)) => Some(std::env::var(name).map_err(|_| {
                 Diagnostic::error("no-password", format!("the environment variable {name} holds no password"))
             })?),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rowmill::{Diagnostic, Event, Observer, Options, Outcome, Package};
 
-use super::console::Console;
+use super::console::{Console, Reporting};
 use super::setup::Setup;
 use super::{Exit, Format, signals};
 
@@ -51,7 +51,8 @@ pub struct Arguments {
 }
 
 pub fn main(arguments: Arguments) -> Exit {
-    let console = Arc::new(Console::new(arguments.log_format, arguments.quiet));
+    let reporting = Reporting { progress: !arguments.quiet, ..Reporting::default() };
+    let console = Arc::new(Console::new(arguments.log_format, reporting));
     let report = |problem: &Diagnostic| console.event(Event::Problem(problem));
     let (package, mut options) = match arguments.setup.load(report) {
         Ok(loaded) => loaded,

@@ -70,6 +70,52 @@ fn ftps_checks_the_certificate() {
 }
 
 #[test]
+fn ftps_from_the_first_byte() {
+    every_operation("ftps-implicit", "ftps", "ca_file=ca.pem&tls=implicit");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_killed_upload_leaves_the_old_file_and_the_next_clears_up() {
+    for (kind, options) in [("ftp", ""), ("sftp", "known_hosts=known_hosts")] {
+        let site = Site::start(kind);
+        let (package, url) =
+            (operations(&["send, local: a.csv, remote: /, overwrite: true"]), site.url(kind, LOGIN, options));
+        site.write("remote/a.csv", "old");
+        site.write("p.yaml", &package);
+        // The upload cannot end while this pipe is open.
+        assert!(std::process::Command::new("mkfifo").arg(site.path("a.csv")).status().unwrap().success());
+        let pipe = std::fs::File::options().read(true).write(true).open(site.path("a.csv")).unwrap();
+        let mut child =
+            support::start(site.folder.path(), &["run", "p.yaml", "--connection", &format!("server={url}")]);
+        let started = Instant::now();
+        while site.list("remote").len() < 2 && started.elapsed() < Duration::from_secs(30) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        child.kill().and_then(|()| child.wait()).unwrap();
+        drop(pipe);
+        assert_eq!(site.list("remote"), [".a.csv.part", "a.csv"]);
+        assert_eq!(site.read("remote/a.csv"), "old");
+
+        std::fs::remove_file(site.path("a.csv")).unwrap();
+        site.write("a.csv", "new");
+        succeeds(site.run(&package, &url));
+        assert_eq!((site.list("remote"), site.read("remote/a.csv")), (vec!["a.csv".to_owned()], "new".to_owned()));
+    }
+}
+
+#[test]
+fn a_server_that_forbids_renaming_needs_a_direct_upload() {
+    let (site, package) = (Site::start("ftp-drop"), operations(&["send, local: a.csv, remote: /, overwrite: true"]));
+    site.write("remote/a.csv", "old");
+    site.write("a.csv", "new");
+    fails(site.run(&package, &site.url("ftp", LOGIN, "")), "`direct=true`");
+    assert_eq!((site.list("remote").len(), site.read("remote/a.csv").as_str()), (1, "old"));
+    succeeds(site.run(&package, &site.url("ftp", LOGIN, "direct=true")));
+    assert_eq!(site.read("remote/a.csv"), "new");
+}
+
+#[test]
 fn sftp_checks_the_host_key() {
     let site = every_operation("sftp", "sftp", "known_hosts=known_hosts");
     let package = operations(&["create_remote_folder, remote: x, overwrite: true"]);

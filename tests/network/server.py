@@ -106,13 +106,16 @@ def serve_ftp(kind: str) -> None:
     from pyftpdlib.handlers import FTPHandler, TLS_FTPHandler
     from pyftpdlib.servers import FTPServer
 
-    handler = TLS_FTPHandler if kind == "ftps" else FTPHandler
+    handler = TLS_FTPHandler if kind.startswith("ftps") else FTPHandler
     handler.authorizer = DummyAuthorizer()
-    handler.authorizer.add_user(USER, PASSWORD, "remote", perm="elradfmw")
+    handler.authorizer.add_user(USER, PASSWORD, "remote", perm="elrdw" if kind == "ftp-drop" else "elradfmw")
     handler.auth_failed_timeout = 0
-    if kind == "ftps":
+    if kind.startswith("ftps"):
         handler.certfile = certify()
         handler.tls_control_required = handler.tls_data_required = True
+    if kind == "ftps-implicit":
+        handler.handle = lambda session: session.secure_connection(session.ssl_context)
+        handler.handle_ssl_established = FTPHandler.handle
     if kind == "ftp-old":
         handler.proto_cmds = {k: v for k, v in handler.proto_cmds.items() if k != "MLSD"}
     if kind == "ftp-faulty":

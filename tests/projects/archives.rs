@@ -87,3 +87,45 @@ fn a_bad_archive_is_refused() {
     folder.write("Huge.ispac", huge);
     folder.expect("run Huge.ispac", 5, &["more than 256 MB"]);
 }
+
+#[test]
+fn an_archive_may_have_ten_thousand_entries() {
+    let (folder, empty) = (Folder::of(&[]), package("", ""));
+    let names: Vec<String> = (0..9_999).map(|number| number.to_string()).collect();
+    let mut entries = vec![MANIFEST, ("A.dtsx", &empty)];
+    entries.extend(names.iter().map(|name| (name.as_str(), "")));
+    folder.write("Most.ispac", zipped(&entries[..10_000]));
+    folder.expect("run Most.ispac", 0, &[]);
+    folder.write("More.ispac", zipped(&entries));
+    folder.expect("run More.ispac", 5, &["more than 10000 entries"]);
+}
+
+#[test]
+fn the_environment_file_is_found_beside_an_archive() {
+    let parameters = format!("<Parameters>{}</Parameters>", parameter("Region", "north"));
+    let folder = Folder::of(&[("etl/rowmill.env.yaml", "parameters: { Region: south }")]);
+    let main = package("", &requires("$Project::Region", "south"));
+    folder.write("etl/Etl.ispac", zipped(&[MANIFEST, ("A.dtsx", &main), ("Project.params", &parameters)]));
+    for line in ["run etl/Etl.ispac", "run etl/Etl.ispac/A.dtsx", "dtexec /PROJ etl/Etl.ispac /PACK A.dtsx"] {
+        folder.expect(line, 0, &[]);
+        folder.expect(&format!("{line} --no-env"), 1, &["division-by-zero"]);
+    }
+    let line = r"dtexec /PROJ etl/Etl.ispac /PACK A.dtsx /SET \Package.Variables[$Project::Region]";
+    folder.expect(&format!("{line};west"), 1, &["division-by-zero"]);
+    folder.expect(&format!("{line};south --no-env"), 0, &[]);
+}
+
+#[test]
+fn a_deployed_package_does_not_use_the_saved_value_of_a_required_parameter() {
+    let declared = r#"<PackageParameters><PackageParameter ObjectName="Day" DataType="8" Required="True">
+        <Property Name="ParameterValue">1</Property></PackageParameter></PackageParameters>"#;
+    let stored = r"packages: { '\SSISDB\Etl': . }";
+    let folder = Folder::of(&[("A.dtsx", &package(declared, &quotes("$Package::Day"))), ("rowmill.env.yaml", stored)]);
+    let deployed = r"dtexec /ISSERVER \SSISDB\Etl\A.dtsx";
+    folder.expect("dtexec /FILE A.dtsx", 0, &[]);
+    folder.expect(deployed, 1, &["$Package::Day has no value"]);
+    folder.expect(&format!("{deployed} /PAR Day(Int32);2"), 0, &[]);
+    folder.write("rowmill.env.yaml", format!("{stored}\nparameters: {{ Day: server }}"));
+    folder.expect(deployed, 1, &["server"]);
+    folder.expect(&format!("{deployed} /PAR Day;2"), 0, &[]);
+}

@@ -28,6 +28,7 @@ fn the_last_in_the_list_wins_even_over_the_command_line() {
     let folder = Folder::of(&[("P.dtsx", &both), ("a.dtsConfig", &file(V, "a")), ("b.dtsConfig", &file(V, "b"))]);
     folder.expect("run P.dtsx", 0, &[]);
     folder.expect(&format!("run P.dtsx --set {V}=given"), 0, &[]);
+    folder.expect("dtexec /F P.dtsx /CONF a.dtsConfig", 0, &[]);
     folder.write("P.dtsx", both.replace(r#"EnableConfig="True""#, ""));
     folder.expect("run P.dtsx", 1, &["division-by-zero"]);
 }
@@ -89,4 +90,46 @@ fn tables_and_the_registry_are_refused() {
         let folder = Folder::of(&[("P.dtsx", &configured(&[(kind, "somewhere")], "saved"))]);
         folder.expect("run P.dtsx", 1, &["configuration `C`", what, "not supported"]);
     }
+}
+
+#[test]
+fn the_command_line_moves_a_configuration() {
+    let folder = Folder::of(&[("P.dtsx", &configured(&[(1, r"D:\a.dtsConfig")], "b")), ("b.dtsConfig", &file(V, "b"))]);
+    folder.expect(r"dtexec /F P.dtsx /SET \Package.Configurations[C].ConfigurationString;b.dtsConfig", 0, &[]);
+    folder.expect(r"dtexec /F P.dtsx /SET \Package.Configurations[D].ConfigurationString;b", 6, &["configuration `D`"]);
+}
+
+#[test]
+fn a_configured_connection_wins_over_that_of_dtexec() {
+    let parts = format!(
+        r#"<ConnectionManagers>{}</ConnectionManagers><Configurations>
+        <Configuration ObjectName="C" ConfigurationType="1" ConfigurationString="a.dtsConfig"/></Configurations>"#,
+        file_connection("Saved.dtsx")
+    );
+    let folder = Folder::of(&[
+        ("P.dtsx", &package(&parts, &calls("<Connection>{C1}</Connection>"))),
+        ("Configured.dtsx", &package("", "")),
+        ("a.dtsConfig", &file(r"\Package.Connections[Child].Properties[ConnectionString]", "Configured.dtsx")),
+    ]);
+    folder.expect("dtexec /F P.dtsx /CONN {C1};Given.dtsx", 0, &[]);
+    folder.expect("run P.dtsx --connection Child=Given.dtsx", 1, &["Given.dtsx"]);
+}
+
+#[test]
+fn a_property_expression_sees_configured_values_before_validation() {
+    let disabled = r#"<Executable ObjectName="Off" CreationName="STOCK:SEQUENCE">
+        <PropertyExpression Name="Disable">@V == "off"</PropertyExpression><Executables>TASK</Executables></Executable>"#;
+    let task = requires("User::V", "on");
+    let saved = configured(&[(1, "a.dtsConfig")], "on").replace(&task, &disabled.replace("TASK", &task));
+    let folder = Folder::of(&[("P.dtsx", &saved)]);
+    folder.expect("run P.dtsx", 1, &["division-by-zero"]);
+    folder.write("a.dtsConfig", file(V, "off"));
+    folder.expect("run P.dtsx", 0, &[]);
+}
+
+#[test]
+fn those_that_failed_are_named_in_a_system_variable() {
+    let saved = configured(&[(1, "a.dtsConfig"), (1, "absent.dtsConfig"), (2, "ETL_UNSET")], "");
+    let saved = saved.replace(&requires("User::V", ""), &requires("System::FailedConfigurations", "C;C"));
+    Folder::of(&[("P.dtsx", &saved), ("a.dtsConfig", &file(V, "a"))]).expect("run P.dtsx", 0, &[]);
 }

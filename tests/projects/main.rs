@@ -1,6 +1,7 @@
 //! Projects, configurations and protected packages, through the real binary.
 
 mod archives;
+mod checkpoints;
 mod children;
 mod configurations;
 mod protection;

@@ -37,6 +37,10 @@ fn a_value_needs_the_right_password() {
     let locked = with_key(&encrypted("tripledes-cbc", PACKAGE_VALUE), &requires("$Package::Key", "hunter2"));
     let folder = Folder::of(&[("P.dtsx", &locked), PASSWORD]);
     folder.expect("run P.dtsx --password-file password", 0, &[]);
+    folder.write("utf-16", "\u{feff}sésame\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    folder.expect("run P.dtsx --password-file utf-16", 0, &[]);
+    folder.write("latin-1", b"s\xe9same");
+    folder.expect("run P.dtsx --password-file latin-1", 2, &["save it as UTF-8"]);
     folder.expect_with(("KEY", "sésame"), "run P.dtsx --password-env KEY", 0, &[]);
     folder.expect_with(("KEY", "sesame"), "run P.dtsx --password-env KEY", 5, &["the password is wrong"]);
     folder.expect("dtexec /FILE P.dtsx /DECRYPT sésame", 0, &[]);
@@ -103,4 +107,21 @@ fn a_value_that_cannot_be_opened_is_named_as_one_to_supply() {
         <ConnectionManager><Password Name="Password" Sensitive="1" Encrypted="1">AQAA</Password></ConnectionManager>
         </ObjectData></ConnectionManager></ConnectionManagers>"#;
     Folder::of(&[("P.dtsx", &package(connection, ""))]).expect("check P.dtsx", 0, &["the Password of `Sales`"]);
+}
+
+#[test]
+fn levels_without_a_password_run_and_a_whole_package_under_a_user_key_is_refused() {
+    for level in [0, 1, 5] {
+        let saved = with_key("", &requires("$Package::Key", "given"));
+        let saved = saved.replacen("EnableConfig", &format!(r#"ProtectionLevel="{level}" EnableConfig"#), 1);
+        let folder = Folder::of(&[("P.dtsx", &saved)]);
+        folder.expect("run P.dtsx", 1, &["$Package::Key has no value"]);
+        folder.expect("run P.dtsx --param Key=given", 0, &[]);
+    }
+    let folder = Folder::of(&[
+        ("User.dtsx", r#"<Executable ProtectionLevel="4" Encrypted="1">AQAA</Executable>"#),
+        ("Aes.dtsx", &encrypted("aes256-cbc", WHOLE)),
+    ]);
+    folder.expect("run User.dtsx", 5, &["wholly encrypted with a Windows user's key"]);
+    folder.expect("run Aes.dtsx", 5, &["wholly encrypted with SQL Server 2022's cipher"]);
 }

@@ -126,3 +126,14 @@ fn over_limit(path: &Path, excess: String) -> Diagnostic {
         .at(Place::file(path.display()))
         .help("check that this is a project; if it is, split it into smaller ones")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::read_at_most;
+
+    #[test]
+    fn a_size_that_is_understated_does_not_lift_the_limit() {
+        assert_eq!(read_at_most(std::io::repeat(0), 1, 8).unwrap(), None);
+        assert_eq!(read_at_most(&[7; 8][..], 1, 8).unwrap(), Some(vec![7; 8]));
+    }
+}

@@ -1,6 +1,6 @@
 //! Reads variables, parameters, and the system variables that are saved with a package.
 
-use rowmill_model::{Value, Variable};
+use rowmill_model::{Name, Value, Variable};
 use rowmill_types::{Cast, Column, Conventions, DataType};
 
 use crate::obstacle::Read;
@@ -46,6 +46,7 @@ pub fn variable(element: Element) -> Read<Variable> {
         }
     };
     let mut variable = Variable::new(element.attribute("Namespace").unwrap_or(Variable::USER), element.name(), value);
+    variable.description = element.setting("Description").unwrap_or_default().to_owned();
     variable.read_only = element.flag("ReadOnly")?;
     variable.raises_event = element.flag("RaiseChangedEvent")?;
     Ok(Variable { id: element.id(), place: Some(element.place()), expression, ..variable })
@@ -71,12 +72,12 @@ pub fn project_parameter(element: Element) -> Read<Variable> {
 }
 
 fn parameter(element: Element, namespace: &str, data_type: DataType, saved: Option<Element>) -> Read<Variable> {
-    let sensitive = element.flag("Sensitive")?;
+    let (sensitive, required) = (element.flag("Sensitive")?, element.flag("Required")?);
     let is_encrypted = saved.is_some_and(|saved| saved.descendants().any(Element::is_encrypted));
     // A sensitive value is wrapped in a second element.
     let saved = saved.and_then(|saved| saved.descendants().last());
     let text = saved.map_or("", Element::text);
-    let value = if is_encrypted || (text.is_empty() && (sensitive || element.flag("Required")?)) {
+    let value = if is_encrypted || (text.is_empty() && (sensitive || required)) {
         Value::Missing(data_type)
     } else {
         match scalar(data_type, text, element.name()) {
@@ -87,12 +88,12 @@ fn parameter(element: Element, namespace: &str, data_type: DataType, saved: Opti
         }
     };
     let parameter = Variable::new(namespace, element.name(), value);
-    Ok(Variable { id: element.id(), place: Some(element.place()), sensitive, ..parameter })
+    Ok(Variable { id: element.id(), place: Some(element.place()), required, sensitive, ..parameter })
 }
 
 /// The system variables that the attributes of `package` give.
 pub fn facts(package: Element) -> Vec<Variable> {
-    const FACTS: [(&str, DataType, &str); 8] = [
+    const FACTS: [(&str, DataType, &str); 9] = [
         ("VersionGUID", DataType::STRING, ""),
         ("VersionMajor", DataType::I4, "1"),
         ("VersionMinor", DataType::I4, "0"),
@@ -101,13 +102,31 @@ pub fn facts(package: Element) -> Vec<Variable> {
         ("CreatorName", DataType::STRING, ""),
         ("CreatorComputerName", DataType::STRING, ""),
         ("CreationDate", DataType::Date, ""),
+        ("LastModifiedProductVersion", DataType::STRING, ""),
     ];
-    // One that cannot be read is left out, so that only an expression that uses it is refused.
-    let fact = |(name, data_type, default)| {
-        let value = scalar(data_type, package.setting(name).unwrap_or(default), name).ok()?;
-        Some(Variable::new(Variable::SYSTEM, name, Value::Scalar(value)))
-    };
-    FACTS.into_iter().filter_map(fact).collect()
+    let saved = |(name, data_type, default)| fact(name, data_type, package.setting(name).unwrap_or(default));
+    FACTS.into_iter().filter_map(saved).collect()
+}
+
+/// Those of a task or a container.
+pub fn executable_facts(executable: Element) -> Vec<Variable> {
+    let class = fact("CreationName", DataType::STRING, executable.setting("CreationName").unwrap_or_default());
+    let option = fact("TaskTransactionOption", DataType::I4, executable.setting("TransactionOption").unwrap_or("1"));
+    class.into_iter().chain(option).collect()
+}
+
+/// One that cannot be read is left out, and so has the runtime's default.
+fn fact(name: &str, data_type: DataType, text: &str) -> Option<Variable> {
+    Some(Variable::new(Variable::SYSTEM, name, Value::Scalar(scalar(data_type, text, name).ok()?)))
+}
+
+/// The ExecValueVariable of a task, which is given by its name or by its GUID.
+pub fn execution_value_target(task: Element) -> Option<Name> {
+    let given = task.setting("ExecValueVariable").filter(|given| !["", "<none>"].contains(given))?;
+    let mut visible = [task].into_iter().chain(task.ancestors()).flat_map(|owner| owner.list("Variables", "Variable"));
+    let by_id = visible.find(|saved| saved.id().is_some_and(|id| id.eq_ignore_ascii_case(given)));
+    let name = |saved: Element| format!("{}::{}", saved.attribute("Namespace").unwrap_or(Variable::USER), saved.name());
+    Some(task.reference(&by_id.map_or_else(|| given.to_owned(), name)))
 }
 
 /// The type that has `code` in one of the numberings of [`TYPES`]. With no code, it is String.

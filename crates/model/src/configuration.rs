@@ -2,6 +2,8 @@
 
 use rowmill_diagnostic::Place;
 
+use crate::{Properties, PropertyError, PropertyValue};
+
 /// One entry in a package's list of configurations.
 #[derive(Debug, Clone)]
 pub struct Configuration {
@@ -15,6 +17,16 @@ pub struct Configuration {
     pub location: String,
     /// Whether `location` instead names an environment variable that holds the location.
     pub indirect: bool,
+}
+
+impl Properties for Configuration {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        match name.to_ascii_lowercase().as_str() {
+            "configurationstring" => self.location = value.text(),
+            _ => return Err(PropertyError::Unknown),
+        }
+        Ok(())
+    }
 }
 
 /// What holds the values of a configuration.

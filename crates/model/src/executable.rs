@@ -7,8 +7,8 @@ use rowmill_diagnostic::Place;
 use rowmill_types::Locale;
 
 use crate::{
-    Container, DataFlow, ForLoop, Foreach, Outcome, Properties, PropertyError, PropertyExpression, PropertyValue, Task,
-    Unsupported, Variable,
+    Container, DataFlow, ForLoop, Foreach, Name, Outcome, Properties, PropertyError, PropertyExpression, PropertyValue,
+    Task, Unsupported, Variable,
 };
 
 /// A task or a container.
@@ -30,6 +30,10 @@ pub struct Executable {
     pub locale: Option<Locale>,
     /// The variables that it and its children see.
     pub variables: Vec<Variable>,
+    /// The system variables that its format saves with it, such as CreationName.
+    pub facts: Vec<Variable>,
+    /// ExecValueVariable: the variable that gets a task's execution value, such as a program's exit code.
+    pub value_to: Option<Name>,
     /// The properties that are computed when it runs.
     pub expressions: Vec<PropertyExpression>,
     /// What its errors and its failure lead to.
@@ -157,6 +161,8 @@ impl Executable {
             delay_validation: false,
             locale: None,
             variables: Vec::new(),
+            facts: Vec::new(),
+            value_to: None,
             expressions: Vec::new(),
             failure: FailurePolicy::default(),
             handlers: Arc::default(),

@@ -47,13 +47,17 @@ pub struct Logging {
 
 impl Logging {
     /// The events of a data flow that can be logged.
-    pub const PIPELINE_EVENTS: [&str; 6] = [
+    pub const PIPELINE_EVENTS: [&str; 10] = [
         "PipelineInitialization",
         "PipelineExecutionTrees",
         "PipelineExecutionPlan",
         "BufferSizeTuning",
         "OnPipelineRowsSent",
         "PipelineComponentTime",
+        "OnPipelinePrePrimeOutput",
+        "OnPipelinePostPrimeOutput",
+        "OnPipelinePreEndOfRowset",
+        "OnPipelinePostEndOfRowset",
     ];
 
     /// Whether an event passes the filter.

@@ -27,6 +27,8 @@ pub struct Variable {
     pub name: String,
     /// Its GUID in braces, by which some components name it.
     pub id: Option<String>,
+    /// What its author says of it.
+    pub description: String,
     /// Where it is written.
     pub place: Option<Place>,
     /// Its first value, which also gives its type.
@@ -35,6 +37,8 @@ pub struct Variable {
     pub expression: Option<Formula>,
     /// Whether tasks may not change it.
     pub read_only: bool,
+    /// Whether it is a parameter whose saved value does not count once its project is deployed.
+    pub required: bool,
     /// Whether its value is a secret.
     pub sensitive: bool,
     /// Whether a change to it raises OnVariableValueChanged.
@@ -57,10 +61,12 @@ impl Variable {
             namespace: namespace.to_owned(),
             name: name.into(),
             id: None,
+            description: String::new(),
             place: None,
             value,
             expression: None,
             read_only: [Self::SYSTEM, Self::PACKAGE, Self::PROJECT].contains(&namespace),
+            required: false,
             sensitive: false,
             raises_event: false,
         }

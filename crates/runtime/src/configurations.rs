@@ -1,7 +1,7 @@
 //! Applies package configurations.
 //!
-//! SSIS applies a package's own configurations once more after the command line, so they win over it. Since nothing
-//! here can move a configuration, that last pass is the only one that is needed.
+//! SSIS applies a package's own configurations once more after the command line, so they win over it. Only that last
+//! pass is made here, so a configuration that the command line moves is not also read from its saved place.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,9 +13,9 @@ use rowmill_model::{
 };
 use rowmill_types::Printer;
 
-use crate::Overrides;
 use crate::context::Context;
 use crate::run::Run;
+use crate::{Overrides, assumptions, system};
 
 /// The faults of a configuration file that SSIS only warns of.
 const UNREADABLE: [&str; 4] = ["not-found", "io", "malformed-xml", "bad-configuration"];
@@ -61,14 +61,17 @@ pub fn enter(
         // Parent variables come last. The rest keep the order of the list.
         configurations.sort_by_key(|configuration| matches!(configuration.source, ConfigurationSource::Parent(_)));
         let saved = Context::of_package(package.clone(), run, caller, lenient);
+        let mut failed = Vec::new();
         for configuration in &configurations {
             let found = fetch(configuration, &saved, caller)
                 .map_or_else(|problem| vec![problem], |values| apply_configuration(&mut package, values));
+            failed.extend((!found.is_empty()).then_some(configuration.name.as_str()));
             problems.extend(found.into_iter().map(|mut problem| {
                 problem.message = format!("configuration `{}`: {}", configuration.name, problem.message);
                 problem.at(configuration.place.clone())
             }));
         }
+        package.facts.push(system::text("FailedConfigurations", &failed.join(assumptions::NAME_SEPARATOR)));
     }
     package.secrets.iter().for_each(|secret| run.secrets.add(&secret.0));
     let is_limit = |own: &&PropertyExpression| own.property.eq_ignore_ascii_case("MaxConcurrentExecutables");

@@ -14,6 +14,7 @@ use rowmill_host::Access;
 use rowmill_model::{
     EventHandler, Executable, FailurePolicy, Package, Properties, PropertyExpression, PropertyValue, Variable,
 };
+use rowmill_types::Column;
 
 use crate::checkpoint::{Deeds, PASS, Standing};
 use crate::package::Instance;
@@ -59,7 +60,9 @@ pub struct Frame {
     pub deeds: Option<Arc<Mutex<Deeds>>>,
     /// Whether it is, or is inside, a task whose standing is provisional.
     pub is_provisional: bool,
-    /// The warnings of a data flow's components. Their handlers run when it has ended, and not on its workers.
+    /// What the task has given as its execution value.
+    pub execution_value: Arc<Mutex<Option<Column>>>,
+    /// The warnings of a task. Their handlers run when it has ended, and not on a data flow's workers.
     pub warnings: Arc<Mutex<Vec<Diagnostic>>>,
     /// During validation, the files that the task has asked for.
     pub accesses: Option<Arc<Mutex<Accesses>>>,
@@ -110,6 +113,7 @@ impl Context {
             logging: Arc::default(),
             deeds: None,
             is_provisional: caller.is_some_and(|caller| caller.is_provisional),
+            execution_value: Arc::default(),
             warnings: Arc::default(),
             accesses: None,
             lenient,
@@ -133,7 +137,9 @@ impl Context {
         let mut frame = self.inner(role).holding(executable, Vec::new());
         frame.names.push(executable.name.clone());
         frame.is_provisional |= standing == Standing::Provisional;
-        frame.key = frame.key.filter(|_| standing != Standing::Alert).map(|key| format!("{key}\\{}", executable.name));
+        // A backslash in a name is doubled, or the task could be taken for one inside a container.
+        let extended = |key| format!("{key}\\{}", executable.name.replace('\\', "\\\\"));
+        frame.key = frame.key.filter(|_| standing != Standing::Alert).map(extended);
         if role == Role::Task && frame.key.is_some() {
             frame.deeds = Some(Arc::default());
         }
@@ -270,7 +276,7 @@ impl Frame {
     fn holding(self, executable: &Executable, mut variables: Vec<Variable>) -> Self {
         let conventions = self.scope.conventions.in_locale(executable.locale);
         let storage = self.storage.of(executable, self.role == Role::Handler);
-        variables.extend(system::of_executable(executable, conventions.locale));
+        variables.extend(system::of_executable(executable, &self.id, conventions.locale));
         Self {
             scope: self.scope.inner(&storage, variables, conventions),
             name: executable.name.clone(),
@@ -280,6 +286,7 @@ impl Frame {
             logging: Arc::new(Mutex::new(executable.logging.clone())),
             storage,
             tally: Arc::default(),
+            execution_value: Arc::default(),
             warnings: Arc::default(),
             ..self
         }

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
-use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Workspace};
+use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Role, Workspace};
 use rowmill_host::{Access, Departure, Effect, Host};
-use rowmill_model::{DataFlow, Outcome};
+use rowmill_model::{DataFlow, EventKind, Outcome};
 use rowmill_plan::{Plan, Started};
 
 use crate::context::Context;
+use crate::control::raise::Occurrence;
 use crate::{Event, FlowSummary, pipeline_events};
 
 /// Runs a flow, and reports its errors.
@@ -53,10 +54,21 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
             .filter(|departure| departure.name() == reason)
             .for_each(|departure| context.departed(departure, rows));
     }
-    std::mem::take(&mut *context.warnings.lock()).iter().for_each(|warning| context.raise_problem(warning));
+    if outcome == Outcome::Success {
+        explanation.iter().for_each(|plan| context.log_ends_of_rows(plan));
+        announce_rows(&summary, context);
+    }
     context.run.observer.event(Event::FlowEnded(&summary));
     context.run.add_flow(summary);
     outcome
+}
+
+/// Raises OnInformation for each destination, as SSIS does at the end of a flow.
+fn announce_rows(summary: &FlowSummary, context: &Context) {
+    for destination in summary.components.iter().filter(|component| component.role == Role::Destination) {
+        let message = format!("\"{}\" wrote {} rows.", destination.name, destination.rows_written());
+        context.raise(&Occurrence { message, ..Occurrence::of(EventKind::Information) });
+    }
 }
 
 /// The flow's own temporary folders, or else the run's. An unmapped folder from Windows means nothing on another system.

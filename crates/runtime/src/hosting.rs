@@ -7,7 +7,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_host::{Access, Cache, CacheShape, Departure, Host};
 use rowmill_model::{ConnectionKind, EventKind, Name, Properties, PropertyExpression, PropertyValue, Value};
-use rowmill_types::Column;
+use rowmill_types::{Column, Printer};
 
 use crate::checkpoint::{self, Deeds, Stored};
 use crate::context::Context;
@@ -42,12 +42,18 @@ impl Context {
             Value::Scalar(_) => {}
             _ => deeds.lost = Some(format!("the object in {name}")),
         });
+        // Assumed: setting the value that it has is no change.
         if change.variable.raises_event && change.differs {
             let owner =
                 self.ancestry().filter(|context| std::ptr::eq(&*context.scope, change.owner)).last().unwrap_or(self);
+            let message = match &change.value {
+                Value::Scalar(value) => Printer::DISPLAY.string(value, 0).unwrap_or_default(),
+                _ => String::new(),
+            };
             owner.raise(&Occurrence {
+                kind: EventKind::VariableValueChanged,
+                message,
                 variable: Some(change.variable),
-                ..Occurrence::of(EventKind::VariableValueChanged)
             });
         }
         Ok(())

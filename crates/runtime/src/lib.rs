@@ -2,6 +2,7 @@
 //!
 //! The runtime prints nothing. It tells an [`Observer`] what happens.
 
+mod assumptions;
 mod checkpoint;
 mod configurations;
 mod context;

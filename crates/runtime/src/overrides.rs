@@ -15,6 +15,9 @@ pub trait Overrides {
     /// expression on that property still wins.
     fn set_path(&mut self, path: &str, value: &str) -> Result<()>;
 
+    /// Drops the saved values of required parameters, which SSIS does not use once a project is deployed.
+    fn forget_required_values(&mut self);
+
     /// The exact name of a connection that the user named in any case, or by its GUID.
     fn connection_name(&self, name: &str) -> Result<String>;
 }
@@ -31,6 +34,14 @@ impl Overrides for Package {
 
     fn set_path(&mut self, path: &str, value: &str) -> Result<()> {
         crate::property_path::set(self, path, value)
+    }
+
+    fn forget_required_values(&mut self) {
+        for parameter in self.root.variables.iter_mut().filter(|variable| variable.required) {
+            if let Value::Scalar(saved) = &parameter.value {
+                parameter.value = Value::Missing(saved.data_type());
+            }
+        }
     }
 
     fn connection_name(&self, name: &str) -> Result<String> {

@@ -49,6 +49,7 @@ pub fn before(plan: &Explanation, workspace: &Workspace, context: &Context) {
     let events =
         [PipelineEvent::Initialization(workspace), PipelineEvent::ExecutionTrees, PipelineEvent::ExecutionPlan];
     raise(events.into_iter(), plan, context);
+    context.log_starts_of_rows(plan);
 }
 
 /// Raises the events of a flow that has ended.

@@ -32,6 +32,10 @@ fn set_from_root(package: &mut Package, path: &str, value: PropertyValue) -> Res
         let provider = package.logs.iter_mut().find(|provider| provider.name.eq_ignore_ascii_case(name));
         return set_property(provider.ok_or_else(|| unknown("log provider", name))?, rest, value);
     }
+    if let Some((name, rest)) = member(rest, "Configurations") {
+        let found = package.configurations.iter_mut().find(|own| own.name.eq_ignore_ascii_case(name));
+        return set_property(found.ok_or_else(|| unknown("configuration", name))?, rest, value);
+    }
     if property(rest).is_some() {
         return set_property(package, rest, value);
     }
@@ -50,7 +54,9 @@ fn set_inside(owner: &mut Executable, path: &str, value: PropertyValue, conventi
         return set_inside(child, rest, value, conventions);
     }
     if let Some((name, rest)) = member(path, "Variables").or_else(|| member(path, "Parameters")) {
-        let (variable, property) = (variable(owner, name)?, property(rest).ok_or_else(malformed)?);
+        // dtexec's way to set a parameter names no property.
+        let property = if rest.is_empty() { "Value" } else { property(rest).ok_or_else(malformed)? };
+        let variable = variable(owner, name)?;
         if property.eq_ignore_ascii_case("Value") {
             variable.value = Value::Scalar(coerce(&Column::text(value.0), variable, conventions)?);
             if variable.is_parameter() {
@@ -78,7 +84,8 @@ fn set_property(owner: &mut dyn Properties, path: &str, value: PropertyValue) ->
 /// The properties besides its value. A configuration that was exported whole sets them all.
 fn set_in_variable(variable: &mut Variable, property: &str, value: PropertyValue) -> Result<(), PropertyError> {
     match property.to_ascii_lowercase().as_str() {
-        "description" | "includeindebugdump" => {}
+        "includeindebugdump" => {}
+        "description" => variable.description = value.text(),
         "name" => variable.name = value.text(),
         "namespace" => variable.namespace = value.text(),
         "readonly" => variable.read_only = value.boolean()?,
@@ -137,7 +144,8 @@ fn after<'a>(path: &'a str, prefix: &str) -> Option<&'a str> {
 /// The name in `.Collection[name]`, and the rest.
 fn member<'a>(path: &'a str, collection: &str) -> Option<(&'a str, &'a str)> {
     let inner = after(path.strip_prefix('.')?, collection)?.strip_prefix('[')?;
-    let end = inner.find("].").into_iter().chain(inner.find("]\\")).min()?;
+    let end =
+        inner.find("].").into_iter().chain(inner.find("]\\")).chain(inner.strip_suffix(']').map(str::len)).min()?;
     Some((&inner[..end], &inner[end + 1..]))
 }
 

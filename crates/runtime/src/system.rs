@@ -9,7 +9,7 @@ fn system(name: &str, value: Column) -> Variable {
     Variable::new(Variable::SYSTEM, name, Value::Scalar(value))
 }
 
-fn text(name: &str, text: &str) -> Variable {
+pub fn text(name: &str, text: &str) -> Variable {
     system(name, Column::text(text))
 }
 
@@ -40,10 +40,12 @@ pub fn of_package(package: &Package) -> Vec<Variable> {
         text("UserName", &whoami::username().unwrap_or_default()),
         system("StartTime", now()),
         system("CreationDate", Column::zeros(DataType::Date, 1)),
+        system("TaskTransactionOption", Column::int(DataType::I4, 1)),
         system("ServerExecutionID", Column::int(DataType::I8, 0)),
     ]);
     variables.extend(
-        ["CreatorName", "CreatorComputerName", "VersionComments", "FailedConfigurations"].map(|name| text(name, "")),
+        ["CreationName", "CreatorName", "CreatorComputerName", "VersionComments", "FailedConfigurations"]
+            .map(|name| text(name, "")),
     );
     let zero = |data_type| move |name| system(name, Column::int(data_type, 0));
     variables.extend(["VersionMajor", "VersionMinor", "VersionBuild", "CancelEvent"].map(zero(DataType::I4)));
@@ -52,13 +54,14 @@ pub fn of_package(package: &Package) -> Vec<Variable> {
 }
 
 /// Those of one task or container.
-pub fn of_executable(executable: &Executable, locale: Locale) -> [Variable; 4] {
-    [
+pub fn of_executable(executable: &Executable, parent_id: &str, locale: Locale) -> impl Iterator<Item = Variable> {
+    executable.facts.iter().cloned().chain([
         text("TaskName", &executable.name),
         text("TaskID", &id(executable)),
+        text("ParentContainerGUID", parent_id),
         system("ContainerStartTime", now()),
         system("LocaleID", Column::int(DataType::I4, locale.id().into())),
-    ]
+    ])
 }
 
 /// Whether a property belongs to a package as a whole, rather than to it as a container.

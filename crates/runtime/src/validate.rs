@@ -10,8 +10,8 @@ use rowmill_plan::Plan;
 use rowmill_types::{Column, DataType};
 
 use crate::context::Context;
-use crate::control::container;
 use crate::control::raise::Occurrence;
+use crate::control::{container, execution_value};
 use crate::tasks::{self, expression};
 use crate::{FlowPlan, PackagePlan, configurations, needs_setting, variables};
 
@@ -75,6 +75,7 @@ impl Validator {
             executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)).collect();
         problems.extend(configured.as_ref().err().cloned());
         problems.extend(self.settings(executable, context));
+        problems.extend(execution_value::validate(executable, context).err());
         problems.extend(self.files(executable, context));
         problems.extend(
             executable.kind.container().into_iter().flat_map(|children| constraint_problems(children, context)),

@@ -11,12 +11,13 @@ use rowmill_host::formula;
 use rowmill_model::{Executable, Formula, Value, Variable};
 use rowmill_types::{Cast, Column, Conventions, DataType, Printer, Schema};
 
+use crate::assumptions;
 use crate::secrets::Secrets;
 
 /// The deepest that computed variables may read each other.
 const MAX_DEPTH: usize = 64;
 
-/// The variables of an executable and of all that is inside it. As in SSIS, they keep their values from one pass of
+/// The variables of an executable and of all that is inside it. Assumed: they keep their values from one pass of
 /// a loop to the next.
 #[derive(Default)]
 pub struct Storage {
@@ -229,6 +230,7 @@ impl Variables for Scope {
         let (owner, Slot { variable, value }) = self.find(namespace, name)?;
         let value = value.read().clone();
         let value = match (&variable.expression, value) {
+            // Assumed: it is evaluated on every read.
             (Some(formula), _) => owner.compute(variable, formula)?,
             (None, Value::Scalar(value)) => value,
             (None, Value::Missing(_)) => return Err(missing(variable)),
@@ -257,7 +259,7 @@ pub fn missing(parameter: &Variable) -> Diagnostic {
         .help(format!("give it one with --param {}=VALUE", parameter.name))
 }
 
-/// A value in the type that a variable keeps. A variable cannot hold NULL, and takes its type's zero instead.
+/// A value in the type that a variable keeps. A variable cannot hold NULL.
 pub fn coerce(value: &Column, variable: &Variable, conventions: Conventions) -> Result<Column> {
     let declared = match &variable.value {
         Value::Scalar(first) => first.data_type(),
@@ -277,5 +279,5 @@ pub fn coerce(value: &Column, variable: &Variable, conventions: Conventions) -> 
         let name = variable.qualified_name();
         Diagnostic::error(failure.fault.code(), format!("cannot set {name}: {}", failure.message(&name)))
     })?;
-    Ok(if value.is_null(0) { Column::zeros(to, 1) } else { value })
+    Ok(if value.is_null(0) { assumptions::null_in_variable(to) } else { value })
 }

@@ -14,6 +14,10 @@ const PIPELINE_EVENTS: [&str; Logging::PIPELINE_EVENTS.len()] = [
     "buffer_size_tuning",
     "rows_sent",
     "component_time",
+    "pre_prime_output",
+    "post_prime_output",
+    "pre_end_of_rowset",
+    "post_end_of_rowset",
 ];
 const USUAL_EVENTS: [&str; 5] = ["OnError", "OnWarning", "OnTaskFailed", "OnPreExecute", "OnPostExecute"];
 

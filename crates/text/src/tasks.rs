@@ -53,6 +53,7 @@ const KINDS: &[(&str, Read)] = &[
 const SHARED_KEYS: &[&str] = &[
     "name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables", "handlers",
     "max_errors", "force_result", "fail_parent", "fail_package", "retries", "retry_delay", "timeout", "logging",
+    "value_to",
 ];
 
 pub const OUTCOMES: [(&str, Outcome); 3] =
@@ -112,6 +113,7 @@ fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut 
         delay_validation: delay_validation.unwrap_or(false),
         locale: fields.property(("locale", "LocaleID"), computed, Node::locale),
         variables,
+        value_to: fields.read("value_to", Node::name),
         failure: failure::of_task(fields, computed),
         logging: crate::logging::task(fields),
         handlers: handlers::read(fields, connections),

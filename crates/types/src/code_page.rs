@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::path::Path;
 
 use encoding_rs::{DecoderResult, EncoderResult, Encoding};
+use rowmill_diagnostic::Diagnostic;
 use yore::code_pages as dos;
 
 /// A text encoding, known by its Windows number.
@@ -75,6 +77,22 @@ impl CodePage {
     pub fn from_mark(bytes: &[u8]) -> Option<(Self, usize)> {
         let (encoding, length) = Encoding::for_bom(bytes)?;
         Some((Self(codepage::from_encoding(encoding)?), length))
+    }
+
+    /// The text of a whole file, which is in this encoding unless it has a byte-order mark.
+    pub fn file_text(self, file: &Path, mut bytes: Vec<u8>) -> Result<String, Diagnostic> {
+        let (encoding, mark) = Self::from_mark(&bytes).unwrap_or((self, 0));
+        bytes.drain(..mark);
+        let (text, is_whole) = encoding.decode(bytes);
+        String::from_utf8(text).ok().filter(|_| is_whole).ok_or_else(|| {
+            Diagnostic::error("encoding", format!("{} is not valid {encoding} text", file.display()))
+                .help("save it as UTF-8")
+        })
+    }
+
+    /// Reads such a file.
+    pub fn read_file(self, file: &Path) -> Result<String, Diagnostic> {
+        self.file_text(file, std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))?)
     }
 
     /// Its Windows number.

@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::sync::Arc;
 
-use rowmill::{Concealed, Diagnostic, Environment, FileLoader, Options, Package};
+use rowmill::{Concealed, Diagnostic, Environment, FileLoader, Options, Overrides, Package};
 
 use self::options::{Command, Source, usage};
 use super::console::Console;
@@ -44,10 +44,11 @@ fn execute(arguments: Arguments) -> Result<Exit, Exit> {
     let (mut package, environment) = load(&command, &loader)?;
     for step in &command.steps {
         let problems = step.apply(&mut package, &environment).unwrap_or_else(|problem| vec![problem]);
-        problems.iter().for_each(complain);
         if problems.iter().any(|problem| problem.is_error() || command.warn_as_error) {
+            problems.iter().for_each(complain);
             return Err(step.failure());
         }
+        report(&problems, &command);
     }
     let options = Options {
         environment,
@@ -55,7 +56,7 @@ fn execute(arguments: Arguments) -> Result<Exit, Exit> {
         loader: Some(Arc::new(loader)),
         ..Options::default()
     };
-    let console = Arc::new(Console::new(Format::Text, command.quiet));
+    let console = Arc::new(Console::new(Format::Text, command.reporting));
     Ok(if command.validate {
         run::validate(package, options, &console)
     } else {
@@ -79,10 +80,13 @@ fn load(command: &Command, loader: &FileLoader) -> Result<(Package, Environment)
         Source::Stored(path) => environment.package_file(path),
     };
     let loaded = loader.open(&file.map_err(stop(Exit::NotFound))?, command.package.as_deref());
-    loaded.diagnostics.iter().for_each(complain);
+    report(&loaded.diagnostics, command);
     let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
     let mut package = loaded.package.ok_or(if absent { Exit::NotFound } else { Exit::NotLoadable })?;
-    rowmill::apply_environment(&mut package, &environment).map_err(stop(Exit::NotLoadable))?.iter().for_each(complain);
+    if command.is_deployed() {
+        package.forget_required_values();
+    }
+    report(&rowmill::apply_environment(&mut package, &environment).map_err(stop(Exit::NotLoadable))?, command);
     Ok((package, environment))
 }
 
@@ -94,6 +98,11 @@ fn source(command: &Command) -> Result<&Source, Diagnostic> {
         true => Ok(source),
         false => Err(usage("/PROJECT and /PACKAGE go together")),
     }
+}
+
+/// Shows the problems that come before a run. /Reporting never hides why there is no run.
+fn report(problems: &[Diagnostic], command: &Command) {
+    problems.iter().filter(|problem| problem.is_error() || command.reporting.shows(problem)).for_each(complain);
 }
 
 /// Shows a problem, and ends the command so.

@@ -8,6 +8,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::CodePage;
 
 use super::words;
+use crate::cli::console::Reporting;
 
 /// The most command files that one command may read. One that names itself would go on for ever.
 const MAX_COMMAND_FILES: usize = 32;
@@ -71,11 +72,16 @@ pub struct Command {
     pub steps: Vec<Step>,
     pub validate: bool,
     pub warn_as_error: bool,
-    pub quiet: bool,
+    pub reporting: Reporting,
     pub help: bool,
 }
 
 impl Command {
+    /// Whether the package stands for one that is deployed to the catalog.
+    pub fn is_deployed(&self) -> bool {
+        matches!(self.source, Some(("ISServer", _)))
+    }
+
     pub fn parse(words: Vec<String>) -> Result<Self> {
         let mut parser = Parser { words: words.into(), option: "", files: 0, command: Self::default() };
         while let Some(word) = parser.words.pop_front() {
@@ -196,14 +202,18 @@ impl Parser {
         }
     }
 
-    /// Errors and warnings are always shown, so the level decides only whether progress and the summary are.
+    /// Progress and the summary stand for SSIS's information, progress and data-flow events.
     fn reporting(&mut self) -> Result<()> {
         let value = self.value()?.to_ascii_uppercase();
         let level = value.split(';').next().unwrap_or_default();
         if level.is_empty() || !(["N", "V"].contains(&level) || level.chars().all(|letter| "EWICDP".contains(letter))) {
             return Err(self.needs("N, V, or letters from EWICDP"));
         }
-        self.command.quiet = !level.contains(['V', 'P', 'I']);
+        self.command.reporting = Reporting {
+            errors: level.contains(['V', 'E']),
+            warnings: level.contains(['V', 'W']),
+            progress: level.contains(['V', 'P', 'I', 'D']),
+        };
         Ok(())
     }
 
@@ -221,14 +231,8 @@ impl Parser {
             }
             false => written.into(),
         };
-        let mut bytes = rowmill_dtsx::read_file(&path)?;
-        let (encoding, mark) = CodePage::from_mark(&bytes).unwrap_or((CodePage::UTF_8, 0));
-        bytes.drain(..mark);
-        let (decoded, is_whole) = encoding.decode(bytes);
-        if !is_whole {
-            return Err(usage(format!("{} is not valid {encoding} text", path.display())).help("save it as UTF-8"));
-        }
-        words::split(&String::from_utf8_lossy(&decoded)).into_iter().rev().for_each(|word| self.words.push_front(word));
+        let text = CodePage::UTF_8.file_text(&path, rowmill_dtsx::read_file(&path)?)?;
+        words::split(&text).into_iter().rev().for_each(|word| self.words.push_front(word));
         Ok(())
     }
 
@@ -261,7 +265,7 @@ impl Parser {
             option => format!("a word after {}", shown(option)),
         };
         let problem = usage(format!("{place} is not one of dtexec's options")).help("/Help lists them");
-        problem.suggest(word, OPTIONS.iter().map(|option| shown(option)))
+        problem.suggest(word, OPTIONS.iter().filter(|option| **option != "?").map(|option| shown(option)))
     }
 }
 

@@ -7,6 +7,7 @@
 //! | `<handler event propagate>` | An event handler of the element around it |
 //! | `<set name to>` | An Expression Task |
 //! | `<call name package>` | An Execute Package Task, with a `<bind parameter to>` for each binding |
+//! | `<task name class>` | A task of the class `Microsoft.CLASS`. Its first child holds its settings |
 //! | `<show name value>` | A data flow that reads `one.csv`, and writes the expression's value to `out.csv` for each row |
 //! | `<var name type value>` | A variable, with the number of its type, which by default is String's |
 //!
@@ -17,7 +18,7 @@ use super::{constraint, executable, task};
 use crate::xml::Xml;
 
 pub fn has(tag: &str) -> bool {
-    ["sequence", "for", "foreach", "handler", "set", "call", "show", "var"].contains(&tag)
+    ["sequence", "for", "foreach", "handler", "set", "call", "task", "show", "var"].contains(&tag)
 }
 
 /// Adds to `parts` what `part` stands for, and the connections that it needs.
@@ -35,6 +36,12 @@ pub fn expand(mut part: Xml, parts: &mut Vec<Xml>) {
             let rises = part.take("propagate").unwrap_or_else(|| "-1".to_owned());
             let propagate = Xml::new("var").or("name", "Propagate").or("Namespace", "System").or("type", 11);
             fill(Xml::new("EventHandler").or("EventName", event), part.with([propagate.or("value", rises)]), parts)
+        }
+        "task" => {
+            let class = format!("Microsoft.{}", part.take("class").expect("a task has a class"));
+            let name = part.take("name").expect("a task has a name");
+            let settings = vec![part.children.remove(0)];
+            fill(executable(&format!("Package\\{name}"), &name, &class).with_list("ObjectData", settings), part, parts)
         }
         _ => {
             let (class, settings) = settings(&mut part);

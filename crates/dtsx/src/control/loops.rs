@@ -34,18 +34,28 @@ pub fn foreach(element: Element, connections: &Connections) -> Read<ExecutableKi
         .iter()
         .find_map(|(tag, read)| Some((saved.child("ObjectData")?.child(tag)?, read)))
         .ok_or(Obstacle::Use("with this enumerator"))?;
-    let mappings = element.list("ForEachVariableMappings", "ForEachVariableMapping").map(mapping);
-    let mut foreach =
-        Foreach { enumerator: read(settings, connections)?, mappings: mappings.collect::<Read<_>>()?, parallel: 1 };
+    let enumerator = read(settings, connections)?;
+    let mappings = element.list("ForEachVariableMappings", "ForEachVariableMapping");
+    let mappings = mappings.map(|saved| mapping(saved, is_one_value(settings))).collect::<Read<_>>()?;
+    let mut foreach = Foreach { enumerator, mappings, parallel: 1 };
     for property in settings.children("FEFEProperty") {
         property.apply(&["Folder", "FileSpec", "FileNameRetrievalType", "Recurse"], &mut foreach)?;
     }
     Ok(ExecutableKind::Foreach(foreach, container(element, connections)))
 }
 
-fn mapping(saved: Element) -> Read<(Name, usize)> {
-    let index = usize::try_from(saved.number::<i32>("ValueIndex")?.unwrap_or(0));
-    let index = index.map_err(|_| Obstacle::Use("that maps a whole item to one variable"))?;
+/// Whether an enumerator's item is a value, rather than a .NET collection of them.
+fn is_one_value(settings: Element) -> bool {
+    ["ForEachFileEnumeratorProperties", "FEEFVE"].contains(&settings.tag())
+        || settings.attribute("EnumerationType") == Some("NodeText")
+}
+
+fn mapping(saved: Element, is_one_value: bool) -> Read<(Name, usize)> {
+    const WHOLE_ITEM: i32 = -1;
+    let index = match saved.number("ValueIndex")?.unwrap_or(0) {
+        WHOLE_ITEM if is_one_value => 0,
+        index => usize::try_from(index).map_err(|_| Obstacle::Use("that maps a whole row to one variable"))?,
+    };
     Ok((saved.reference(saved.required("VariableName")?), index))
 }
 

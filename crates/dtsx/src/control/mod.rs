@@ -57,6 +57,8 @@ fn executable(element: Element, kind_name: &str, kind: Read<ExecutableKind>, con
     let mut executable = Executable::new(element.name(), kind);
     executable.id = element.id();
     executable.place = Some(element.place());
+    executable.facts = variable::executable_facts(element);
+    executable.value_to = variable::execution_value_target(element);
     executable.expressions = property_expressions(element);
     executable.expressions.extend(element.children("ForEachEnumerator").flat_map(property_expressions));
 

@@ -77,6 +77,8 @@ pub struct Server {
     pub retries: u32,
     /// Whether the client opens FTP's data connections.
     pub passive: bool,
+    /// Whether a file is sent under its own name, rather than renamed once it is whole.
+    pub direct: bool,
     port: Option<u16>,
     tls: Option<Tls>,
 }
@@ -92,8 +94,8 @@ impl Server {
     ];
 
     /// The properties that a URL's query can set.
-    pub const OPTIONS: [&str; 8] =
-        ["tls", "verify", "ca_file", "host_key", "known_hosts", "key_file", "timeout", "passive"];
+    pub const OPTIONS: [&str; 9] =
+        ["tls", "verify", "ca_file", "host_key", "known_hosts", "key_file", "timeout", "passive", "direct"];
 
     /// A server that is yet to be named.
     pub fn new(protocol: Protocol) -> Self {
@@ -112,6 +114,7 @@ impl Server {
             timeout: 60,
             retries: 0,
             passive: true,
+            direct: false,
             port: None,
             tls: None,
         }
@@ -248,6 +251,7 @@ impl Properties for Server {
             "timeout" => self.timeout = value.number()?,
             "retries" => self.retries = value.number()?,
             "usepassivemode" | "passive" => self.passive = value.boolean()?,
+            "direct" => self.direct = value.boolean()?,
             // It changes only the speed.
             "chunksize" => {}
             _ => return Err(PropertyError::Unknown),

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 pub use overrides::{Replacement, Replacements};
 pub use path_map::{PathMap, beneath};
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_types::CodePage;
 use rowmill_types::calendar::Zone;
 
 use crate::Name;
@@ -61,9 +62,10 @@ impl Setting {
             Self::Variable(variable) => {
                 std::env::var(variable).map_err(|_| format!("the environment variable {variable} is not set"))
             }
-            Self::File(file) => std::fs::read_to_string(file)
+            Self::File(file) => CodePage::UTF_8
+                .read_file(file)
                 .map(|text| text.trim_end_matches(['\r', '\n']).to_owned())
-                .map_err(|error| Diagnostic::io("read", file, &error).message.clone()),
+                .map_err(|problem| problem.message.clone()),
         };
         let given = |value: String| match value.is_empty() && self.is_secret() {
             true => Err("its secret is empty".to_owned()),

@@ -92,7 +92,14 @@ impl Checkpoint {
             package.root.expressions.iter().filter(|expression| system::is_package_property(&expression.property));
         computed.try_for_each(|expression| context.apply(expression, configured.to_mut()))?;
         let settings = &configured.checkpoints;
-        let declared = options.checkpoint.is_none() && (settings.save || settings.usage != CheckpointUsage::Never);
+        let is_there = |file: &String| context.local_path(file, Access::Other).is_ok_and(|path| path.exists());
+        let declared = options.checkpoint.is_none()
+            && match settings.usage {
+                CheckpointUsage::Never => settings.save,
+                // Without SaveCheckpoints it must leave no file, or its next run would go on from that unasked.
+                CheckpointUsage::IfExists => settings.save || settings.file.as_ref().is_some_and(is_there),
+                CheckpointUsage::Always => true,
+            };
         let path = match (&options.checkpoint, &settings.file) {
             (Some(path), _) => Some(path.clone()),
             (None, Some(file)) if declared => Some(context.local_path(file, Access::Other)?),

@@ -6,6 +6,7 @@ use std::thread;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::{Condition, Constraint, Container, Outcome};
 
+use crate::assumptions::SKIPPED_SOURCE_HOLDS;
 use crate::checkpoint::Standing;
 use crate::context::Context;
 
@@ -132,8 +133,8 @@ impl<'a> Progress<'a> {
         ready
     }
 
-    /// A child starts when all its AND constraints hold, or any of its OR constraints. Those that have been found
-    /// not to hold are removed, so that no expression is evaluated twice.
+    /// Assumed: a child starts when all its AND constraints hold, or any of its OR constraints. Those that have been
+    /// found not to hold are removed, so that no expression is evaluated twice.
     fn decide(&self, constraints: &mut Vec<&Constraint>) -> Result<State> {
         if constraints.is_empty() {
             return Ok(State::Running);
@@ -158,9 +159,9 @@ impl<'a> Progress<'a> {
         Ok(if constraints.is_empty() { State::Skipped } else { State::Waiting })
     }
 
-    /// Whether a constraint holds. One from an executable that never ran does not.
+    /// Whether a constraint holds.
     fn holds(&self, constraint: &Constraint) -> Result<bool> {
-        let State::Ended(outcome) = self.states[constraint.from] else { return Ok(false) };
+        let State::Ended(outcome) = self.states[constraint.from] else { return Ok(SKIPPED_SOURCE_HOLDS) };
         let ended =
             |wanted: &Outcome| *wanted == outcome || (*wanted == Outcome::Completion && outcome != Outcome::Cancelled);
         let scope = &self.context.scope;

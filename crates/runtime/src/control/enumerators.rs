@@ -8,6 +8,7 @@ use rowmill_model::{Enumerator, FileNaming, Files};
 use rowmill_types::Column;
 
 use super::nodes;
+use crate::assumptions;
 use crate::context::Context;
 use crate::mask::Mask;
 
@@ -80,7 +81,7 @@ fn list(files: &Files, context: &Context) -> Result<Vec<String>> {
     if found.is_empty() {
         context.report(Diagnostic::warning("no-files", format!("no file in {} matches {mask}", local.display())));
     }
-    found.sort_by_cached_key(|path| (path.to_string_lossy().to_lowercase(), path.clone()));
+    found.sort_by_cached_key(|path| assumptions::file_order(path));
     let name = |path: &Path| {
         let part = match files.naming {
             FileNaming::Path => path.strip_prefix(&local).map(Path::as_os_str).ok(),

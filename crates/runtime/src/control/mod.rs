@@ -2,6 +2,7 @@
 
 pub mod container;
 pub mod enumerators;
+pub mod execution_value;
 pub mod loops;
 mod nodes;
 pub mod raise;
@@ -22,6 +23,7 @@ const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
 /// Runs a task or a container in the context that was entered for it, and reports its errors.
 pub fn execute(executable: &Executable, context: &Context) -> Outcome {
     let policy = match context.configured(executable) {
+        // Assumed: an expression on Disable is read only now.
         Ok(configured) if configured.disabled => return Outcome::Success,
         Ok(configured) => {
             context.logging.lock().enabled = configured.logging.enabled;
@@ -41,6 +43,7 @@ pub fn execute(executable: &Executable, context: &Context) -> Outcome {
     }
     let start = Instant::now();
     context.run.observer.event(Event::TaskStarted(context.task()));
+    // Assumed: OnQueryCancel is raised once, and so is OnProgress.
     [EventKind::ExecStatusChanged, EventKind::QueryCancel, EventKind::PreExecute]
         .into_iter()
         .for_each(|kind| context.raise(&Occurrence::of(kind)));
@@ -83,6 +86,10 @@ pub fn execute(executable: &Executable, context: &Context) -> Outcome {
 /// One try. The property expressions are evaluated afresh for it.
 fn attempt(executable: &Executable, context: &Context, timeout: Option<Duration>) -> Outcome {
     let result = context.configured(executable).and_then(|executable| perform(&executable, context));
+    context.raise_warnings();
+    // The value is stored even after a failure, since that is when a handler or a constraint wants it.
+    let stored = execution_value::store(executable, context);
+    let result = result.and_then(|outcome| stored.map(|()| outcome));
     match (result.unwrap_or_else(|error| context.fail(error)), timeout) {
         (Outcome::Cancelled, Some(timeout)) if context.cancellation.has_expired() => {
             context.fail(Diagnostic::error("timeout", format!("it was stopped after its time-out of {timeout:?}")))

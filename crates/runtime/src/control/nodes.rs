@@ -112,13 +112,8 @@ fn text(source: &TextSource, context: &Context) -> Result<String> {
         TextSource::File(path) => context.local_path(path, Access::Read)?,
         TextSource::Connection(name) => context.connection_path(name, Access::Read)?,
     };
-    let mut bytes = std::fs::read(&file).map_err(|error| Diagnostic::io("read", &file, &error))?;
-    let (encoding, mark) =
-        CodePage::from_mark(&bytes).unwrap_or_else(|| (declared(&bytes).unwrap_or(CodePage::UTF_8), 0));
-    bytes.drain(..mark);
-    let (decoded, is_whole) = encoding.decode(bytes);
-    let invalid = || Diagnostic::error("encoding", format!("{} is not valid {encoding} text", file.display()));
-    String::from_utf8(decoded).ok().filter(|_| is_whole).ok_or_else(invalid)
+    let bytes = std::fs::read(&file).map_err(|error| Diagnostic::io("read", &file, &error))?;
+    declared(&bytes).unwrap_or(CodePage::UTF_8).file_text(&file, bytes)
 }
 
 /// The encoding that an XML declaration names.

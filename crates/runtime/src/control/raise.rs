@@ -6,15 +6,13 @@ use rowmill_model::{EventHandler, EventKind, Outcome, Value, Variable};
 use rowmill_types::{Column, DataType};
 
 use crate::Event;
+use crate::assumptions::{ERROR_CODE, STOPPED_ERROR_COUNTS};
 use crate::context::{Context, Role};
-
-/// The code that SSIS gives an error that has none of its own.
-const E_FAIL: i32 = 0x8000_4005_u32 as i32;
 
 /// An event, with what its handlers are told.
 pub struct Occurrence<'a> {
     pub kind: EventKind,
-    /// What an error, a warning or a piece of information says.
+    /// What an error, a warning or a piece of information says, or a variable's new value.
     pub message: String,
     /// The variable that changed.
     pub variable: Option<&'a Variable>,
@@ -35,7 +33,7 @@ impl Occurrence<'_> {
 
     /// Its ErrorCode.
     pub fn code(&self) -> i32 {
-        if self.kind == EventKind::Error { E_FAIL } else { 0 }
+        if self.kind == EventKind::Error { ERROR_CODE } else { 0 }
     }
 
     /// The system variables of its handlers.
@@ -59,16 +57,18 @@ impl Occurrence<'_> {
                 ("ProgressCountHigh", number(0)),
                 ("ProgressDescription", text("Execute")),
             ]),
-            (EventKind::TaskFailed, _) => values.push(("ExecutionValue", text(""))),
+            (EventKind::TaskFailed, _) => values.push(("ExecutionValue", text(&source.execution_text()))),
             (_, Some(variable)) => values.extend([
                 ("VariableName", text(&variable.name)),
                 ("VariableID", text(variable.id.as_deref().unwrap_or_default())),
-                ("VariableDescription", text("")),
+                ("VariableDescription", text(&variable.description)),
+                ("VariableValue", text(&self.message)),
             ]),
             _ => {}
         }
         let variable = |(name, value)| Variable {
             read_only: !["Propagate", "Cancel"].contains(&name),
+            sensitive: name == "VariableValue" && self.variable.is_some_and(|changed| changed.sensitive),
             ..Variable::new(Variable::SYSTEM, name, Value::Scalar(value))
         };
         values.into_iter().map(variable).collect()
@@ -97,12 +97,18 @@ impl Context {
         self.raise(&Occurrence::of_problem(problem));
     }
 
-    /// Takes an event from here up to the outermost package.
+    /// Raises the warnings that have been shown, and kept until their task's work was done.
+    pub fn raise_warnings(&self) {
+        let warnings = std::mem::take(&mut *self.warnings.lock());
+        warnings.iter().for_each(|warning| self.raise_problem(warning));
+    }
+
+    /// Takes an event from here up to the outermost package. Assumed: it rises even once it has been handled.
     pub fn raise(&self, occurrence: &Occurrence) {
         self.log_occurrence(occurrence);
         let (mut handled, mut shielded) = (true, false);
         for context in self.ancestry() {
-            if !shielded && occurrence.kind == EventKind::Error {
+            if (!shielded || STOPPED_ERROR_COUNTS) && occurrence.kind == EventKind::Error {
                 context.count_error();
             }
             if let Some(handler) =
@@ -113,7 +119,7 @@ impl Context {
             match context.role {
                 // The errors of a try that will be repeated are its own.
                 Role::Attempt { forgiven: true } if occurrence.kind == EventKind::Error => return,
-                // A handler's own events would call it again without end.
+                // Assumed: no handler outside runs for a handler's own events, which would call it again without end.
                 Role::Handler => handled = false,
                 // Propagate does not stop an event on its way from a child package to its parent.
                 Role::Package => shielded = false,
@@ -123,6 +129,7 @@ impl Context {
     }
 
     /// Runs one of `owner`'s handlers for an event from here, and returns whether the event should rise further.
+    /// As in SSIS, Propagate does not stop the events of validation.
     fn handle(&self, handler: &EventHandler, occurrence: &Occurrence, owner: &Context) -> bool {
         let context = owner.enter_handler(handler, occurrence.variables(self));
         if handler.body.disabled || super::execute(&handler.body, &context) == Outcome::Cancelled {
@@ -133,6 +140,6 @@ impl Context {
         if holds("Cancel") {
             self.run.options.engine.cancellation.request();
         }
-        holds("Propagate")
+        holds("Propagate") || matches!(occurrence.kind, EventKind::PreValidate | EventKind::PostValidate)
     }
 }

@@ -134,6 +134,10 @@ impl Session for Ftp {
         Ok(self.stream.put_file(path, &mut contents).map(drop)?)
     }
 
+    fn rename(&mut self, from: &str, to: &str) -> Reply<()> {
+        Ok(self.stream.rename(from, to)?)
+    }
+
     fn delete(&mut self, path: &str) -> Reply<()> {
         Ok(self.stream.rm(path)?)
     }

@@ -20,6 +20,7 @@ pub(super) trait Session: Send {
     /// Hands a file's contents to `take`, and fails unless the server confirms that they were whole.
     fn get(&mut self, path: &str, take: &mut dyn FnMut(&mut dyn Read) -> io::Result<u64>) -> Reply<()>;
     fn put(&mut self, path: &str, contents: &mut dyn Read) -> Reply<()>;
+    fn rename(&mut self, from: &str, to: &str) -> Reply<()>;
     fn delete(&mut self, path: &str) -> Reply<()>;
     fn create_folder(&mut self, path: &str) -> Reply<()>;
     fn remove_folder(&mut self, path: &str) -> Reply<()>;
@@ -69,8 +70,20 @@ impl Remote {
         })
     }
 
+    /// Sends a file, which has a hidden name until it is whole. Sending it again replaces what a killed run left.
     pub fn put(&self, path: &str, file: File) -> Result<()> {
-        self.call("send", path, move |session, path, endpoint| session.put(path, &mut watched(file, endpoint)))
+        self.call("send", path, move |session, path, endpoint| {
+            let contents = &mut watched(file, endpoint);
+            if endpoint.server.direct {
+                return session.put(path, contents);
+            }
+            let part = hidden(path, "part");
+            let sent = session.put(&part, contents).and_then(|()| replace(session, &part, path));
+            sent.map_err(|cause| {
+                _ = session.delete(&part);
+                format!("{cause} (if the server forbids renaming or hidden names, set the option `direct=true`)").into()
+            })
+        })
     }
 
     pub fn delete(&self, path: &str) -> Result<()> {
@@ -90,6 +103,26 @@ impl Remote {
     /// Logs out. The work is done, so a failure is of no interest.
     pub fn close(self) {
         _ = self.call("log out", "", |session, _, _| session.close());
+    }
+}
+
+/// A name beside `path` that a mask for its extension does not find.
+fn hidden(path: &str, suffix: &str) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |separator| separator + 1));
+    format!("{folder}.{name}.{suffix}")
+}
+
+/// Renames a file. Many servers will not do so over another, which is then moved aside until the new one is in place.
+fn replace(session: &mut dyn Session, from: &str, to: &str) -> Reply<()> {
+    let Err(refusal) = session.rename(from, to) else { return Ok(()) };
+    let old = hidden(to, "old");
+    _ = session.delete(&old);
+    if session.is_folder(to)? || session.rename(to, &old).is_err() {
+        return Err(refusal);
+    }
+    match session.rename(from, to) {
+        Ok(()) => session.delete(&old),
+        refused => session.rename(&old, to).and(refused),
     }
 }
 

@@ -118,6 +118,10 @@ impl Session for Sftp {
         Ok(file.close()?)
     }
 
+    fn rename(&mut self, from: &str, to: &str) -> Reply<()> {
+        Ok(self.0.rename(Path::new(from), Path::new(to), None)?)
+    }
+
     fn delete(&mut self, path: &str) -> Reply<()> {
         Ok(self.0.unlink(Path::new(path))?)
     }

@@ -108,7 +108,7 @@ fn end(Location { kind, text }: &Location, role: &str, access: Access, context: 
     Ok(End { written, local, is_folder })
 }
 
-/// The path that a file will have. A move names a folder, a rename names a file, and a copy names either.
+/// The path that a file will have. Assumed: a move names a folder, a rename names a file, and a copy names either.
 fn file_target(operation: FileOperation, from: &Path, to: End) -> Result<PathBuf> {
     match (operation, to.local.is_dir()) {
         (FileOperation::RenameFile, _) => Ok(to.local),

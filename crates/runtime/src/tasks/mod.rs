@@ -27,6 +27,11 @@ pub trait Behaviour {
     fn acts_outside(&self) -> bool {
         true
     }
+
+    /// Whether it calls [`Context::set_execution_value`]. If not, it is refused an ExecValueVariable.
+    fn has_execution_value(&self) -> bool {
+        false
+    }
 }
 
 /// The value of a variable, whose name may have a namespace, as text.

@@ -41,7 +41,7 @@ impl Behaviour for SendMail {
             let problem = Diagnostic::error("limit", format!("the message is larger than {MAX_MEGABYTES} MB"));
             return Err(problem.help("send the files with an FTP Task"));
         }
-        let text = SinglePart::plain(text_file.map_or(Ok(text), |file| read_text(&file))?);
+        let text = SinglePart::plain(text_file.map_or(Ok(text), |file| CodePage::UTF_8.read_file(&file))?);
         let message: Result<Message, _> = if attachments.is_empty() {
             headers.singlepart(text)
         } else {
@@ -118,17 +118,6 @@ fn one_line(text: &str) -> String {
 
 fn read(file: &Path) -> Result<Vec<u8>> {
     fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))
-}
-
-fn read_text(file: &Path) -> Result<String> {
-    let mut bytes = read(file)?;
-    let (encoding, mark) = CodePage::from_mark(&bytes).unwrap_or((CodePage::UTF_8, 0));
-    bytes.drain(..mark);
-    let (text, is_whole) = encoding.decode(bytes);
-    String::from_utf8(text).ok().filter(|_| is_whole).ok_or_else(|| {
-        Diagnostic::error("encoding", format!("{} is not valid {encoding} text", file.display()))
-            .help("save it as UTF-8, or send it as an attachment")
-    })
 }
 
 fn attachment(file: &Path) -> Result<SinglePart> {

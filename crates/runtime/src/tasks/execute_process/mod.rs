@@ -61,10 +61,17 @@ impl Behaviour for ExecuteProcess {
             (waited, _) => waited?,
         }
         let (status, [output, errors]) = running.finish().map_err(failed)?;
+        if let Some(code) = status.code() {
+            context.set_execution_value(Column::int(DataType::I4, code.into()));
+        }
         // The variables are set even if it has failed, since that is when a handler wants them.
         let stored =
             store(self.output.as_deref(), &output, context).and(store(self.errors.as_deref(), &errors, context));
         judge(self, &program, status, &errors, context).and(stored).map(|()| Outcome::Success)
+    }
+
+    fn has_execution_value(&self) -> bool {
+        true
     }
 }
 
