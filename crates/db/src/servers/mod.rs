@@ -1,6 +1,8 @@
 //! The kinds of server, and which of them a connection names.
 
+mod keywords;
 mod sqlite;
+pub mod sqlserver;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -17,6 +19,9 @@ pub type LocalPath<'a> = &'a dyn Fn(&str) -> Result<PathBuf>;
 pub fn server(settings: &Database, local_path: LocalPath) -> Result<Arc<dyn Server>> {
     if let Some(file) = settings.target.reveal().strip_prefix("sqlite:") {
         return sqlite::server(file, local_path);
+    }
+    if let Some(server) = sqlserver::server(settings, local_path)? {
+        return Ok(server);
     }
     Err(Diagnostic::error(codes::BAD_TARGET, "the target is not that of a database")
         .help("give a connection string, `sqlite:FILE`, `postgresql://…`, `sqlserver://…` or `odbc:…`"))
