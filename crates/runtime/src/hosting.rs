@@ -6,6 +6,8 @@ use std::sync::Arc;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_host::{Access, Cache, CacheShape, Departure, Host};
+use rowmill_model::connections::{Database, Secret};
+use rowmill_model::environment::Setting;
 use rowmill_model::{ConnectionKind, EventKind, Name, Properties, PropertyExpression, PropertyValue, Value};
 use rowmill_types::{Column, Printer};
 
@@ -75,6 +77,22 @@ impl Context {
         Ok(Some(target))
     }
 
+    /// Moves a connection to the SQL Server that the environment has in place of its own.
+    fn map_server(&self, database: &mut Database) -> Result<()> {
+        let mut servers = self.run.options.environment.servers.iter();
+        let found = servers.find(|(name, _)| rowmill_db::is_on_server(database, &name.text));
+        let Some((name, settings)) = found else { return Ok(()) };
+        let fetch = |(keyword, setting): &(_, Setting)| {
+            let value = setting.fetch(name)?;
+            if setting.is_secret() {
+                self.run.secrets.add(&value);
+            }
+            Ok((*keyword, Secret::new(value)))
+        };
+        rowmill_db::override_settings(database, settings.iter().map(fetch).collect::<Result<_>>()?);
+        Ok(())
+    }
+
     /// What the run calls a cache.
     fn cache_key(&self, connection: &str) -> String {
         let package = &self.package.saved;
@@ -121,6 +139,8 @@ impl Host for Context {
         }
         if let Some(target) = &target {
             connection.set(TARGET, PropertyValue(target)).map_err(|error| error.diagnostic(TARGET))?;
+        } else if let ConnectionKind::Database(database) = &mut connection.kind {
+            self.map_server(database)?;
         }
         Ok(connection.kind)
     }

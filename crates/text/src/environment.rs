@@ -14,10 +14,6 @@ use crate::yaml::Node;
 pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
     let mut fields = node.fields("an environment file");
     fields.description();
-    if let Some(servers) = fields.get("servers") {
-        let problem = Diagnostic::error("unsupported", "`servers` is not supported");
-        servers.report(problem.at(servers.line()).help("give each connection its target under `connections`"));
-    }
     let mut entries = |key| fields.get(key).map(Node::entries).unwrap_or_default();
     let program = |(name, node): (Name, Node)| {
         let program = node.name()?.text;
@@ -34,6 +30,7 @@ pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
         paths: path_map(entries("paths"), folder),
         programs: entries("programs").into_iter().filter_map(program).collect(),
         packages: path_map(entries("packages").into_iter().map(stored).collect(), folder),
+        servers: entries("servers").into_iter().map(|(name, node)| server(name, node, folder)).collect(),
         connections: entries("connections").into_iter().filter_map(setting).collect(),
         parameters: entries("parameters").into_iter().filter_map(setting).collect(),
         overrides: replacements::read(entries("overrides")),
@@ -41,6 +38,26 @@ pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
         time_zone: fields.read("time_zone", |zone| zone.parse(Zone::named)),
         like_ssis: names(fields.get("like_ssis")),
     }
+}
+
+/// What stands in for a server, by the keywords of a connection string.
+fn server(name: Name, node: Node, folder: &Path) -> (Name, Vec<(&'static str, Setting)>) {
+    const KEYWORDS: [(&str, &str); 8] = [
+        ("host", "Server"),
+        ("user", "User"),
+        ("password", "Password"),
+        ("access_token", "Access Token"),
+        ("server_spn", "Server SPN"),
+        ("encrypt", "Encrypt"),
+        ("trust_server_certificate", "Trust Server Certificate"),
+        ("host_name_in_certificate", "Host Name In Certificate"),
+    ];
+    let mut fields = node.fields("a server");
+    let given = |(key, keyword)| Some((keyword, setting(fields.get(key)?, folder)?));
+    let mut settings: Vec<_> = KEYWORDS.into_iter().filter_map(given).collect();
+    let certificate = fields.get("server_certificate").and_then(|file| local(file, folder));
+    settings.extend(certificate.map(|file| ("Server Certificate", Setting::Plain(file.display().to_string()))));
+    (Name { place: Some(node.line()), ..name }, settings)
 }
 
 fn names(list: Option<Node>) -> Vec<Name> {

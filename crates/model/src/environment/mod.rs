@@ -24,6 +24,8 @@ pub struct Environment {
     pub programs: Vec<(String, PathBuf)>,
     /// Where the packages are that were stored on a server.
     pub packages: PathMap,
+    /// The SQL Servers that packages name, each with the settings that win over theirs, by keyword.
+    pub servers: Vec<(Name, Vec<(&'static str, Setting)>)>,
     /// The targets of connections.
     pub connections: Vec<(Name, Setting)>,
     /// The values of parameters.
