@@ -33,7 +33,11 @@ impl Binding<'_> {
             Values::Wide(values) if data_type.is_exact() => decimal(values[row]),
             _ => None,
         };
-        plain.unwrap_or_else(|| ValueRef::Text(self.printed().get(row)))
+        plain.unwrap_or_else(|| self.text(row))
+    }
+
+    fn text(&self, row: usize) -> ValueRef<'_> {
+        ValueRef::Text(self.printed().get(row))
     }
 
     /// Timestamps have a space before the time, as SQLite's own do, so that the two compare.
@@ -41,6 +45,11 @@ impl Binding<'_> {
         let is_guid = self.column.data_type() == DataType::Guid;
         let printer = if is_guid { Printer::new(Conventions::CONVENTIONAL) } else { Printer::DISPLAY };
         self.printed.get_or_init(|| printer.texts(self.column))
+    }
+
+    /// Whether its values are integers or decimals.
+    pub fn is_exact(&self) -> bool {
+        self.column.data_type().is_exact()
     }
 
     /// Whether the type has values that no number holds exactly.
@@ -68,13 +77,14 @@ impl<'a> Bindings<'a> {
         columns.into_iter().map(binding).collect::<Result<_>>().map(Self)
     }
 
-    /// Gives a statement as much of a row as it has parameters for.
-    pub fn bind_parameters(&self, statement: &mut Statement, row: usize) -> rusqlite::Result<()> {
+    /// Gives a statement as much of a row as it has parameters for, and the `spelled` ones as text.
+    pub fn bind_parameters(&self, statement: &mut Statement, row: usize, spelled: &[usize]) -> rusqlite::Result<()> {
         let needed = statement.parameter_count();
         let bindings = self.0.get(..needed).ok_or(Error::InvalidParameterCount(self.0.len(), needed))?;
-        (1..)
-            .zip(bindings)
-            .try_for_each(|(at, binding): (usize, _)| statement.raw_bind_parameter(at, binding.value(row)))
+        bindings.iter().enumerate().try_for_each(|(at, binding)| {
+            let value = if spelled.contains(&at) { binding.text(row) } else { binding.value(row) };
+            statement.raw_bind_parameter(at + 1, value)
+        })
     }
 
     /// Gives a statement these rows, one after another.

@@ -1,5 +1,4 @@
-//! Keeps a long decimal from being stored as a REAL. Only SQLite knows which column a parameter goes to, so the rows
-//! that a statement wrote with one are read back.
+//! Keeps the digits of a decimal parameter, though only SQLite knows which kind of column it is bound for.
 
 use std::sync::Arc;
 
@@ -11,7 +10,7 @@ use rusqlite::types::ValueRef;
 
 use super::Sqlite;
 use super::bind::Bindings;
-use super::exact::REAL_DIGITS;
+use super::exact::{Exact, REAL_DIGITS};
 use super::types::{self, Affinity};
 use crate::codes;
 
@@ -26,6 +25,25 @@ pub fn too_many_digits(value: &str, column: &str) -> Diagnostic {
 }
 
 impl Sqlite {
+    /// The positions of the decimals in a row that must go as text: those that no number holds, and the few whose REAL
+    /// would get further digits on its way into a column of text.
+    pub(super) fn spelled(&self, values: &Bindings, row: usize) -> Result<Vec<usize>> {
+        let prints_exactly = |real: f64| {
+            let printed = |row: &rusqlite::Row| Ok(Exact::of(row.get_ref(0)?));
+            let printed = self.connection.prepare_cached("SELECT CAST(? AS TEXT)")?.query_row([real], printed)?;
+            Ok(printed.zip(Exact::behind(real)).is_some_and(|(printed, own)| printed.compare(own).is_eq()))
+        };
+        let mut spelled = Vec::new();
+        for (at, binding) in values.0.iter().enumerate().filter(|(_, binding)| binding.is_exact()) {
+            match binding.value(row) {
+                ValueRef::Real(real) if self.checked(prints_exactly(real))? => {}
+                ValueRef::Real(_) | ValueRef::Text(_) => spelled.push(at),
+                _ => {}
+            }
+        }
+        Ok(spelled)
+    }
+
     /// Notes the rows that are written while the result lives, if any of these parameters is a long decimal.
     pub(super) fn log_writes(&mut self, values: &Bindings, rows: usize) -> Result<Written> {
         let written = Written::default();
@@ -41,7 +59,7 @@ impl Sqlite {
         Ok(written)
     }
 
-    /// Runs a statement with a row of parameters, and undoes it if it rounded one of them.
+    /// Runs a statement with a row of parameters, and undoes it if the rows that it wrote hold one of them rounded.
     pub(super) fn keeping_digits<T>(
         &self,
         written: &Written,

@@ -89,16 +89,19 @@ impl Sqlite {
         self.checked(self.connection.execute_batch(sql))
     }
 
+    /// Runs any number of statements with a row of parameters.
     fn run_batch(
         &self,
-        text: &str,
+        sql: &Sql,
         values: &Bindings,
         row: usize,
         mut receiver: Option<&mut dyn Receiver>,
     ) -> Result<Reply> {
-        let (mut batch, mut reply) = (Batch::new(&self.connection, text), Reply::default());
+        let spelled = self.spelled(values, row)?;
+        let text = render(sql, &spelled);
+        let (mut batch, mut reply) = (Batch::new(&self.connection, &text), Reply::default());
         while let Some(mut statement) = self.checked(batch.next())? {
-            self.checked(values.bind_parameters(&mut statement, row))?;
+            self.checked(values.bind_parameters(&mut statement, row, &spelled))?;
             let before = self.connection.total_changes();
             match receiver.take_if(|_| statement.column_count() > 0) {
                 Some(receiver) => self.read(&mut statement, receiver)?,
@@ -114,9 +117,12 @@ impl Sqlite {
     }
 }
 
-/// A statement's text with SQLite's markers.
-fn render(sql: &Sql) -> String {
-    let text = sql.render(|position| format!("?{}", position + 1));
+/// A statement's text with SQLite's markers. Those of `spelled` decimals make their text compare as a number.
+fn render(sql: &Sql, spelled: &[usize]) -> String {
+    let text = sql.render(|at| match spelled.contains(&at) {
+        true => format!("(CAST(?{} AS TEXT) COLLATE decimal)", at + 1),
+        false => format!("?{}", at + 1),
+    });
     let mut words = text.split(|c: char| c.is_whitespace() || c == ';').filter(|word| !word.is_empty());
     let begins = words.next().is_some_and(|word| word.eq_ignore_ascii_case("begin"))
         && words.all(|word| word.eq_ignore_ascii_case("transaction"));
@@ -134,7 +140,7 @@ impl Session for Sqlite {
     fn describe(&mut self, sql: &Sql, _parameters: &[Parameter], watch: &Watch) -> Result<Vec<Described>> {
         self.waits.watch(watch);
         self.checked(catalog::refresh(&self.connection))?;
-        let text = render(sql);
+        let text = render(sql, &[]);
         let first = Batch::new(&self.connection, &text).find(|statement| Ok(statement.column_count() > 0));
         Ok(self.checked(first)?.as_ref().map(read::describe).unwrap_or_default())
     }
@@ -153,13 +159,13 @@ impl Session for Sqlite {
         self.waits.watch(watch);
         self.checked(catalog::refresh(&self.connection))?;
         let values = Bindings::new(parameters.iter().map(|parameter| &parameter.value))?;
-        let (text, written) = (render(sql), self.log_writes(&values, 1)?);
-        self.keeping_digits(&written, &values, 0, || self.run_batch(&text, &values, 0, receiver))
+        let written = self.log_writes(&values, 1)?;
+        self.keeping_digits(&written, &values, 0, || self.run_batch(sql, &values, 0, receiver))
     }
 
     fn run_each(&mut self, sql: &Sql, parameters: &Rows, watch: &Watch) -> Result<(), Refusal> {
         self.waits.watch(watch);
-        self.repeat(&render(sql), parameters)
+        self.repeat(sql, parameters)
     }
 
     fn table(&mut self, name: &TableName, watch: &Watch) -> Result<Option<Table>> {

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_tsql::Dialect;
+use rowmill_tsql::{Dialect, Sql};
 use rusqlite::Statement;
 
-use super::Sqlite;
 use super::bind::Bindings;
 use super::digits::too_many_digits;
 use super::types::Affinity;
+use super::{Sqlite, render};
 use crate::{Load, Refusal, Rows, TableColumn, codes};
 
 /// About how many values one INSERT of a load takes. More gain nothing, and take longer to prepare.
@@ -91,20 +91,25 @@ impl Sqlite {
         Ok(())
     }
 
-    pub(super) fn repeat(&mut self, text: &str, parameters: &Rows) -> Result<(), Refusal> {
+    pub(super) fn repeat(&mut self, sql: &Sql, parameters: &Rows) -> Result<(), Refusal> {
         let values = Bindings::new(&parameters.columns)?;
         let written = self.log_writes(&values, parameters.len)?;
-        let mut statement = match self.connection.prepare_cached(text) {
-            Err(rusqlite::Error::MultipleStatement) => None,
-            other => Some(self.checked(other)?),
+        let prepare = |spelled: &[usize]| match self.connection.prepare_cached(&render(sql, spelled)) {
+            Err(rusqlite::Error::MultipleStatement) => Ok(None),
+            other => self.checked(other).map(Some),
         };
+        let (mut statement, mut prepared_for) = (prepare(&[])?, Vec::new());
         for row in 0..parameters.len {
             self.waits.restart()?;
+            let spelled = self.spelled(&values, row)?;
+            if spelled != prepared_for {
+                (statement, prepared_for) = (prepare(&spelled)?, spelled);
+            }
             let run = || match &mut statement {
                 Some(statement) => {
-                    self.checked(values.bind_parameters(statement, row).and_then(|()| finish(statement)))
+                    self.checked(values.bind_parameters(statement, row, &prepared_for).and_then(|()| finish(statement)))
                 }
-                None => self.run_batch(text, &values, row, None).map(drop),
+                None => self.run_batch(sql, &values, row, None).map(drop),
             };
             self.keeping_digits(&written, &values, row, run).map_err(|problem| self.refusal(problem, row as u64))?;
         }
