@@ -24,6 +24,9 @@ pub struct Arguments {
     /// Only validate the package and look for its files, changing nothing
     #[arg(long, conflicts_with = "resume")]
     validate: bool,
+    /// Create a missing table, when it is first needed, from the columns that the package records
+    #[arg(long)]
+    create_tables: bool,
     /// The most threads that move rows [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -62,6 +65,7 @@ pub fn main(arguments: Arguments) -> Exit {
         }
     };
     tune(&mut options, &arguments);
+    options.create_tables = arguments.create_tables;
     if arguments.validate { validate(package, options, &console) } else { execute(package, options, &console) }
 }
 

@@ -24,7 +24,7 @@ pub struct Setup {
     /// Set a property by its SSIS path, such as \Package.Variables[User::Day].Value
     #[arg(long = "set", value_name = "PATH=VALUE", value_parser = pair)]
     properties: Vec<(String, String)>,
-    /// Point a connection at another file, or a database at parquet:DIR, whatever the package says
+    /// Point a connection at another file or database, such as sqlite:FILE or postgresql://…, whatever the package says
     #[arg(long = "connection", value_name = "NAME=TARGET", value_parser = pair)]
     connections: Vec<(String, String)>,
     #[command(flatten)]

@@ -10,6 +10,8 @@ pub const CERTIFICATE: &str = "certificate";
 pub const CONNECTION_LOST: &str = "connection-lost";
 /// A table is not there.
 pub const MISSING_TABLE: &str = "missing-table";
+/// A column is not there, or is not what the package needs.
+pub const CHANGED_COLUMN: &str = "changed-column";
 /// A row's values broke a constraint, could not be converted, or made a trigger or a procedure raise an error.
 pub const REFUSED_ROW: &str = "refused-row";
 /// The server took longer than the time-out.

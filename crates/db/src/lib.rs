@@ -1,17 +1,33 @@
 //! Database connections, one module per server, and the components that use them.
+//!
+//! A [`Session`] is what every server offers. [`Sessions`] decides which one a task gets, through a [`Link`], and a
+//! [`Connection`] puts it to work. The components of a data flow share theirs through [`Databases`].
 
 mod builder;
 pub mod codes;
+mod connection;
+mod convert;
 mod create;
+pub mod destination;
+mod flow;
+mod query;
+mod recorded;
 mod servers;
 mod session;
+mod sessions;
+pub mod source;
 mod table;
 mod watch;
 
 pub use builder::ColumnBuilder;
+pub use connection::Connection;
+pub use convert::{from_server, to_server};
 pub use create::column_type;
+pub use flow::{Databases, FlowLink, Use};
+pub use query::{BoundQuery, BoundRowset};
 pub use servers::sqlserver::{is_on_server, override_settings};
 pub use servers::{LocalPath, server};
 pub use session::{Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Server, Session, Step};
+pub use sessions::{Lease, Link, Sessions, Transaction};
 pub use table::{Filling, Table, TableColumn};
 pub use watch::Watch;

@@ -24,6 +24,11 @@ pub trait Server: Send + Sync {
         false
     }
 
+    /// Whether the whole database has one lock, so that any two sessions may be in each other's way.
+    fn has_one_writer(&self) -> bool {
+        false
+    }
+
     /// Opens a session, in which each statement commits by itself.
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>>;
 }
@@ -83,6 +88,15 @@ pub struct Rows {
     pub columns: Vec<Column>,
     /// The length of each, which counts even if there is none.
     pub len: usize,
+}
+
+impl Rows {
+    /// These rows of them, which ascend.
+    #[must_use]
+    pub fn take(&self, rows: &[u32]) -> Self {
+        let take = |column: &Column| if rows.len() == self.len { column.clone() } else { column.take(rows) };
+        Self { columns: self.columns.iter().map(take).collect(), len: rows.len() }
+    }
 }
 
 /// A column of a result.
@@ -156,6 +170,13 @@ pub struct Refusal {
     pub problem: Diagnostic,
     /// The position of the row at fault among all those of the call, if that is known.
     pub row: Option<u64>,
+}
+
+impl Refusal {
+    /// Whether it is a row's fault.
+    pub fn is_of_row(&self) -> bool {
+        self.problem.code == crate::codes::REFUSED_ROW
+    }
 }
 
 impl From<Diagnostic> for Refusal {

@@ -1,5 +1,7 @@
 //! What a catalog says of a table.
 
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::Name;
 use rowmill_tsql::TableName;
 use rowmill_types::DataType;
 
@@ -55,6 +57,21 @@ impl Table {
     pub fn column(&self, name: &str) -> Option<usize> {
         position(self.columns.iter().map(|column| column.name.as_str()), name)
     }
+
+    /// The same for one that a package needs.
+    pub fn needed_column(&self, name: &Name) -> Result<usize> {
+        find_column(self.columns.iter().map(|column| column.name.as_str()), name, &format!("the table `{}`", self.name))
+    }
+}
+
+/// The position of a column that a package needs among those of `owner`.
+pub(crate) fn find_column<'a>(names: impl Iterator<Item = &'a str> + Clone, name: &Name, owner: &str) -> Result<usize> {
+    position(names.clone(), &name.text).ok_or_else(|| {
+        Diagnostic::error(crate::codes::CHANGED_COLUMN, format!("{owner} has no column `{}`", name.text))
+            .at(name.place.clone())
+            .help("add the column, or take it out of the package")
+            .suggest(&name.text, names)
+    })
 }
 
 /// The position of a name among others, as it is spelt or else in any case.

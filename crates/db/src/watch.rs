@@ -36,6 +36,11 @@ impl Watch {
     /// How often a session that waits should say so.
     pub const POLL: Duration = Cancellation::POLL;
 
+    /// One for tidying up, which goes on after a cancellation but must not hold up the end of a run.
+    pub fn brief() -> Self {
+        Self::default().within(1)
+    }
+
     /// The same with a time-out in seconds, as packages give it. 0 is none.
     #[must_use]
     pub fn within(&self, seconds: u32) -> Self {

@@ -47,6 +47,8 @@ pub enum Kind {
     Blocking,
     /// Takes them out.
     Destination,
+    /// Takes them out on a thread of its own, and learns only later which were refused. Those start a new tree.
+    Writer,
 }
 
 /// An output of a [`Node`].

@@ -60,6 +60,7 @@ impl Layout {
             let starts_tree = match node.kind {
                 Kind::Source | Kind::SpooledRow | Kind::Serial | Kind::PartlyBlocking | Kind::Blocking => true,
                 Kind::Row | Kind::RowUnlessSpooled | Kind::Multicast | Kind::Destination => false,
+                Kind::Writer => graph.readers(Edge { node: at, output: node.outputs.len() - 1 }).next().is_some(),
                 Kind::Union if rewrites && are_disjoint(&inputs) => false,
                 Kind::Union => {
                     order_inputs(&inputs, &mut trees);

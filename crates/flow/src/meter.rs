@@ -119,7 +119,7 @@ impl Meter {
         let meter = |(index, node): (usize, &crate::Node)| {
             let role = match node.kind {
                 Kind::Source => Role::Source,
-                Kind::Destination => Role::Destination,
+                Kind::Destination | Kind::Writer => Role::Destination,
                 _ => Role::Transformation,
             };
             let output = |(output, spec): (usize, &crate::Output)| OutputReport {

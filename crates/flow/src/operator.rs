@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::Result;
 
+use crate::desk::Post;
 use crate::in_order::{AnySink, InOrder};
 use crate::{Buffer, Kind, Outputs};
 
@@ -29,6 +30,8 @@ pub enum Operator {
     },
     /// Ends a tree at each input and starts a new one. The sinks and the source share the component's state.
     Asynchronous(Vec<Input>, Arc<dyn Source>),
+    /// Waits for something outside the process, on a thread of its own. See [`Operator::outside`].
+    Outside(Arc<Post>),
 }
 
 impl Operator {
@@ -40,6 +43,7 @@ impl Operator {
             Self::Row(transform) if transform.copies_rows() => Kind::Multicast,
             Self::Row(_) => Kind::Row,
             Self::Union(_) => Kind::Union,
+            Self::Outside(post) => post.kind,
             Self::Destination(_) | Self::Loader { .. } => Kind::Destination,
             Self::Asynchronous(_, source) if source.splits_one_buffer() => match declared {
                 Kind::RowUnlessSpooled => Kind::SpooledRow,

@@ -25,7 +25,8 @@ pub struct Guard {
 pub type Check<'a> = (&'a Guard, Vec<Failure>);
 
 impl Guard {
-    fn disposition(&self, fault: Fault) -> Disposition {
+    /// What happens to a row with this fault.
+    pub fn disposition(&self, fault: Fault) -> Disposition {
         match if fault.is_truncation() { self.dispositions.truncation } else { self.dispositions.error } {
             _ if fault.is_fatal() => Disposition::Fail,
             Disposition::Ignore if fault.is_ambiguity() => Disposition::Fail,
@@ -33,7 +34,8 @@ impl Guard {
         }
     }
 
-    fn diagnostic(&self, failure: &Failure, buffer: &Buffer) -> Diagnostic {
+    /// The error for a row of this buffer that fails the flow.
+    pub fn diagnostic(&self, failure: &Failure, buffer: &Buffer) -> Diagnostic {
         let place =
             buffer.place(failure.row).map(|row| if self.column.is_some() { row.column(&self.subject) } else { row });
         let rows = if failure.fault.is_truncation() { "truncated rows" } else { "such rows" };
@@ -104,6 +106,11 @@ impl<'a> Outputs<'a> {
     /// Tells how much of its input a source has read, from 0 to 1.
     pub fn advance(&self, fraction: f64) {
         self.meter.advance(fraction);
+    }
+
+    /// Tells that a [`crate::Kind::Writer`] has written this many more rows.
+    pub fn wrote(&self, rows: usize) {
+        self.meter.rows_in.fetch_add(rows as u64, std::sync::atomic::Ordering::Relaxed);
     }
 
     /// Fails the flow at a row. Earlier rows still go on, in case one of them fails further down.

@@ -8,7 +8,7 @@ use crate::ceiling::{self, Footprint};
 use crate::operator::Job;
 use crate::outputs::Stop;
 use crate::tree::{Action, Slot, Step, Tree};
-use crate::{Buffer, Edge, Graph, Meter, Outputs, Phase, RowTransform, Tuning, Workspace, union};
+use crate::{Buffer, Edge, Graph, Kind, Meter, Outputs, Phase, RowTransform, Tuning, Workspace, union};
 
 /// What every piece of a flow shares.
 pub struct Carrier<'a> {
@@ -154,7 +154,10 @@ impl<'a> Carrier<'a> {
     }
 
     fn count_in(&self, node: usize, buffer: &Buffer) {
-        self.meter.nodes[node].rows_in.fetch_add(buffer.rows().len() as u64, Relaxed);
+        // A writer counts the rows that were taken from it.
+        if self.graph.nodes[node].kind != Kind::Writer {
+            self.meter.nodes[node].rows_in.fetch_add(buffer.rows().len() as u64, Relaxed);
+        }
     }
 
     /// The buffer in a slot, if it has rows before any that failed.

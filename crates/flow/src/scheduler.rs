@@ -9,6 +9,7 @@ use std::thread::{self, Scope};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rowmill_diagnostic::{Diagnostic, Result};
 
+use crate::desk::Post;
 use crate::operator::Job;
 use crate::piece::Carrier;
 use crate::tree::{self, Start, Tree};
@@ -75,7 +76,11 @@ impl Engine {
         let carrier = Carrier::new(graph, meter, workspace, self);
         let run =
             Run { engine: self, carrier, trees: &trees, priority, state: Mutex::new(state), changed: Condvar::new() };
-        thread::scope(|scope| run.work(scope));
+        thread::scope(|scope| {
+            trees.iter().for_each(|tree| run.attend(tree, meter, scope));
+            run.work(scope);
+            run.posts().for_each(|(_, post)| post.abandon());
+        });
         let state = run.state.into_inner();
         match state.failure {
             Some((_, error)) => Err(error),
@@ -125,11 +130,31 @@ struct Run<'a> {
 type Task<'a> = (usize, Option<(u64, Job<'a>)>);
 
 impl<'a> Run<'a> {
+    /// Starts the thread of a tree's source, if it has one.
+    fn attend<'scope>(&'scope self, tree: &'a Tree, meter: &'a Meter, scope: &'scope Scope<'scope, '_>) {
+        let Some(post) = &tree.post else { return };
+        let ring = || {
+            let _between_looks = self.state.lock();
+            self.changed.notify_one();
+        };
+        let work = move || meter.spent(tree.root, crate::Phase::ProcessInput, post.attend(&ring));
+        if let Err(error) = thread::Builder::new().name("outside".into()).spawn_scoped(scope, work) {
+            post.end(Err(Diagnostic::error("io", format!("cannot start a thread: {error}"))));
+        }
+    }
+
+    fn posts(&self) -> impl DoubleEndedIterator<Item = (usize, &'a Post)> {
+        self.trees.iter().enumerate().filter_map(|(at, tree)| Some((at, tree.post.as_deref()?)))
+    }
+
     fn work<'scope>(&'scope self, scope: &'scope Scope<'scope, '_>) {
         let mut state = self.state.lock();
         loop {
-            let Some((tree, piece)) = self.next_task(&mut state) else {
-                if state.busy == 0 {
+            // This is asked first: a thread that stops working afterwards has left a piece, or rings.
+            let mut outside = self.posts().any(|(_, post)| post.is_working());
+            let Some((tree, piece)) = self.next_task(&mut state, &mut outside) else {
+                let stopped = state.failure.is_some() || self.engine.cancellation.check().is_err();
+                if state.busy == 0 && (stopped || !outside) {
                     self.changed.notify_all();
                     return;
                 }
@@ -179,7 +204,8 @@ impl<'a> Run<'a> {
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| Err(Diagnostic::internal("a worker panicked")))
     }
 
-    fn next_task(&self, state: &mut State) -> Option<Task<'a>> {
+    /// `outside` is whether a component's own thread is at work, and so may yet move the flow on.
+    fn next_task(&self, state: &mut State, outside: &mut bool) -> Option<Task<'a>> {
         self.engine.cancellation.check().ok()?;
         if let Some(((Reverse(failed), _), _)) = state.failure {
             // Rows that were queued before the failure still reach their error files.
@@ -201,6 +227,23 @@ impl<'a> Run<'a> {
                 return Some(task);
             }
         }
+        if *outside {
+            return None;
+        }
+        let Some((resting, post)) = self.posts().rfind(|(_, post)| post.awaits_rest()) else {
+            return self.force(held, state);
+        };
+        held.retain(|&at| at > resting && self.trees[at].start != Start::Source);
+        let task = self.force(held, state);
+        if task.is_none() && state.busy == 0 {
+            post.rested();
+            *outside = true;
+        }
+        task
+    }
+
+    /// A task of one of the trees that are held back.
+    fn force(&self, mut held: Vec<usize>, state: &mut State) -> Option<Task<'a>> {
         // Nothing else can move, as when a flow splits and later merges, so a queue has to grow. The likeliest tree
         // to end the wait is one that also feeds a sink with room.
         held.sort_by_key(|&at| self.trees[at].ends.iter().all(|end| end.sink.0.is_full()));

@@ -3,8 +3,9 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 
+use crate::desk::Post;
 use crate::union::Queue;
-use crate::{Backlog, Graph, Input, Layout, Operator, RowTransform, Screen, Source, Store, Tuning, Workspace};
+use crate::{Backlog, Graph, Input, Kind, Layout, Operator, RowTransform, Screen, Source, Store, Tuning, Workspace};
 
 /// A source, and everything that its rows pass until they reach sinks.
 pub struct Tree {
@@ -17,12 +18,14 @@ pub struct Tree {
     pub after: Vec<usize>,
     /// The last piece whose rows may reach a sink: the first that failed.
     pub last_piece: AtomicU64,
+    /// Its source again, if that has a thread of its own.
+    pub post: Option<Arc<Post>>,
 }
 
 impl Tree {
     fn new(root: usize, source: Arc<dyn Source>, start: Start, after: Vec<usize>) -> Self {
         let (steps, ends) = Default::default();
-        Self { root, source, start, steps, ends, after, last_piece: AtomicU64::new(u64::MAX) }
+        Self { root, source, start, steps, ends, after, last_piece: AtomicU64::new(u64::MAX), post: None }
     }
 }
 
@@ -66,7 +69,7 @@ pub struct End {
 
 pub fn grow(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace: &Arc<Workspace>) -> Vec<Tree> {
     let (layout, mut trees) = (Layout::new(graph, tuning.rewrites), Vec::<Tree>::new());
-    // No rows pass through the chores of a loader, so the layout has no tree for them.
+    // No rows pass through the chores of a loader, or out of most writers, so the layout has no tree for them.
     let mut background = Vec::new();
     for (node, operator) in operators.into_iter().enumerate() {
         let inputs: Vec<usize> = graph.nodes[node].inputs.iter().map(|edge| layout.homes[edge.node]).collect();
@@ -86,6 +89,18 @@ pub fn grow(graph: &Graph, operators: Vec<Operator>, tuning: &Tuning, workspace:
                 step(0, Action::Admit(screen));
                 background.push(Tree::new(node, chores, Start::Asynchronous, Vec::new()));
                 (vec![input], None)
+            }
+            Operator::Outside(post) => {
+                let start = if post.kind == Kind::Source { Start::Source } else { Start::Asynchronous };
+                for &home in &inputs {
+                    trees[home].ends.push(End { slot: Slot { node, input: 0 }, sink: Input::new(post.clone()) });
+                }
+                let tree = |after| Tree { post: Some(post.clone()), ..Tree::new(node, post.clone(), start, after) };
+                match layout.is_root(node) {
+                    true => trees.push(tree(layout.trees[trees.len()].after.clone())),
+                    false => background.push(tree(Vec::new())),
+                }
+                continue;
             }
             Operator::Union(adapters) => {
                 adapters

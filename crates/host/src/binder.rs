@@ -17,6 +17,8 @@ pub struct Binder<'a> {
     pub inputs: &'a [Schema],
     /// The columns of each of its outputs. They start as those of its first input, as in a synchronous component.
     pub outputs: Vec<Schema>,
+    /// The columns of its error output, besides those that say what went wrong. They start as its first input's too.
+    pub rejected: Schema,
     /// Problems that stop a run, but not the binding of the components downstream.
     pub problems: Vec<Diagnostic>,
     conventions: Conventions,
@@ -32,8 +34,9 @@ impl<'a> Binder<'a> {
         conventions: Conventions,
         next_id: &'a mut u32,
     ) -> Self {
-        let outputs = vec![inputs.first().cloned().unwrap_or_default(); component.outputs.len()];
-        Self { host, component, inputs, outputs, problems: Vec::new(), conventions, next_id }
+        let rejected = inputs.first().cloned().unwrap_or_default();
+        let outputs = vec![rejected.clone(); component.outputs.len()];
+        Self { host, component, inputs, outputs, rejected, problems: Vec::new(), conventions, next_id }
     }
 
     /// The component's conventions.

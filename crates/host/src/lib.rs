@@ -46,6 +46,25 @@ pub trait Host: Variables + Send + Sync {
     /// The same for rows, which only an Object variable can hold.
     fn assign_rows(&self, variable: &str, rows: Vec<(String, Column)>, store: bool) -> Result<()>;
 
+    /// The value of the variable or parameter with this GUID, if there is one.
+    fn read_by_id(&self, id: &str) -> Option<Result<Column>>;
+
+    /// The value of a variable that must be text. The name may have a namespace.
+    fn read_text(&self, variable: &str) -> Result<String> {
+        let (namespace, name) = split_name(variable);
+        let value = self.read(namespace, name)?;
+        let texts = value.texts().filter(|_| value.data_type().is_text());
+        let wrong =
+            || Diagnostic::error("type-mismatch", format!("the variable `{name}` is not text, as it must be here"));
+        Ok(texts.ok_or_else(wrong)?.str(0).to_owned())
+    }
+
+    /// Keeps this text out of every message, log and checkpoint of the run.
+    fn keep_secret(&self, secret: &str);
+
+    /// Says that changes to a database are about to be committed, after which the task cannot simply be run again.
+    fn before_commit(&self, database: &str) -> Result<()>;
+
     /// A path of the package as this machine has it. While binding, it also tells validation what will be needed.
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf>;
 

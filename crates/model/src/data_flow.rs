@@ -43,6 +43,8 @@ pub struct Component {
     pub sorted_by: Vec<SortKey<ColumnRef>>,
     /// How the components downstream know the columns that it makes.
     pub lineage: Lineage,
+    /// ValidateExternalMetadata: whether its table or query is looked at before the package runs.
+    pub validates_externally: bool,
     /// What it does.
     pub kind: ComponentKind,
 }
@@ -106,6 +108,7 @@ impl Properties for Component {
     fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
         match name.to_ascii_lowercase().as_str() {
             "localeid" => self.locale = value.locale()?,
+            "validateexternalmetadata" => self.validates_externally = value.boolean()?,
             _ => self.kind.set(name, value)?,
         }
         Ok(())

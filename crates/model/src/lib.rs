@@ -11,6 +11,7 @@ mod logging;
 mod loops;
 mod package;
 mod properties;
+mod query;
 pub mod tasks;
 mod variable;
 
@@ -27,6 +28,7 @@ pub use package::{
     CheckpointUsage, Checkpoints, Condition, Constraint, Container, Loaded, Name, Outcome, Package, Unsupported,
 };
 pub use properties::{Formula, Properties, PropertyError, PropertyExpression, PropertyValue};
+pub use query::{Argument, ArgumentValue, Query, Rowset, RowsetAccess};
 pub use rowmill_types::{Disposition, Dispositions, ErrorField};
 pub use tasks::Task;
 pub use variable::{Value, Variable};

@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use rowmill_db::Databases;
 use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_flow::{Edge, Kind, Node, Output};
 use rowmill_host::{Binder, Host, Stage};
@@ -26,7 +27,12 @@ pub struct Bound {
 
 /// The components that can be bound, upstream first, and every problem. One that cannot be bound hides the mistakes
 /// downstream of it, but not the unsupported components there.
-pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> (Vec<Bound>, Vec<Diagnostic>) {
+pub fn bind(
+    flow: &DataFlow,
+    host: &dyn Host,
+    databases: &Databases,
+    conventions: Conventions,
+) -> (Vec<Bound>, Vec<Diagnostic>) {
     let (mut bound, mut problems, mut next_id) = (Vec::<Bound>::new(), Vec::new(), FIRST_FREE_ID);
     let mut nodes = vec![None; flow.components.len()];
     for at in order::upstream_first(flow).map_err(|cycle| problems.push(cycle)).unwrap_or_default() {
@@ -41,13 +47,14 @@ pub fn bind(flow: &DataFlow, host: &dyn Host, conventions: Conventions) -> (Vec<
         let locate = |problem: Diagnostic| problem.at(component.place.clone()).within(&component.name);
         let Some(edges) = paths.iter().map(edge).collect::<Option<Vec<Edge>>>() else {
             let unknown = vec![Schema::default(); paths.len()];
-            let refusal = registry::bind(&mut Binder::new(host, component, &unknown, conventions, &mut next_id)).err();
+            let refusal =
+                registry::bind(&mut Binder::new(host, component, &unknown, conventions, &mut next_id), databases).err();
             problems.extend(refusal.filter(|problem| problem.code == "unsupported").map(locate));
             continue;
         };
         let inputs: Vec<Schema> = edges.iter().map(|edge| bound[edge.node].schemas[edge.output].clone()).collect();
         let mut binder = Binder::new(host, component, &inputs, conventions, &mut next_id);
-        let stage = registry::bind(&mut binder).and_then(|stage| claim_order(&mut binder).map(|()| stage));
+        let stage = registry::bind(&mut binder, databases).and_then(|stage| claim_order(&mut binder).map(|()| stage));
         let mut own = std::mem::take(&mut binder.problems);
         match stage {
             Ok((kind, stage)) => {
@@ -80,7 +87,7 @@ fn finish(
     mut binder: Binder,
     start: Instant,
 ) -> Bound {
-    let (mut rejected, mut error_columns) = (binder.input().clone(), Vec::new());
+    let (mut rejected, mut error_columns) = (std::mem::take(&mut binder.rejected), Vec::new());
     for (content, column) in &component.error_columns {
         let natural = match content {
             ErrorField::Code | ErrorField::Column => DataType::I4,

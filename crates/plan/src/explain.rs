@@ -106,7 +106,7 @@ impl Explanation {
             tree: layout.homes[at],
             outputs: node.outputs.iter().map(|output| output.name.clone()).collect(),
             copies: match node.kind {
-                Kind::Source | Kind::Row | Kind::Multicast | Kind::Destination => Copies::Nothing,
+                Kind::Source | Kind::Row | Kind::Multicast | Kind::Destination | Kind::Writer => Copies::Nothing,
                 Kind::RowUnlessSpooled => Copies::RowsIfSpooled,
                 Kind::Serial => Copies::WaitingRows,
                 Kind::Union if layout.is_root(at) => Copies::WaitingRows,

@@ -13,6 +13,7 @@ use std::time::Duration;
 
 pub use buffers::BufferSettings;
 pub use explain::{ComponentPlan, Copies, Explanation, PathPlan, SsisBuffer, TreePlan};
+use rowmill_db::Databases;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_flow::{Edge, Graph, Meter, Operator, Phase, Tuning, Workspace};
 use rowmill_host::{Effect, Host, Launch, Stage};
@@ -55,10 +56,11 @@ impl Plan {
     pub fn new(
         flow: &DataFlow,
         host: &dyn Host,
+        databases: &Databases,
         conventions: Conventions,
         tuning: Tuning,
     ) -> Result<Self, Vec<Diagnostic>> {
-        let (plan, problems) = Self::draft(flow, host, conventions, tuning);
+        let (plan, problems) = Self::draft(flow, host, databases, conventions, tuning);
         plan.filter(|_| problems.is_empty()).ok_or(problems)
     }
 
@@ -66,10 +68,11 @@ impl Plan {
     pub fn draft(
         flow: &DataFlow,
         host: &dyn Host,
+        databases: &Databases,
         conventions: Conventions,
         tuning: Tuning,
     ) -> (Option<Self>, Vec<Diagnostic>) {
-        let (mut bound, problems) = bind::bind(flow, host, conventions);
+        let (mut bound, problems) = bind::bind(flow, host, databases, conventions);
         if bound.len() < flow.components.len() {
             return (None, problems);
         }

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use rowmill_db::{self as db, Databases};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_files::{column_files, flat, parquet};
 use rowmill_flow::Kind::*;
@@ -16,11 +17,13 @@ const SOME: RangeInclusive<usize> = 1..=usize::MAX;
 
 /// Binds the binder's component.
 #[rustfmt::skip]
-pub fn bind(binder: &mut Binder) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)> {
+pub fn bind(binder: &mut Binder, databases: &Databases) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)> {
     match &binder.component.kind {
         Kind::FlatFileSource(settings) => entry(NONE, Source, flat::bind_source, settings, binder),
         Kind::FlatFileDestination(settings) => entry(ONE, Destination, flat::bind_destination, settings, binder),
-        Kind::OleDbDestination(settings) => entry(ONE, Destination, parquet::bind_table, settings, binder),
+        Kind::QuerySource(settings) => entry(NONE, Source, |s, b| db::source::bind(s, b, databases), settings, binder),
+        Kind::TableDestination(settings) if parquet::has_table(settings, binder) => entry(ONE, Destination, parquet::bind_table, settings, binder),
+        Kind::TableDestination(settings) => entry(ONE, Writer, |s, b| db::destination::bind(s, b, databases), settings, binder),
         Kind::ParquetSource(settings) => entry(NONE, Source, parquet::bind_source, settings, binder),
         Kind::ParquetDestination(settings) => entry(ONE, Destination, parquet::bind_destination, settings, binder),
         Kind::Aggregate(settings) => entry(ONE, Blocking, transforms::aggregate::bind, settings, binder),
@@ -48,7 +51,7 @@ pub fn bind(binder: &mut Binder) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)>
 fn entry<S>(
     inputs: RangeInclusive<usize>,
     kind: rowmill_flow::Kind,
-    bind: fn(&S, &mut Binder) -> Result<Box<dyn Stage>>,
+    bind: impl FnOnce(&S, &mut Binder) -> Result<Box<dyn Stage>>,
     settings: &S,
     binder: &mut Binder,
 ) -> Result<(rowmill_flow::Kind, Box<dyn Stage>)> {

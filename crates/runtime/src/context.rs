@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use parking_lot::Mutex;
+use rowmill_db::Sessions;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Cancellation, Seat};
 use rowmill_host::Access;
@@ -49,6 +50,7 @@ pub struct Frame {
     pub package: Arc<Instance>,
     pub scope: Arc<Scope>,
     pub cancellation: Cancellation,
+    pub sessions: Sessions,
     pub role: Role,
     pub name: String,
     pub id: String,
@@ -105,6 +107,8 @@ impl Context {
             package: package.clone(),
             scope: facts,
             cancellation: caller.map_or(&run.options.engine.cancellation, |caller| &caller.cancellation).clone(),
+            sessions: caller
+                .map_or_else(|| Sessions::new(run.options.create_tables), |caller| caller.sessions.for_package()),
             role: Role::Package,
             name: String::new(),
             id: String::new(),

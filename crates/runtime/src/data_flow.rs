@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Instant;
 
+use rowmill_db::Databases;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Role, Workspace};
 use rowmill_host::{Access, Departure, Effect, Host};
@@ -18,11 +19,15 @@ use crate::{Event, FlowSummary, pipeline_events};
 pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     let (start, engine) = (Instant::now(), &context.run.options.engine);
     let (host, workspace): (Arc<dyn Host>, _) = (Arc::new(context.clone()), workspace_for(flow, context));
-    let started = Plan::new(flow, context, context.scope.conventions, engine.tuning)
-        .and_then(|plan| plan.start(&host, &workspace).map_err(|error| vec![error]));
+    let databases = context.databases(false);
+    let started = Plan::new(flow, context, &databases, context.scope.conventions, engine.tuning)
+        .and_then(|plan| databases.open().and_then(|()| plan.start(&host, &workspace)).map_err(|error| vec![error]));
     let Started { shape, operators, effects, meter } = match started {
         Ok(started) => started,
-        Err(problems) => return problems.into_iter().fold(Outcome::Failure, |_, problem| context.fail(problem)),
+        Err(problems) => {
+            databases.release();
+            return problems.into_iter().fold(Outcome::Failure, |_, problem| context.fail(problem));
+        }
     };
     context.run.observer.event(Event::FlowStarted(context.task(), &meter));
     let explanation = (context.run.observer.wants_pipeline_events() || context.has_logs()).then(|| shape.explain());
@@ -35,7 +40,7 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         &meter,
     );
     let failed_on = result.as_ref().err().map(|error| error.code);
-    let outcome = conclude(result, effects, &shape.graph, &meter, context);
+    let outcome = conclude(result, effects, &databases, &shape.graph, &meter, context);
     explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
     context.run.counters.lock().add(&meter, &workspace);
     let summary = FlowSummary {
@@ -89,23 +94,38 @@ fn workspace_for(flow: &DataFlow, context: &Context) -> Arc<Workspace> {
     Workspace::new(context.run.memory.clone(), folders(&flow.buffer_temp_path), folders(&flow.blob_temp_path))
 }
 
+/// Makes a flow's changes, or drops them: first the run's own state, then tables, and then files.
 fn conclude(
     result: Result<()>,
-    mut effects: Vec<(usize, Box<dyn Effect>)>,
+    effects: Vec<(usize, Box<dyn Effect>)>,
+    databases: &Databases,
     graph: &Graph,
     meter: &Meter,
     context: &Context,
 ) -> Outcome {
-    let mut outcome = result.map_or_else(|error| context.fail(error), |()| Outcome::Success);
-    effects.sort_by_key(|(_, effect)| effect.acts_outside());
-    context.note(|deeds| deeds.acted_outside |= effects.iter().any(|(_, effect)| effect.acts_outside()));
-    for (node, effect) in effects {
+    let (outside, own): (Vec<_>, Vec<_>) = effects.into_iter().partition(|(_, effect)| effect.acts_outside());
+    context.note(|deeds| deeds.acted_outside |= !outside.is_empty() || databases.are_written());
+    // An error's handlers may need the locks that the flow has.
+    let fail = |error| {
+        databases.release();
+        context.fail(error)
+    };
+    let apply = |outcome, (node, effect): (usize, Box<dyn Effect>)| {
         let done = meter.time(node, Phase::PostExecute, || match outcome {
             Outcome::Success => effect.commit(),
             Outcome::Cancelled => Ok(()),
             _ => effect.salvage(),
         });
-        outcome = done.map_or_else(|error| context.fail(error.within(&graph.nodes[node].name)), |()| outcome);
+        done.map_or_else(|error| fail(error.within(&graph.nodes[node].name)), |()| outcome)
+    };
+    let mut outcome = own.into_iter().fold(result.map_or_else(fail, |()| Outcome::Success), apply);
+    if outcome == Outcome::Success {
+        outcome = databases.commit().map_or_else(fail, |()| outcome);
+    }
+    databases.release();
+    let outcome = outside.into_iter().fold(outcome, apply);
+    if outcome != Outcome::Success {
+        databases.committed().into_iter().for_each(|warning| context.warn(warning));
     }
     outcome
 }

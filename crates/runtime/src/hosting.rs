@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rowmill_db::{Databases, Watch};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_host::{Access, Cache, CacheShape, Departure, Host};
@@ -93,6 +94,19 @@ impl Context {
         Ok(())
     }
 
+    /// What watches this task's waits for a database.
+    pub fn watch(&self) -> Watch {
+        let (mut watch, context) = (Watch::default(), self.clone());
+        watch.cancellation = self.cancellation.clone();
+        watch.warn = Some(Arc::new(move |warning| context.warn(warning)));
+        watch
+    }
+
+    /// The databases of a flow that is about to be bound. With `verifies`, binding looks at their tables.
+    pub fn databases(&self, verifies: bool) -> Databases {
+        Databases::new(self.sessions.clone(), Arc::new(self.clone()), self.watch(), verifies)
+    }
+
     /// What the run calls a cache.
     fn cache_key(&self, connection: &str) -> String {
         let package = &self.package.saved;
@@ -143,6 +157,19 @@ impl Host for Context {
             self.map_server(database)?;
         }
         Ok(connection.kind)
+    }
+
+    fn read_by_id(&self, id: &str) -> Option<Result<Column>> {
+        self.scope.with_id(id).map(|variable| self.read(Some(&variable.namespace), &variable.name))
+    }
+
+    fn keep_secret(&self, secret: &str) {
+        self.run.secrets.add(secret);
+    }
+
+    fn before_commit(&self, _database: &str) -> Result<()> {
+        self.note(|deeds| deeds.acted_outside = true);
+        Ok(())
     }
 
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf> {

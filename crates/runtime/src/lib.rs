@@ -63,6 +63,8 @@ pub struct Options {
     pub checkpoint: Option<PathBuf>,
     /// Where Rowmill keeps what lasts from run to run. Without it, only a named checkpoint file is kept.
     pub state_folder: Option<PathBuf>,
+    /// Whether a missing table is created, when it is first needed, from the columns that a package records.
+    pub create_tables: bool,
     /// Whether a warning from validation refuses the package, as an error does.
     pub warn_as_error: bool,
     /// What loads child packages.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
+use rowmill_db::codes;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_host::{Access, Host};
 use rowmill_model::{Container, DataFlow, Executable, ExecutableKind, Task, Value, Variable};
@@ -74,15 +75,18 @@ impl Validator {
         let mut problems: Vec<Diagnostic> =
             executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)).collect();
         problems.extend(configured.as_ref().err().cloned());
-        problems.extend(self.settings(executable, context));
+        problems.extend(self.settings(executable, context, delayed));
         problems.extend(execution_value::validate(executable, context).err());
+
         problems.extend(self.files(executable, context));
         problems.extend(
             executable.kind.container().into_iter().flat_map(|children| constraint_problems(children, context)),
         );
         // The text format computes most settings from what earlier tasks set, and has no design-time values.
         let premature = |problem: &Diagnostic| {
-            !context.package.saved.needs_files_early && depends_on_values(problem) && self.tasks > 0
+            !context.package.saved.needs_files_early
+                && (depends_on_values(problem) || is_about_schema(problem))
+                && self.tasks > 0
         };
         let counts = |problem: &Diagnostic| {
             let settled = ["unsupported", "cycle"].contains(&problem.code);
@@ -115,11 +119,11 @@ impl Validator {
     }
 
     /// The problems with what an executable is set to do.
-    fn settings(&mut self, executable: &Executable, context: &Context) -> Vec<Diagnostic> {
+    fn settings(&mut self, executable: &Executable, context: &Context, delayed: bool) -> Vec<Diagnostic> {
         match &executable.kind {
             ExecutableKind::Sequence(_) => Vec::new(),
             ExecutableKind::Unsupported(unsupported, _) => vec![unsupported.refusal(&executable.name)],
-            ExecutableKind::DataFlow(flow) => self.data_flow(flow, executable, context),
+            ExecutableKind::DataFlow(flow) => self.data_flow(flow, executable, context, delayed),
             ExecutableKind::ForLoop(settings, _) => {
                 let assignments = settings
                     .init
@@ -224,9 +228,14 @@ impl Validator {
     }
 
     /// Plans a flow, and returns the problems that are not kept with its plan.
-    fn data_flow(&mut self, flow: &DataFlow, task: &Executable, context: &Context) -> Vec<Diagnostic> {
+    fn data_flow(&mut self, flow: &DataFlow, task: &Executable, context: &Context, delayed: bool) -> Vec<Diagnostic> {
         let tuning = context.run.options.engine.tuning;
-        let (plan, mut problems) = Plan::draft(flow, context, context.scope.conventions, tuning);
+        let databases = context.databases(!delayed && matches!(self.depth, Depth::BeforeRun | Depth::Validate));
+        let (plan, mut problems) = Plan::draft(flow, context, &databases, context.scope.conventions, tuning);
+        for problem in problems.iter_mut().filter(|problem| self.tasks > 0 && is_about_schema(problem)) {
+            let hint = "if an earlier task makes it, set DelayValidation on this task";
+            problem.help = Some(problem.help.as_ref().map_or(hint.to_owned(), |help| format!("{help}; {hint}")));
+        }
         if self.depth == Depth::Explain {
             let obstacles = || distinct(problems.drain(..).map(|found| context.locate(found)).collect());
             self.found.flows.push(FlowPlan {
@@ -242,6 +251,11 @@ impl Validator {
 /// Whether a problem could go away once variables have other values.
 fn depends_on_values(problem: &Diagnostic) -> bool {
     ["no-path", "bad-property", "bad-argument", "conversion", "division-by-zero"].contains(&problem.code)
+}
+
+/// Whether a problem could go away once some SQL has run.
+fn is_about_schema(problem: &Diagnostic) -> bool {
+    [codes::MISSING_TABLE, codes::CHANGED_COLUMN].contains(&problem.code)
 }
 
 /// The error of each required parameter that has no value. A missing secret matters only where it is read.

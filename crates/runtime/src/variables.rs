@@ -92,6 +92,12 @@ impl Scope {
         scopes.flat_map(|scope| scope.own.iter().chain(&scope.system).map(move |slot| (scope, slot)))
     }
 
+    /// The variable or parameter with this GUID.
+    pub fn with_id(&self, id: &str) -> Option<&Variable> {
+        let mut variables = self.visible().map(|(_, slot)| &slot.variable);
+        variables.find(|variable| variable.id.as_ref().is_some_and(|own| own.eq_ignore_ascii_case(id)))
+    }
+
     fn find(&self, namespace: Option<&str>, name: &str) -> Result<(&Self, &Slot)> {
         let named = |(_, slot): &(&Self, &Slot)| {
             slot.variable.name == name && namespace.is_none_or(|namespace| slot.variable.namespace == namespace)

@@ -33,6 +33,7 @@ const KINDS: &[(&str, Read)] = &[
     ("csv", |name, node| file(Layout::Csv, name, node)),
     ("fixed", |name, node| file(Layout::Fixed, name, node)),
     ("cache", cache),
+    ("database", database),
     ("smtp", |name, node| (network::server(Protocol::Smtp, name, node), Declared::Server)),
     ("ftp", |name, node| (network::server(Protocol::Ftp, name, node), Declared::Server)),
     ("file", |name, node| path([FileUsage::ExistingFile, FileUsage::CreateFile], name, node)),
@@ -108,7 +109,7 @@ impl<'a> Connections<'a> {
     /// The declared database that `reference` names.
     pub fn database(&self, reference: Node) -> Option<Name> {
         let name = reference.name()?;
-        let help = format!("declare one under `connections`, as in `{}: parquet:warehouse`", name.text);
+        let help = format!("declare one under `connections`, as in `{}: sqlite:warehouse.db`", name.text);
         match self.declared.get(&name.text) {
             Some(Declared::Database | Declared::Faulty) => Some(name),
             Some(_) => reference.refuse(format!("`{}` is not a database connection", name.text), help),
@@ -174,9 +175,7 @@ fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
         return Some((network::server(protocol, name, node), Declared::Server));
     }
     match node.scalar() {
-        Some(target) if DATABASE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)) => {
-            Some((database(name, node, target), Declared::Database))
-        }
+        Some(target) if DATABASE_SCHEMES.iter().any(|scheme| target.starts_with(scheme)) => Some(database(name, node)),
         Some(_) => Some(file(Layout::Csv, name, node)),
         None => {
             let mut fields = node.fields("a connection");
@@ -187,14 +186,22 @@ fn declare(name: String, node: Node) -> Option<(Connection, Declared)> {
     }
 }
 
-fn database(name: String, node: Node, target: &str) -> Connection {
-    // Only a folder is computed: in a password, `${` is two characters like any other.
-    let is_folder = target.starts_with("parquet:");
-    let formula = (is_folder && node.is_computed()).then(|| node.template()).flatten();
+fn database(name: String, node: Node) -> (Connection, Declared) {
+    let mut fields = node.fields_or("a database", "target");
+    let written = fields.require("target");
+    let target = written.and_then(Node::scalar).unwrap_or_default();
+    // Only a path is computed: in a password, `${` is two characters like any other.
+    let is_path = ["parquet:", "sqlite:"].iter().any(|scheme| target.starts_with(scheme));
+    let formula = written.filter(|written| is_path && written.is_computed()).and_then(Node::template);
     let expression = formula.map(|formula| PropertyExpression { property: "ConnectionString".into(), formula });
-    let target = Secret::new(if is_folder { target.replace("$${", "${") } else { target.to_owned() });
-    let connection = plain(name, node, ConnectionKind::Database(Database { target, ..Database::default() }));
-    Connection { place: Some(node.line()), expressions: expression.into_iter().collect(), ..connection }
+    let database = Database {
+        target: Secret::new(if is_path { target.replace("$${", "${") } else { target.to_owned() }),
+        retain_same_connection: fields.flag("retain", false),
+        ..Database::default()
+    };
+    let connection = plain(name, node, ConnectionKind::Database(database));
+    let expressions = expression.into_iter().collect();
+    (Connection { place: Some(node.line()), expressions, ..connection }, Declared::Database)
 }
 
 fn file(layout: Layout, name: String, node: Node) -> (Connection, Declared) {

@@ -83,6 +83,7 @@ impl<'a> Flow<'a> {
             error_columns: Vec::new(),
             sorted_by: sorted_by.unwrap_or_default(),
             lineage: Lineage::ByName,
+            validates_externally: true,
             kind,
         });
         self.outputs.push(outputs);

@@ -47,6 +47,7 @@ fn step<'a>(item: Node<'a>, path: &str, connections: &mut Connections<'a>) -> Op
         error_columns: Vec::new(),
         sorted_by,
         lineage: Lineage::ByName,
+        validates_externally: true,
         kind,
     });
     let needed = outputs.needed.into_iter().map(|(port, _)| port).collect();

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::Formula;
+use rowmill_model::{Argument, ArgumentValue, Formula, Query};
 
 use crate::yaml::Node;
 
@@ -99,20 +99,50 @@ impl Node<'_> {
         }
     }
 
+    /// The parts of `text`, which is written here or in a file that is named here.
+    fn parts(self, text: &str) -> Option<Vec<Part<'_>>> {
+        match parts(text) {
+            None => self.refuse("this `${` is not closed", "end the expression with `}`; `$${` is a literal `${`"),
+            Some(parts)
+                if parts.iter().any(|part| matches!(part, Part::Expression(text) if text.trim().is_empty())) =>
+            {
+                self.refuse("this `${}` is empty", "write an expression in it, as in `${@inbox}`")
+            }
+            parts => parts,
+        }
+    }
+
+    /// SQL, in which each `${…}` becomes a bound parameter.
+    pub fn query(self) -> Option<Query> {
+        self.query_in(self.not_null()?.raw()?)
+    }
+
+    /// The same for SQL that stands in a file which is named here.
+    pub fn query_in(self, sql: &str) -> Option<Query> {
+        let mut query = Query::default();
+        for part in self.parts(sql)? {
+            match part {
+                Part::Text(text) => query.text += text,
+                Part::Expression(expression) => {
+                    let name = format!("rowmill_{}", query.arguments.len());
+                    _ = write!(query.text, "@{name} ");
+                    let value = ArgumentValue::Formula(Formula::new(expression, Some(self.place())));
+                    query.arguments.push(Argument { name: Some(name), value });
+                }
+            }
+        }
+        Some(query)
+    }
+
     /// The expression that joins its text and the values of its `${…}`. One alone keeps its type.
     pub fn template(self) -> Option<Formula> {
         let written = self.raw()?;
-        let Some(parts) = parts(written) else {
-            return self.refuse("this `${` is not closed", "end the expression with `}`; `$${` is a literal `${`");
-        };
+        let parts = self.parts(written)?;
         let spell = |part: &Part| match part {
             Part::Text(text) => string_literal(text),
             Part::Expression(expression) => format!("(DT_WSTR,4000)({expression})"),
         };
         let text = match parts[..] {
-            _ if parts.iter().any(|part| matches!(part, Part::Expression(text) if text.trim().is_empty())) => {
-                return self.refuse("this `${}` is empty", "write an expression in it, as in `${@inbox}`");
-            }
             [Part::Expression(only)] => return Some(Formula::new(only, Some(self.place()))),
             [] => string_literal(""),
             _ => parts.iter().map(spell).collect::<Vec<_>>().join(" + "),

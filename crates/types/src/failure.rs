@@ -34,6 +34,8 @@ pub enum Fault {
     NullCondition,
     /// A lookup found no row.
     NoMatch,
+    /// A database would not take the row. The failure's value is its message.
+    Refused,
     /// A row has the first number of fields, and should have the second.
     FieldCount(u32, u32),
     /// The file that a row names cannot be used. The failure's value says why.
@@ -89,6 +91,7 @@ impl Fault {
             Self::Argument(_) => "bad-argument",
             Self::NullCondition => "null-condition",
             Self::NoMatch => "no-match",
+            Self::Refused => "refused-row",
             Self::FieldCount(..) => "field-count",
             Self::File(FileFault::Unnamed) => "no-path",
             Self::File(FileFault::Missing) => "not-found",
@@ -143,7 +146,7 @@ impl Failure {
             Fault::Argument(rule) => format!("{rule}{given}"),
             Fault::NullCondition => format!("the condition of {subject} is NULL"),
             Fault::NoMatch => format!("no reference row matches{}", given.trim_start_matches(':')),
-            Fault::File(_) => value.into(),
+            Fault::File(_) | Fault::Refused => value.into(),
             Fault::LostBlob => format!("a BLOB for {subject} cannot be read from its temporary file{given}"),
             Fault::TooLargeToLoad => {
                 format!("{subject} needs BLOBs in memory, and {value} is over the limit of {} MB", LOAD_LIMIT >> 20)
@@ -166,6 +169,7 @@ impl Failure {
             Fault::ArithmeticOverflow(_) => "cast an operand to a wider type".into(),
             Fault::Argument(_) => "test the argument first, with `? :`".into(),
             Fault::NullCondition => "test for NULL first, with ISNULL or REPLACENULL".into(),
+            Fault::Refused => "correct the row".into(),
             Fault::NoMatch => "add the key to the reference data".into(),
             Fault::File(FileFault::Exists) => {
                 "set `if_exists` in the text format, or AllowAppend or ForceTruncate in a .dtsx".into()

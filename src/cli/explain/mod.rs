@@ -43,6 +43,6 @@ fn kind_name(kind: Kind, starts_tree: bool) -> &'static str {
         Kind::Serial => "serial",
         Kind::PartlyBlocking => "partly blocking",
         Kind::SpooledRow | Kind::Blocking => "blocking",
-        Kind::Destination => "destination",
+        Kind::Destination | Kind::Writer => "destination",
     }
 }

@@ -1,6 +1,7 @@
 //! The kinds of server, and which of them a connection names.
 
 mod keywords;
+mod postgres;
 mod sqlite;
 pub mod sqlserver;
 
@@ -19,6 +20,9 @@ pub type LocalPath<'a> = &'a dyn Fn(&str) -> Result<PathBuf>;
 pub fn server(settings: &Database, local_path: LocalPath) -> Result<Arc<dyn Server>> {
     if let Some(file) = settings.target.reveal().strip_prefix("sqlite:") {
         return sqlite::server(file, local_path);
+    }
+    if ["postgresql://", "postgres://"].iter().any(|scheme| settings.target.reveal().starts_with(scheme)) {
+        return postgres::server(settings.target.reveal(), local_path);
     }
     if let Some(server) = sqlserver::server(settings, local_path)? {
         return Ok(server);

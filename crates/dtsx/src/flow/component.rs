@@ -28,6 +28,8 @@ pub struct Saved<'a> {
     /// How many outputs its kind has, which is more than are saved if the last are left out.
     output_count: usize,
     error_output: Option<Element<'a>>,
+    /// Whether its reader has taken the error output's columns that hold a row's values.
+    has_rejected_columns: bool,
     scope: &'a Scope<'a>,
 }
 
@@ -53,10 +55,10 @@ pub(super) fn read<'a>(element: Element<'a>, scope: &'a Scope<'a>) -> (Component
     let place = Some(element.place());
     let identified = |column: Element| Some((column.name().to_owned(), scope.lineage.of_output(column)?));
     let lineage = Lineage::Saved(saved.output_columns().filter_map(identified).collect());
-    (
-        Component { name: element.name().to_owned(), place, locale, outputs, error_columns, sorted_by, lineage, kind },
-        saved,
-    )
+    let validates_externally =
+        !matches!(element.parsed("validateExternalMetadata", PropertyValue::boolean), Ok(Some(false)));
+    let name = element.name().to_owned();
+    (Component { name, place, locale, outputs, error_columns, sorted_by, lineage, validates_externally, kind }, saved)
 }
 
 impl<'a> Saved<'a> {
@@ -70,7 +72,7 @@ impl<'a> Saved<'a> {
         let mut outputs: Vec<Element> = element.list("outputs", "output").collect();
         outputs.retain(|output| !is_on(output, "dangling") || has_path(output, &scope.starts));
         let error_output = outputs.iter().position(|output| is_on(output, "isErrorOut")).map(|at| outputs.remove(at));
-        Self { element, inputs, output_count: outputs.len(), outputs, error_output, scope }
+        Self { element, inputs, output_count: outputs.len(), outputs, error_output, has_rejected_columns: false, scope }
     }
 
     /// The refId and the number of each input.
@@ -92,6 +94,7 @@ impl<'a> Saved<'a> {
             let field = match column.number::<u32>("specialFlags")?.unwrap_or_default() {
                 1 => Some(ErrorField::Code),
                 2 => Some(ErrorField::Column),
+                _ if self.has_rejected_columns => continue,
                 _ => is_source.then_some(ErrorField::Row),
             };
             let field = field.filter(|field| columns.iter().all(|known| known.0 != *field));
@@ -99,6 +102,13 @@ impl<'a> Saved<'a> {
             columns.push((field.ok_or_else(surplus)?, self.new_column(column)?));
         }
         Ok(columns)
+    }
+
+    /// The columns in which a source's error output repeats those of its output.
+    pub fn rejected_columns(&mut self) -> impl Iterator<Item = Element<'a>> + use<'a> {
+        self.has_rejected_columns = true;
+        let columns = self.error_output.into_iter().flat_map(output_columns);
+        columns.filter(|column| !matches!(column.attribute("specialFlags"), Some("1" | "2")))
     }
 
     /// States how many outputs this kind has, besides the error output.

@@ -85,7 +85,7 @@ pub fn file_to_file() -> String {
 #[test]
 fn an_ole_db_destination_keeps_its_fast_load_settings() {
     let read = |all: &[(&str, &str)]| component("Microsoft.OLEDBDestination", &(properties(all) + CONNECTION)).kind;
-    let ComponentKind::OleDbDestination(settings) = read(&[
+    let ComponentKind::TableDestination(settings) = read(&[
         ("AccessMode", "4"),
         ("OpenRowsetVariable", "User::Table"),
         ("FastLoadKeepNulls", "true"),
@@ -94,15 +94,16 @@ fn an_ole_db_destination_keeps_its_fast_load_settings() {
     ]) else {
         panic!()
     };
-    assert!(settings.is_fast_load && settings.through_variable && settings.table_variable == "User::Table");
+    assert!(
+        settings.is_fast_load
+            && settings.rowset.access == rowmill_model::RowsetAccess::TableVariable
+            && settings.rowset.table_variable == "User::Table"
+    );
     let order = Some("[a] ASC, b DESC".to_owned());
     let options = FastLoadOptions { table_lock: true, rows_per_batch: Some(10), order, ..FastLoadOptions::default() };
-    assert_eq!(
-        settings.fast_load,
-        FastLoad { keep_identity: false, keep_nulls: true, commit_size: 2_147_483_647, options }
-    );
-    let ComponentKind::Unsupported(command) = read(&[("AccessMode", "2")]) else { panic!() };
-    assert_eq!(command.what, "OLE DB Destination that writes through a SQL command");
+    assert_eq!(settings.fast_load, FastLoad { keep_identity: false, keep_nulls: true, commit_size: 0, options });
+    let ComponentKind::TableDestination(command) = read(&[("AccessMode", "2")]) else { panic!() };
+    assert!(!command.is_fast_load && command.rowset.access == rowmill_model::RowsetAccess::Query);
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 pub use read::bind as bind_source;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Access, Binder};
-pub use table::bind as bind_table;
+pub use table::{bind as bind_table, has_table};
 pub use write::bind as bind_destination;
 
 /// A path as this machine has it.

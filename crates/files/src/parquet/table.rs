@@ -1,4 +1,4 @@
-//! The OLE DB Destination on a `parquet:DIR` target, where a table is a folder and each load adds a file to it.
+//! A table destination on a `parquet:DIR` target, where a table is a folder and each load adds a file to it.
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Operator;
 use rowmill_host::{Access, Binder, Launch, Stage};
-use rowmill_model::components::{Compression, OleDbDestination, Timestamps};
-use rowmill_model::{ConnectionKind, PropertyValue};
+use rowmill_model::components::{Compression, TableDestination, Timestamps};
+use rowmill_model::{ConnectionKind, PropertyValue, RowsetAccess};
 use rowmill_tsql::TableName;
 use rowmill_types::calendar::{self, DAY, HOUR, MINUTE};
 use rowmill_types::{ColumnId, Fault};
@@ -16,18 +16,26 @@ use rowmill_types::{ColumnId, Fault};
 use super::read::{self, Footer};
 use super::write::{self, Columns, Rules};
 
+/// What follows `parquet:` in the target of a destination's connection.
+fn target(settings: &TableDestination, binder: &Binder) -> Option<String> {
+    let Ok(ConnectionKind::Database(database)) = binder.host.connection(&settings.connection) else { return None };
+    database.target.reveal().strip_prefix("parquet:").map(str::to_owned)
+}
+
+/// Whether a destination's table is a folder.
+pub fn has_table(settings: &TableDestination, binder: &Binder) -> bool {
+    target(settings, binder).is_some()
+}
+
 /// Binds the component.
-pub fn bind(settings: &OleDbDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
-    let connection = &settings.connection;
-    let ConnectionKind::Database(database) = binder.host.connection(connection)? else {
-        let message = format!("`{}` is not a database connection", connection.text);
-        return Err(Diagnostic::error("wrong-connection", message).at(connection.place.clone()));
-    };
-    let target = database.target.reveal().strip_prefix("parquet:").ok_or_else(|| {
-        let (component, connection) = (&binder.component.name, &connection.text);
-        Diagnostic::error("unsupported", format!("OLE DB Destination on a database is not supported: `{component}`"))
-            .help(format!("write its table as Parquet files with --connection \"{connection}=parquet:DIR\""))
-    })?;
+pub fn bind(settings: &TableDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
+    if settings.first_row.or(settings.last_row).is_some() || settings.max_errors > 0 {
+        return Err(Diagnostic::error(
+            "unsupported",
+            "a first row, a last row or a most of errors is not supported on Parquet",
+        ));
+    }
+    let target = &target(settings, binder).unwrap_or_default();
     let (root, timestamps) = target.rsplit_once("?timestamps=").unwrap_or((target, Timestamps::NAMES[0].0));
     let timestamps =
         PropertyValue(timestamps).choice(&Timestamps::NAMES).map_err(|why| why.diagnostic("timestamps"))?;
@@ -47,16 +55,12 @@ fn error_code(fault: Fault) -> u32 {
     }
 }
 
-fn table_name(settings: &OleDbDestination, binder: &Binder) -> Result<String> {
-    if !settings.through_variable {
-        return Ok(settings.table.clone());
+fn table_name(settings: &TableDestination, binder: &Binder) -> Result<String> {
+    match settings.rowset.access {
+        RowsetAccess::Table => Ok(settings.rowset.table.clone()),
+        RowsetAccess::TableVariable => binder.host.read_text(&settings.rowset.table_variable),
+        _ => Err(Diagnostic::error("unsupported", "writing through a SQL command is not supported on Parquet")),
     }
-    let (namespace, name) = rowmill_host::split_name(&settings.table_variable);
-    let value = binder.host.read(namespace, name)?;
-    let texts = value.texts().filter(|_| value.data_type().is_text()).ok_or_else(|| {
-        Diagnostic::error("type-mismatch", format!("the variable `{name}` is not text, so it cannot name a table"))
-    })?;
-    Ok(texts.str(0).to_owned())
 }
 
 struct Bound {

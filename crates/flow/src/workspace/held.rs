@@ -59,6 +59,13 @@ impl Store {
     }
 }
 
+/// Keeps a buffer as it is, outside the budget. That suits only a few, for a moment.
+impl From<Buffer> for Held {
+    fn from(buffer: Buffer) -> Self {
+        Self(Keeping::Whole(buffer))
+    }
+}
+
 impl Held {
     /// The buffer. It can be loaded any number of times.
     pub fn load(&self) -> Result<Buffer> {
@@ -91,7 +98,7 @@ impl Backlog {
     pub fn push(&mut self, buffer: Buffer) -> Result<()> {
         // The pieces that were in flight when it filled are still to come.
         let overflowing = self.buffers.len() >= 2 * self.capacity;
-        self.buffers.push_back(if overflowing { self.store.hold(&buffer)? } else { Held(Keeping::Whole(buffer)) });
+        self.buffers.push_back(if overflowing { self.store.hold(&buffer)? } else { buffer.into() });
         Ok(())
     }
 

@@ -2,20 +2,65 @@
 
 use rowmill_types::DataType;
 
-use crate::{ColumnRef, Dispositions, Name, Properties, PropertyError, PropertyValue};
+use crate::{ColumnRef, Dispositions, Name, NewColumn, Properties, PropertyError, PropertyValue, Rowset, RowsetAccess};
 
-/// OLE DB Destination.
+/// The OLE DB, ADO.NET and ODBC Sources.
 #[derive(Debug, Clone)]
-pub struct OleDbDestination {
-    /// The OLE DB connection.
+pub struct QuerySource {
+    /// The connection.
     pub connection: Name,
-    /// OpenRowset: the table as SQL names it, as in `[dbo].[Sales]`.
-    pub table: String,
-    /// OpenRowsetVariable: a variable that holds such a name.
-    pub table_variable: String,
-    /// Whether the variable names the table.
-    pub through_variable: bool,
-    /// Whether rows are loaded in bulk, rather than one by one.
+    /// What it reads.
+    pub rowset: Rowset,
+    /// CommandTimeout, in seconds. 0 is unlimited.
+    pub timeout: u32,
+    /// The columns of its output. `None` gives every column as the server has it.
+    pub columns: Option<Vec<QueryColumn>>,
+    /// The columns of its error output, if they are not the same.
+    pub rejected_columns: Option<Vec<QueryColumn>>,
+    /// What happens to a row that does not fit, where no columns are listed.
+    pub dispositions: Dispositions,
+}
+
+/// A column that a [`QuerySource`] reads.
+#[derive(Debug, Clone)]
+pub struct QueryColumn {
+    /// Its name in the result.
+    pub field: Name,
+    /// The column that it becomes.
+    pub column: NewColumn,
+    /// What happens to a row whose value does not fit.
+    pub dispositions: Dispositions,
+}
+
+impl Properties for QuerySource {
+    fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        use RowsetAccess::*;
+        match name.to_ascii_lowercase().as_str() {
+            "accessmode" => {
+                self.rowset.access = value.choice(&[
+                    ("OpenRowset", Table),
+                    ("OpenRowsetVariable", TableVariable),
+                    ("SqlCommand", Query),
+                    ("SqlCommandVariable", QueryVariable),
+                ])?
+            }
+            "commandtimeout" | "statementtimeout" => self.timeout = value.number()?,
+            // Rows come in batches of the engine's own size, and text arrives decoded.
+            "batchsize" | "lobchunksize" | "defaultcodepage" | "alwaysusedefaultcodepage" => {}
+            _ => self.rowset.set(name, value)?,
+        }
+        Ok(())
+    }
+}
+
+/// The OLE DB, ADO.NET, ODBC and SQL Server Destinations.
+#[derive(Debug, Clone)]
+pub struct TableDestination {
+    /// The connection.
+    pub connection: Name,
+    /// The table, or a query of one table.
+    pub rowset: Rowset,
+    /// Whether rows follow the rules of a bulk load. Otherwise they follow those of INSERT, however they are sent.
     pub is_fast_load: bool,
     /// How they are loaded in bulk.
     pub fast_load: FastLoad,
@@ -25,6 +70,12 @@ pub struct OleDbDestination {
     pub columns: Option<Vec<ExternalColumn>>,
     /// What happens to a row that does not fit. One that is ignored is not written.
     pub dispositions: Dispositions,
+    /// BulkInsertFirstRow: the number, from 1, of the first row to load.
+    pub first_row: Option<u64>,
+    /// BulkInsertLastRow: that of the last.
+    pub last_row: Option<u64>,
+    /// BulkInsertMaxErrors: how many rows that cannot be converted are left out before the load fails.
+    pub max_errors: u64,
 }
 
 /// A column of a table or a file that a destination writes.
@@ -68,43 +119,75 @@ pub struct FastLoadOptions {
     pub order: Option<String>,
 }
 
-impl OleDbDestination {
+impl TableDestination {
     /// A fast load of every input column, into a table that is not named yet.
     pub fn new(connection: Name) -> Self {
         Self {
             connection,
-            table: String::new(),
-            table_variable: String::new(),
-            through_variable: false,
+            rowset: Rowset::default(),
             is_fast_load: true,
             fast_load: FastLoad::default(),
             timeout: 0,
             columns: None,
             dispositions: Dispositions::default(),
+            first_row: None,
+            last_row: None,
+            max_errors: 0,
         }
+    }
+
+    /// The rules that its rows are loaded by. Without fast load they are those of INSERT.
+    pub fn rules(&self) -> FastLoad {
+        let options = FastLoadOptions { check_constraints: true, fire_triggers: true, ..FastLoadOptions::default() };
+        let of_insert = FastLoad { keep_identity: true, keep_nulls: true, commit_size: 0, options };
+        if self.is_fast_load { self.fast_load.clone() } else { of_insert }
+    }
+
+    /// The rows in a commit, unless all are committed together.
+    pub fn commit_size(&self) -> Option<usize> {
+        Some(self.rules().commit_size as usize).filter(|&size| size > 0)
     }
 }
 
-impl Properties for OleDbDestination {
+impl Properties for TableDestination {
     fn set(&mut self, name: &str, value: PropertyValue) -> Result<(), PropertyError> {
+        use RowsetAccess::*;
+        // A limit of -1 or 0 is none.
+        let limit = || value.number::<i64>().map(|limit| u64::try_from(limit).ok().filter(|&limit| limit > 0));
+        let FastLoad { keep_identity, keep_nulls, commit_size, options } = &mut self.fast_load;
         match name.to_ascii_lowercase().as_str() {
             "accessmode" => {
-                (self.is_fast_load, self.through_variable) = match value.number::<u8>()? {
-                    0 => (false, false),
-                    1 => (false, true),
-                    3 => (true, false),
-                    4 => (true, true),
-                    other => return Err(PropertyError::Invalid(format!("the mode {other} names no table"))),
-                }
+                (self.is_fast_load, self.rowset.access) = value.choice(&[
+                    ("OpenRowset", (false, Table)),
+                    ("OpenRowsetVariable", (false, TableVariable)),
+                    ("SqlCommand", (false, Query)),
+                    ("OpenRowsetFastLoad", (true, Table)),
+                    ("OpenRowsetFastLoadVariable", (true, TableVariable)),
+                ])?
             }
-            "openrowset" => self.table = value.text(),
-            "openrowsetvariable" => self.table_variable = value.text(),
-            "commandtimeout" => self.timeout = value.number()?,
-            "fastloadkeepidentity" => self.fast_load.keep_identity = value.boolean()?,
-            "fastloadkeepnulls" => self.fast_load.keep_nulls = value.boolean()?,
-            "fastloadmaxinsertcommitsize" => self.fast_load.commit_size = value.number()?,
-            "fastloadoptions" => self.fast_load.options = FastLoadOptions::parse(value.0)?,
-            _ => return Err(PropertyError::Unknown),
+            "commandtimeout" | "statementtimeout" => self.timeout = value.number()?,
+            "fastloadkeepidentity" | "bulkinsertkeepidentity" => *keep_identity = value.boolean()?,
+            "fastloadkeepnulls" | "bulkinsertkeepnulls" => *keep_nulls = value.boolean()?,
+            "fastloadmaxinsertcommitsize" | "maxinsertcommitsize" => {
+                // The designer saves the largest number for "no limit".
+                *commit_size = Some(value.number()?).filter(|&size| size != i32::MAX as u32).unwrap_or(0)
+            }
+            "fastloadoptions" => *options = FastLoadOptions::parse(value.0)?,
+            "bulkinserttablock" => options.table_lock = value.boolean()?,
+            "bulkinsertcheckconstraints" => options.check_constraints = value.boolean()?,
+            "bulkinsertfiretriggers" => options.fire_triggers = value.boolean()?,
+            "bulkinsertorder" => options.order = value.optional(),
+            "bulkinsertfirstrow" => self.first_row = limit()?,
+            "bulkinsertlastrow" => self.last_row = limit()?,
+            "bulkinsertmaxerrors" => self.max_errors = limit()?.unwrap_or(0),
+            // These only tune how SSIS sends rows, or how long it waits for its own upstream.
+            "batchsize"
+            | "transactionsize"
+            | "lobchunksize"
+            | "timeout"
+            | "defaultcodepage"
+            | "alwaysusedefaultcodepage" => {}
+            _ => self.rowset.set(name, value)?,
         }
         Ok(())
     }

@@ -11,7 +11,7 @@ mod row;
 
 pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
 pub use column_files::{Export, ExportColumn, IfExists, Import, ImportColumn};
-pub use database::{ExternalColumn, FastLoad, FastLoadOptions, OleDbDestination};
+pub use database::{ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
 pub use parquet::{Compression, ParquetColumn, ParquetDestination, ParquetSource, Timestamps};
@@ -56,11 +56,12 @@ kinds! {
         FlatFileSource,
         Lookup,
         MergeJoin,
-        OleDbDestination,
         ParquetDestination,
         ParquetSource,
+        QuerySource,
         RowCount,
-        Sort;
+        Sort,
+        TableDestination;
     without:
         Aggregate,
         Audit,

@@ -35,6 +35,8 @@ pub enum Interface {
     Odbc,
     /// ADO, whose connection strings are OLE DB's.
     Ado,
+    /// ADO.NET with another vendor's provider, for which only a target that the user gives can stand in.
+    Other,
 }
 
 /// Text that may hold a password, and so cannot be printed.

@@ -17,7 +17,7 @@ pub fn of_package(fields: &mut Fields, computed: &mut Vec<PropertyExpression>) -
     FailurePolicy {
         max_errors: max_errors.unwrap_or(usual.max_errors),
         forced: fields.choice("force_result", &OUTCOMES),
-        timeout: fields.read("timeout", duration),
+        timeout: fields.read("timeout", Node::duration),
         ..usual
     }
 }
@@ -29,17 +29,20 @@ pub fn of_task(fields: &mut Fields, computed: &mut Vec<PropertyExpression>) -> F
         fails_parent: fields.flag("fail_parent", shared.fails_parent),
         fails_package: fields.flag("fail_package", shared.fails_package),
         retries: fields.read("retries", Node::number).unwrap_or(shared.retries),
-        retry_delay: fields.read("retry_delay", duration).unwrap_or(shared.retry_delay),
+        retry_delay: fields.read("retry_delay", Node::duration).unwrap_or(shared.retry_delay),
         ..shared
     }
 }
 
-fn duration(node: Node) -> Option<Duration> {
-    let text = node.text()?;
-    let in_unit = |(unit, seconds): (&str, f64)| {
-        let count: f64 = text.strip_suffix(unit)?.trim().parse().ok()?;
-        Duration::try_from_secs_f64(count * seconds).ok().filter(|time| time.as_secs() <= u32::MAX.into())
-    };
-    let refusal = || node.refuse(format!("`{text}` is not a length of time"), "write it as 500ms, 30s, 5m or 2h");
-    UNITS.into_iter().find_map(in_unit).or_else(refusal)
+impl Node<'_> {
+    /// A length of time.
+    pub fn duration(self) -> Option<Duration> {
+        let text = self.text()?;
+        let in_unit = |(unit, seconds): (&str, f64)| {
+            let count: f64 = text.strip_suffix(unit)?.trim().parse().ok()?;
+            Duration::try_from_secs_f64(count * seconds).ok().filter(|time| time.as_secs() <= u32::MAX.into())
+        };
+        let refusal = || self.refuse(format!("`{text}` is not a length of time"), "write it as 500ms, 30s, 5m or 2h");
+        UNITS.into_iter().find_map(in_unit).or_else(refusal)
+    }
 }

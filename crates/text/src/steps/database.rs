@@ -1,23 +1,90 @@
-//! The steps that use a database.
+//! The steps that read and write a database.
 
-use rowmill_model::components::{ExternalColumn, OleDbDestination};
-use rowmill_model::{ColumnRef, ComponentKind, Name};
+use rowmill_model::components::{
+    ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination,
+};
+use rowmill_model::{ColumnRef, ComponentKind, Name, Rowset, RowsetAccess};
 
-use super::{Step, origin};
+use super::{Step, new_column, origin};
 use crate::yaml::{Fields, Node};
+
+pub fn read_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let mut fields = step.settings(node, "table");
+    let rowset = table(&mut fields, step);
+    source(rowset, fields, step)
+}
+
+pub fn read_query<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let mut fields = step.settings(node, "query");
+    let query = fields.require("query").and_then(Node::query).unwrap_or_default();
+    source(Rowset { access: RowsetAccess::Query, query, ..Rowset::default() }, fields, step)
+}
+
+fn source<'a>(rowset: Rowset, mut fields: Fields<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
+    let dispositions = step.can_fail_rows(false);
+    let mut column = |(name, node): (Name, Node<'a>)| {
+        let mut column = node.fields_or("a column", "type");
+        QueryColumn {
+            field: origin(&name, &mut column),
+            column: new_column(name, column.read("type", Node::data_type)),
+            dispositions: step.dispositions(&mut column, dispositions),
+        }
+    };
+    let columns = fields.get("columns").map(|list| list.some_entries("column").into_iter().map(&mut column).collect());
+    let (connection, timeout) = (connection(&mut fields, step), timeout(&mut fields));
+    ComponentKind::QuerySource(QuerySource {
+        connection,
+        rowset,
+        timeout,
+        columns,
+        rejected_columns: None,
+        dispositions,
+    })
+}
 
 pub fn write_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     step.outputs.names.clear();
     let dispositions = step.can_fail_rows(false);
     let mut fields = step.settings(node, "table");
-    let connection = fields.require("connection").and_then(|name| step.connections.database(name));
-    fields.require("table");
-    ComponentKind::OleDbDestination(OleDbDestination {
-        table: fields.property(("table", "OpenRowset"), step.computed, Node::text).unwrap_or_default(),
+    // Unlike SSIS's, these defaults give what INSERT would.
+    let fast_load = FastLoad {
+        keep_identity: fields.flag("keep_identity", true),
+        keep_nulls: fields.flag("keep_nulls", true),
+        commit_size: fields.read("commit_size", Node::number).unwrap_or(0),
+        options: FastLoadOptions {
+            table_lock: fields.flag("table_lock", false),
+            check_constraints: fields.flag("check_constraints", true),
+            fire_triggers: fields.flag("fire_triggers", true),
+            rows_per_batch: fields.read("rows_per_batch", Node::number),
+            kilobytes_per_batch: None,
+            order: fields.read("order", Node::text),
+        },
+    };
+    ComponentKind::TableDestination(TableDestination {
+        rowset: table(&mut fields, step),
+        fast_load,
+        timeout: timeout(&mut fields),
         columns: external_columns(&mut fields),
         dispositions,
-        ..OleDbDestination::new(connection.unwrap_or(Name { text: String::new(), place: None }))
+        ..TableDestination::new(connection(&mut fields, step))
     })
+}
+
+/// The database that a step names.
+pub fn connection<'a>(fields: &mut Fields<'a>, step: &Step<'_, 'a>) -> Name {
+    let named = fields.require("connection").and_then(|name| step.connections.database(name));
+    named.unwrap_or(Name { text: String::new(), place: None })
+}
+
+/// The seconds that a step waits for its server, or 0.
+pub fn timeout(fields: &mut Fields) -> u32 {
+    fields.read("timeout", Node::duration).map_or(0, |time| time.as_secs_f64().ceil() as u32)
+}
+
+fn table<'a>(fields: &mut Fields<'a>, step: &mut Step<'_, 'a>) -> Rowset {
+    fields.require("table");
+    let table = fields.property(("table", "OpenRowset"), step.computed, Node::text).unwrap_or_default();
+    Rowset { table, ..Rowset::default() }
 }
 
 /// The `columns` of a destination that keeps types.

@@ -38,6 +38,8 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("read_csv", (Inputs::None, |node, step| flat_file::source(Csv, node, step))),
     ("read_fixed", (Inputs::None, |node, step| flat_file::source(Fixed, node, step))),
     ("read_parquet", (Inputs::None, parquet::source)),
+    ("read_table", (Inputs::None, database::read_table)),
+    ("read_query", (Inputs::None, database::read_query)),
     ("write_csv", (Inputs::One, |node, step| flat_file::destination(Csv, node, step))),
     ("write_fixed", (Inputs::One, |node, step| flat_file::destination(Fixed, node, step))),
     ("write_parquet", (Inputs::One, parquet::destination)),

@@ -49,6 +49,10 @@ impl Server for File {
         Vec::new()
     }
 
+    fn has_one_writer(&self) -> bool {
+        true
+    }
+
     fn is_absent(&self) -> bool {
         !self.0.exists()
     }

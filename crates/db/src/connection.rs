@@ -1,0 +1,214 @@
+//! A session at work for a package: runs its SQL, finds its tables, and picks out the rows that a server refuses.
+
+use std::ops::Range;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::{Catalog, Dialect, Spelling, Sql, Statement, TableName};
+use rowmill_types::Printer;
+
+use crate::table::position;
+use crate::{BoundQuery, Described, Link, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes};
+
+/// The savepoint of one attempt. A flow inside a package's transaction has the one before it.
+const ATTEMPT: u32 = 2;
+
+/// A session, and what is known of the task that has it.
+pub struct Connection<'a> {
+    /// The connection that the task named.
+    pub link: &'a Link,
+    /// The session.
+    pub session: &'a mut dyn Session,
+    /// What its calls are given.
+    pub watch: Watch,
+}
+
+impl<'a> Connection<'a> {
+    /// Puts a leased session to work.
+    pub fn new(link: &'a Link, session: &'a mut dyn Session, mut watch: Watch) -> Self {
+        if let Some(sql) = session.blockers() {
+            let server = link.server.clone();
+            let ask = move || {
+                let watch = Watch::brief();
+                texts(&mut *server.connect(&watch).ok()?, &sql, &watch).ok().filter(|holders| !holders.is_empty())
+            };
+            // The wait may be inside a driver's runtime, which cannot hold another.
+            let on_own_thread = move || std::thread::scope(|scope| scope.spawn(&ask).join().ok()?);
+            watch.blocker = Some(std::sync::Arc::new(move || Some(on_own_thread()?.join(" and "))));
+        }
+        Self { link, session, watch }
+    }
+
+    /// The SQL that the server speaks.
+    pub fn dialect(&self) -> Dialect {
+        self.session.dialect()
+    }
+
+    /// Runs a statement of our own that gives no rows.
+    pub fn execute(&mut self, sql: impl Into<String>) -> Result<Reply> {
+        self.session.run(&Sql::new(sql), &[], None, &self.watch)
+    }
+
+    /// A table, if it is there.
+    pub fn find_table(&mut self, name: &TableName) -> Result<Option<Table>> {
+        self.session.table(name, &self.watch)
+    }
+
+    /// A table that is needed. With `--create-tables` it is made if a package records its columns.
+    pub fn table(&mut self, name: &TableName) -> Result<Table> {
+        self.provide(name)?;
+        self.find_table(name)?.ok_or_else(|| self.link.missing(name))
+    }
+
+    fn provide(&mut self, name: &TableName) -> Result<()> {
+        self.link.recorded().map_or(Ok(()), |recorded| recorded.provide(name, self))
+    }
+
+    /// The statements of a package's SQL. With `--create-tables`, the tables that they need are there afterwards.
+    pub fn statements(&mut self, query: &BoundQuery) -> Result<Vec<Statement>> {
+        let needed = self.link.recorded().and_then(|_| rowmill_tsql::tables(&query.text));
+        needed.iter().flatten().try_for_each(|name| self.provide(name))?;
+        rowmill_tsql::statements(query.script(self.link), self.dialect())
+    }
+
+    /// The server's text for SQL that must be one statement.
+    pub fn statement(&mut self, query: &BoundQuery) -> Result<Sql> {
+        match &self.statements(query)?[..] {
+            [only] => only.sql(self),
+            all => Err(Diagnostic::error(codes::SQL, format!("this takes one statement, and has {}", all.len()))),
+        }
+    }
+
+    /// The columns that a package's query would give. Of several statements, the last is taken to give them.
+    pub fn describe(&mut self, query: &BoundQuery) -> Result<Vec<Described>> {
+        let Some(last) = self.statements(query)?.pop() else { return Ok(Vec::new()) };
+        let sql = last.sql(self)?;
+        self.session.describe(&sql, &query.parameters, &self.watch)
+    }
+
+    /// Runs a package's SQL. The first result that any of its statements gives goes to `receiver`.
+    pub fn run(&mut self, query: &BoundQuery, receiver: Option<&mut dyn Receiver>) -> Result<Reply> {
+        let (mut first, mut all) = (receiver.map(|receiver| First { receiver, has_begun: false }), Reply::default());
+        for statement in self.statements(query)? {
+            query.check(&statement)?;
+            let sql = statement.sql(self)?;
+            let receiver = first.as_mut().filter(|first| !first.has_begun).map(|first| first as &mut dyn Receiver);
+            let reply = self.session.run(&sql, &query.parameters, receiver, &self.watch)?;
+            all.affected = reply.affected.map(|rows| rows + all.affected.unwrap_or(0)).or(all.affected);
+            all.outputs = if reply.outputs.is_empty() { all.outputs } else { reply.outputs };
+            all.messages.extend(reply.messages);
+        }
+        Ok(all)
+    }
+
+    /// Does some work inside an open transaction, and takes it back if a row is refused.
+    pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Refusal>) -> Result<(), Refusal> {
+        self.session.transact(Step::Save(ATTEMPT), &self.watch)?;
+        let Err(mut refusal) = work(self) else { return Ok(self.session.transact(Step::Keep(ATTEMPT), &self.watch)?) };
+        if refusal.is_of_row() && self.session.transact(Step::Undo(ATTEMPT), &self.watch).is_err() {
+            refusal.problem.code = codes::SQL;
+            refusal.problem.message += "; that ended the whole transaction, so the other rows cannot go on";
+        }
+        Err(refusal)
+    }
+
+    /// Sends `len` rows, in order and in few statements, but for those that the server refuses. Each of those goes to
+    /// `refused`, in order, with the server's reason. `send` is given ranges of the rows, some more than once.
+    pub fn isolate(
+        &mut self,
+        len: usize,
+        mut send: impl FnMut(&mut Self, Range<usize>) -> Result<(), Refusal>,
+        mut refused: impl FnMut(usize, Diagnostic) -> Result<()>,
+    ) -> Result<()> {
+        let mut left: Vec<Range<usize>> = std::iter::once(0..len).collect();
+        while let Some(Range { start, end }) = left.pop() {
+            if start == end {
+                continue;
+            }
+            let Err(refusal) = self.attempt(|connection| send(connection, start..end)) else { continue };
+            let suspect = refusal.row.map(|row| start + row as usize).filter(|&row| row < end);
+            match suspect {
+                _ if !refusal.is_of_row() => return Err(refusal.problem),
+                _ if end - start == 1 => refused(start, refusal.problem)?,
+                // What follows is halved too, or each of many bad rows would cost sending all the rest.
+                Some(row) => {
+                    let middle = (row + 1).midpoint(end);
+                    left.extend([middle..end, row + 1..middle, row..row + 1, start..row]);
+                }
+                None => left.extend([start.midpoint(end)..end, start..start.midpoint(end)]),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Catalog for Connection<'_> {
+    fn table(&mut self, name: &TableName) -> Result<Option<Spelling>> {
+        Ok(self.find_table(name)?.map(|Table { name, columns, .. }| Spelling {
+            name,
+            columns: columns.into_iter().map(|column| (column.name, column.data_type)).collect(),
+        }))
+    }
+
+    fn schema(&mut self, name: &str) -> Result<Option<String>> {
+        let all = match self.dialect() {
+            Dialect::PostgreSql => "SELECT nspname::text FROM pg_catalog.pg_namespace",
+            Dialect::Sqlite => "SELECT name FROM pragma_database_list",
+            _ => return Ok(None),
+        };
+        let mut schemas = texts(self.session, &Sql::new(all), &self.watch)?;
+        Ok(position(schemas.iter().map(String::as_str), name).map(|at| schemas.swap_remove(at)))
+    }
+}
+
+impl Link {
+    /// The error for a table that is not there.
+    pub fn missing(&self, table: &TableName) -> Diagnostic {
+        Diagnostic::error(codes::MISSING_TABLE, format!("there is no table `{table}` in {}", self.identity)).help(
+            match self.recorded() {
+                Some(_) => "check its name, or create it: no package records its columns",
+                None => "check its name, create it, or run with --create-tables",
+            },
+        )
+    }
+}
+
+/// The first column of a query's rows, as text.
+fn texts(session: &mut dyn Session, sql: &Sql, watch: &Watch) -> Result<Vec<String>> {
+    let mut batches: Vec<Rows> = Vec::new();
+    session.run(sql, &[], Some(&mut batches), watch)?;
+    let columns = batches.iter().filter_map(|rows| rows.columns.first());
+    Ok(columns.flat_map(|column| (0..column.len()).filter_map(|row| Printer::DISPLAY.string(column, row))).collect())
+}
+
+/// Keeps a small result as it comes.
+impl Receiver for Vec<Rows> {
+    fn begin(&mut self, _columns: &[Described]) -> Result<()> {
+        Ok(())
+    }
+
+    fn take(&mut self, rows: Rows) -> Result<()> {
+        self.push(rows);
+        Ok(())
+    }
+}
+
+/// Notes whether a receiver has had its result.
+struct First<'a> {
+    receiver: &'a mut dyn Receiver,
+    has_begun: bool,
+}
+
+impl Receiver for First<'_> {
+    fn batch_bytes(&self) -> usize {
+        self.receiver.batch_bytes()
+    }
+
+    fn begin(&mut self, columns: &[Described]) -> Result<()> {
+        self.has_begun = !columns.is_empty();
+        if self.has_begun { self.receiver.begin(columns) } else { Ok(()) }
+    }
+
+    fn take(&mut self, rows: Rows) -> Result<()> {
+        self.receiver.take(rows)
+    }
+}

@@ -1,0 +1,34 @@
+//! Casts between a package's types and a server's.
+//!
+//! A package may meet another server than it was written for, so these differ from other casts where that would
+//! change a value: a bit is 0 or 1 in a column of numbers, and seconds keep the digits that their new place has.
+
+use rowmill_tsql::Dialect;
+use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Fault, Rounding};
+
+/// A server's values in a package's type. Text is in the server's notation, whatever the package's locale.
+pub fn from_server(column: &Column, to: DataType, rounding: Rounding) -> Computed {
+    cast(column, to, Conventions { rounding, ..Conventions::CONVENTIONAL })
+}
+
+/// A package's values in the type of a table's column, with every BLOB in memory.
+pub fn to_server(column: &Column, to: DataType, conventions: Conventions, dialect: Dialect) -> Computed {
+    let mut computed = cast(column, to, conventions).then(Column::loaded);
+    // Only SQL Server counts a character beyond the basic plane as two.
+    if let (Some(texts), DataType::WStr { length }) = (column.texts().filter(|_| column.data_type().is_text()), to)
+        && dialect != Dialect::SqlServer
+        && !computed.failures.is_empty()
+    {
+        computed.failures.retain(|failure| texts.str(failure.row as usize).chars().count() > length as usize);
+        computed.column = column.retyped(to);
+    }
+    computed
+}
+
+fn cast(column: &Column, to: DataType, conventions: Conventions) -> Computed {
+    let is_bit = column.data_type() == DataType::Bool && to.is_number();
+    let mut computed =
+        Cast::new(to, conventions).apply(&if is_bit { column.retyped(DataType::I4) } else { column.clone() });
+    computed.failures.retain(|failure| !matches!(failure.fault, Fault::FractionCut(_)));
+    computed
+}

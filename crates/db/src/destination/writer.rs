@@ -1,0 +1,244 @@
+//! Sends a destination's rows to its table: as few statements as its settings and its company allow.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::{Buffer, Desk, Held, Outputs, Store};
+use rowmill_model::Dispositions;
+use rowmill_model::components::{FastLoad, TableDestination};
+use rowmill_tsql::{Dialect, Sql};
+
+use super::fit::{Fit, Misfit, in_buffer};
+use super::intake::Intake;
+use crate::{Connection, Filling, FlowLink, Load, Refusal, Rows, Use};
+
+/// The rows of a full row group. A smaller batch than a tenth of it would go to the delta store.
+const COLUMNSTORE_BATCH: usize = 1 << 20;
+/// How many buffers are kept as they came, and so can name the line of a row that the server refuses.
+const KEPT_BUFFERS: usize = 64;
+
+/// How rows become statements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pace {
+    /// They go out as they come, this many buffers to a statement. That holds the session, and cannot be repeated.
+    Stream(usize),
+    /// A statement takes the rows that are there, so that none is held back from a lookup or a command.
+    Eager,
+    /// A statement waits for all its rows, which are spooled if need be.
+    Gather,
+}
+
+pub struct Writer<'a> {
+    link: FlowLink,
+    fit: Arc<Fit>,
+    rules: FastLoad,
+    /// The statement for one row, where the table's triggers or its being a view need one for each.
+    insert: Option<Sql>,
+    pace: Pace,
+    commit_size: Option<usize>,
+    /// How many rows that cannot be converted may be left out, and how many have been.
+    max_errors: u64,
+    errors: u64,
+    store: Store,
+    desk: &'a Desk<'a>,
+    intake: Intake<'a>,
+}
+
+/// One buffer of a statement that may have to be repeated.
+struct Part {
+    input: Held,
+    /// Its rows in the table's types, unless they have to be worked out again from a spooled input.
+    fitted: Option<Rows>,
+    /// The positions of the rows that fit, and the number of such rows in the parts before it.
+    good: Vec<u32>,
+    before: usize,
+}
+
+impl<'a> Writer<'a> {
+    pub fn new(link: FlowLink, fit: Fit, settings: &TableDestination, store: Store, desk: &'a Desk<'a>) -> Self {
+        let (table, rules, uses) = (&fit.table, settings.rules(), link.uses());
+        let is_sql_server = fit.dialect == Dialect::SqlServer;
+        let by_row =
+            if settings.is_fast_load { table.is_view && !is_sql_server } else { table.is_view || table.has_triggers };
+        // Each of these would see where one statement ends and the next begins.
+        let fires = table.has_triggers && (rules.options.fire_triggers || !is_sql_server);
+        let is_whole = !by_row && (table.is_columnstore || table.refers_to_itself || fires);
+        let goes_on = settings.dispositions != Dispositions::default() || settings.max_errors > 0;
+        let pace = match uses.len() == 1 && !goes_on && !by_row {
+            // PostgreSQL tells of a bad row only at the end of its statement.
+            true => Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }),
+            false if is_whole && !uses.iter().any(|usage| matches!(usage, Use::Lookup)) => Pace::Gather,
+            false => Pace::Eager,
+        };
+        Self {
+            link,
+            insert: by_row.then(|| insert(&fit, &rules)),
+            fit: Arc::new(fit),
+            rules,
+            pace,
+            commit_size: settings.commit_size(),
+            max_errors: settings.max_errors,
+            errors: 0,
+            store,
+            desk,
+            intake: Intake::new(desk, settings.first_row, settings.last_row),
+        }
+    }
+
+    pub fn run(mut self) -> Result<()> {
+        let mut until_commit = self.commit_size.unwrap_or(usize::MAX);
+        while self.intake.has_rows()? {
+            let most = until_commit.min(if self.fit.table.is_columnstore { COLUMNSTORE_BATCH } else { usize::MAX });
+            let mut room = most;
+            let written = match self.pace {
+                Pace::Stream(buffers) => self.stream(buffers, &mut room)?,
+                Pace::Eager | Pace::Gather => self.batch(&mut room)?,
+            };
+            self.link.loaded(&self.fit.table.name, written);
+            until_commit -= most - room;
+            if let Some(size) = self.commit_size.filter(|_| until_commit == 0) {
+                self.link.commit_batch()?;
+                until_commit = size;
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends one statement's rows as they come, and returns their number.
+    fn stream(&mut self, buffers: usize, room: &mut usize) -> Result<usize> {
+        let Self { link, fit, rules, desk, intake, .. } = self;
+        // The latest buffers, each with the number of rows before it.
+        let (mut recent, mut sent) = (VecDeque::<(usize, Buffer)>::new(), 0);
+        let mut next = || -> Result<Option<Rows>> {
+            let Some(buffer) = intake.take(room)? else { return Ok(None) };
+            let (rows, misfits) = fit.apply(&buffer)?;
+            misfits.first().map_or(Ok(()), |misfit| Err(fit.error(misfit, &buffer)))?;
+            recent.drain(..usize::from(recent.len() == KEPT_BUFFERS));
+            recent.push_back((sent, buffer.without_columns()));
+            sent += rows.len;
+            // No other component needs the session, so waiting for the workers is safe.
+            desk.send(report(fit.clone(), rows.len, None)).map(|()| Some(rows))
+        };
+        let mut rows = std::iter::from_fn(|| next().transpose()).take(buffers);
+        let load = Load { table: &fit.table, columns: &fit.columns, settings: rules };
+        let loaded = link.write(|connection| Ok(connection.session.load(&load, &mut rows, &connection.watch)))?;
+        let Err(refusal) = loaded else { return Ok(sent) };
+        let row = refusal.row.map(|row| row as usize).filter(|&row| row < sent && refusal.is_of_row());
+        Err(match row.and_then(|row| Some((row, recent.iter().rfind(|(before, _)| *before <= row)?))) {
+            Some((row, (before, buffer))) => fit.error(&fit.refused(row - before, &refusal.problem), buffer),
+            None => refusal.problem,
+        })
+    }
+
+    /// Collects one statement's rows, writes all that the server takes, and returns their number.
+    fn batch(&mut self, room: &mut usize) -> Result<usize> {
+        let (mut parts, mut misfits, mut len) = (Vec::<Part>::new(), Vec::<Vec<Misfit>>::new(), 0);
+        while (parts.is_empty() || self.pace == Pace::Gather || (self.intake.is_ready() && parts.len() < KEPT_BUFFERS))
+            && let Some(buffer) = self.intake.take(room)?
+        {
+            let (rows, own) = self.fit.apply(&buffer)?;
+            own.iter().try_for_each(|misfit| self.tolerate(misfit, &buffer))?;
+            let fits = |row: &u32| own.binary_search_by_key(row, |(_, failure)| failure.row).is_err();
+            let good: Vec<u32> = (0..rows.len as u32).filter(fits).collect();
+            let (input, fitted) = if parts.len() < KEPT_BUFFERS {
+                (buffer.into(), Some(rows))
+            } else {
+                (self.store.hold(&buffer)?, None)
+            };
+            let before = len;
+            len += good.len();
+            parts.push(Part { input, fitted, good, before });
+            misfits.push(own);
+        }
+        let (fit, mut written) = (&self.fit, vec![0; parts.len()]);
+        parts.iter().zip(&mut written).for_each(|(part, written)| *written = part.good.len());
+        let refused = |row: usize, reason: Diagnostic| {
+            let at = parts.partition_point(|part| part.before + part.good.len() <= row);
+            let misfit = fit.refused(parts[at].good[row - parts[at].before] as usize, &reason);
+            if fit.is_fatal(&misfit) {
+                return Err(fit.error(&misfit, &parts[at].input.load()?));
+            }
+            written[at] -= 1;
+            misfits[at].push(misfit);
+            Ok(())
+        };
+        self.link.write(|connection| {
+            connection.isolate(len, |connection, rows| self.send(&parts, rows, connection), refused)
+        })?;
+        for ((part, misfits), &rows) in parts.into_iter().zip(misfits).zip(&written) {
+            self.desk.send(report(fit.clone(), rows, (!misfits.is_empty()).then_some((part.input, misfits))))?;
+        }
+        Ok(written.iter().sum())
+    }
+
+    /// An error if a row that cannot be converted ends the load.
+    fn tolerate(&mut self, misfit: &Misfit, buffer: &Buffer) -> Result<()> {
+        self.errors += 1;
+        match self.max_errors {
+            _ if self.fit.is_fatal(misfit) => Err(self.fit.error(misfit, buffer)),
+            most @ 1.. if self.errors > most => {
+                let help = format!("{most} such rows may be left out, and this is one more");
+                Err(self.fit.error(misfit, buffer).help(help))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Sends some of the rows that fit.
+    fn send(&self, parts: &[Part], wanted: Range<usize>, connection: &mut Connection) -> Result<(), Refusal> {
+        let rows_of = |part: &Part| {
+            let [from, to] = [wanted.start, wanted.end].map(|at| at.saturating_sub(part.before).min(part.good.len()));
+            let fitted = || part.fitted.clone().map_or_else(|| Ok(self.fit.apply(&part.input.load()?)?.0), Ok);
+            (from < to).then(|| fitted().map(|rows: Rows| rows.take(&part.good[from..to])))
+        };
+        let (mut all, Connection { session, watch, .. }) = (parts.iter().filter_map(rows_of), connection);
+        let Some(insert) = &self.insert else {
+            let load = Load { table: &self.fit.table, columns: &self.fit.columns, settings: &self.rules };
+            return session.load(&load, &mut all, watch);
+        };
+        let sent = all.try_fold(0, |before: u64, rows| {
+            let rows = rows?;
+            let moved = |refusal: Refusal| Refusal { row: refusal.row.map(|row| before + row), ..refusal };
+            session.run_each(insert, &rows, watch).map(|()| before + rows.len as u64).map_err(moved)
+        });
+        sent.map(drop)
+    }
+}
+
+/// The job that counts written rows, and redirects or counts the others.
+fn report(
+    fit: Arc<Fit>,
+    written: usize,
+    others: Option<(Held, Vec<Misfit>)>,
+) -> impl FnOnce(&mut Outputs) -> Result<()> + Send + 'static {
+    move |out| {
+        out.wrote(written);
+        let Some((input, misfits)) = others else { return Ok(()) };
+        let buffer = input.load()?;
+        let mut checks: Vec<_> = fit.guards.iter().map(|guard| (guard, Vec::new())).collect();
+        misfits.iter().for_each(|(guard, failure)| checks[*guard].1.push(in_buffer(failure, &buffer)));
+        out.dispose(buffer, &checks);
+        Ok(())
+    }
+}
+
+/// The INSERT of one row.
+fn insert(fit: &Fit, rules: &FastLoad) -> Sql {
+    let (dialect, columns) = (fit.dialect, || fit.columns.iter().map(|&at| &fit.table.columns[at]));
+    let names: Vec<String> = columns().map(|column| dialect.quote(&column.name)).collect();
+    let gives_identity = columns().any(|column| column.filling == Filling::Identity);
+    let overriding = if gives_identity && dialect == Dialect::PostgreSql { " OVERRIDING SYSTEM VALUE" } else { "" };
+    let table = dialect.table(&fit.table.name);
+    let mut sql = Sql::new(format!("INSERT INTO {table} ({}){overriding} VALUES (", names.join(", ")));
+    for (at, column) in columns().enumerate() {
+        sql.push(if at > 0 { ", " } else { "" });
+        match column.default.as_ref().filter(|_| !rules.keep_nulls) {
+            Some(default) => sql.push("COALESCE(").parameter(at).push(&format!(", {default})")),
+            None => sql.parameter(at),
+        };
+    }
+    sql.push(")");
+    sql
+}

@@ -1,0 +1,99 @@
+//! A package's SQL and tables, once its variables have been read.
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::{Host, formula};
+use rowmill_model::{Argument, ArgumentValue, Query, Rowset, RowsetAccess};
+use rowmill_tsql::{Markers, Script, Statement, TableName};
+use rowmill_types::Conventions;
+
+use crate::{Link, Parameter, codes};
+
+/// SQL with the values of its parameters.
+#[derive(Debug, Clone)]
+pub struct BoundQuery {
+    /// The text as the package has it.
+    pub text: String,
+    /// How it marks its parameters.
+    pub markers: Markers,
+    /// Their values.
+    pub parameters: Vec<Parameter>,
+}
+
+impl BoundQuery {
+    /// Evaluates a query's arguments.
+    pub fn new(query: &Query, host: &dyn Host, conventions: Conventions) -> Result<Self> {
+        let value = |argument: &Argument| match &argument.value {
+            ArgumentValue::Formula(value) => formula::evaluate(value, host, conventions),
+            ArgumentValue::VariableId(id) => host.read_by_id(&id.text).ok_or_else(|| {
+                let message = format!("a parameter is mapped to the variable {}, and there is none here", id.text);
+                Diagnostic::error("unknown-variable", message).at(id.place.clone()).help("map the parameter again")
+            })?,
+        };
+        let names: Option<Vec<String>> = query.arguments.iter().map(|argument| argument.name.clone()).collect();
+        let parameters = query.arguments.iter().map(|argument| value(argument).map(Parameter::from));
+        Ok(Self {
+            text: query.text.clone(),
+            markers: names.map_or(Markers::Question, Markers::Named),
+            parameters: parameters.collect::<Result<_>>()?,
+        })
+    }
+
+    /// The text, as it is to be read on this connection.
+    pub fn script(&self, link: &Link) -> Script<'_> {
+        Script { text: &self.text, is_tsql: link.settings.speaks_tsql, markers: &self.markers }
+    }
+
+    /// Sees that each marker of one of its statements has a value.
+    pub(crate) fn check(&self, statement: &Statement) -> Result<()> {
+        let (needed, given) =
+            (statement.parameters().into_iter().max().map_or(0, |last| last + 1), self.parameters.len());
+        if needed <= given {
+            return Ok(());
+        }
+        let message = format!("the SQL has a parameter number {needed}, and only {given} are mapped");
+        Err(Diagnostic::error(codes::SQL, message).help("map a variable to each `?`"))
+    }
+}
+
+/// What a [`Rowset`] names at this moment.
+#[derive(Debug, Clone)]
+pub enum BoundRowset {
+    /// A table or a view.
+    Table(TableName),
+    /// A query.
+    Query(BoundQuery),
+}
+
+impl BoundRowset {
+    /// Reads the variables that it needs.
+    pub fn new(rowset: &Rowset, host: &dyn Host, conventions: Conventions) -> Result<Self> {
+        let query = |query: &Query| match query.text.trim() {
+            "" => Err(Diagnostic::error("bad-property", "the SQL command is empty")),
+            _ => BoundQuery::new(query, host, conventions).map(Self::Query),
+        };
+        match rowset.access {
+            RowsetAccess::Table => TableName::parse(&rowset.table).map(Self::Table),
+            RowsetAccess::TableVariable => TableName::parse(&host.read_text(&rowset.table_variable)?).map(Self::Table),
+            RowsetAccess::Query => query(&rowset.query),
+            RowsetAccess::QueryVariable => {
+                query(&Query { text: host.read_text(&rowset.query_variable)?, arguments: Vec::new() })
+            }
+        }
+    }
+
+    /// The tables that it reads, if that is known.
+    pub fn tables(&self) -> Option<Vec<TableName>> {
+        match self {
+            Self::Table(name) => Some(vec![name.clone()]),
+            Self::Query(query) => rowmill_tsql::tables(&query.text),
+        }
+    }
+
+    /// The one table that rows are written to through it.
+    pub fn into_table(self) -> Result<TableName> {
+        self.tables().and_then(|mut tables| tables.pop().filter(|_| tables.is_empty())).ok_or_else(|| {
+            Diagnostic::error("bad-table", "rows can be written only through a query of one table")
+                .help("name the table or a view in place of the query")
+        })
+    }
+}

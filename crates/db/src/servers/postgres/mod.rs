@@ -1,0 +1,213 @@
+//! PostgreSQL, with binary COPY both ways.
+
+mod catalog;
+mod connect;
+mod decode;
+mod encode;
+mod errors;
+mod load;
+mod query;
+mod types;
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::{Dialect, Sql, TableName};
+use tokio::runtime::Runtime;
+use tokio_postgres::{Client, SimpleQueryMessage};
+
+use self::connect::Tls;
+pub use self::connect::server;
+use crate::{
+    Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes,
+};
+
+/// The driver is asynchronous, and runs only while this session's caller waits.
+struct Postgres {
+    client: Client,
+    runtime: Runtime,
+    tls: Tls,
+    process: i32,
+    notices: Arc<Mutex<Vec<String>>>,
+    standing: std::cell::Cell<Standing>,
+}
+
+/// Where a session stands, which the driver does not tell.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Standing {
+    Idle,
+    InTransaction,
+    /// A statement has failed in a transaction, which can now only be rolled back.
+    Failed,
+}
+
+/// Why a call ended early.
+enum Halt {
+    /// The server or the driver refused.
+    Driver(tokio_postgres::Error),
+    /// We did, and the server may still be at work.
+    Ours(Refusal),
+}
+
+impl From<tokio_postgres::Error> for Halt {
+    fn from(error: tokio_postgres::Error) -> Self {
+        Self::Driver(error)
+    }
+}
+
+impl From<Diagnostic> for Halt {
+    fn from(problem: Diagnostic) -> Self {
+        Self::Ours(problem.into())
+    }
+}
+
+impl From<Halt> for Refusal {
+    fn from(halt: Halt) -> Self {
+        match halt {
+            Halt::Driver(error) => errors::refusal(&error),
+            Halt::Ours(refusal) => refusal,
+        }
+    }
+}
+
+impl From<Halt> for Diagnostic {
+    fn from(halt: Halt) -> Self {
+        Refusal::from(halt).problem
+    }
+}
+
+impl Postgres {
+    /// Waits for the server.
+    fn wait<T, E: Into<Halt>>(&self, watch: &Watch, call: impl Future<Output = Result<T, E>>) -> Result<T, Halt> {
+        let result = self.runtime.block_on(watch.over(call)).inspect_err(|_| self.cancel());
+        let result = result.map_err(Halt::from).and_then(|result| result.map_err(Into::into));
+        if result.is_err() && self.standing.get() == Standing::InTransaction {
+            self.standing.set(Standing::Failed);
+        }
+        result
+    }
+
+    /// Ends the statement that is running, and waits a little for that, so that the next is not hit in its place.
+    fn cancel(&self) {
+        _ = self.runtime.block_on(Watch::brief().over(self.client.cancel_token().cancel_query(self.tls.clone())));
+        _ = self.runtime.block_on(Watch::brief().over(self.client.batch_execute("")));
+    }
+
+    /// Runs our own SQL, and returns its rows as text.
+    fn simple(&self, sql: &str, watch: &Watch) -> Result<Vec<tokio_postgres::SimpleQueryRow>, Halt> {
+        let row = |message| if let SimpleQueryMessage::Row(row) = message { Some(row) } else { None };
+        Ok(self.wait(watch, self.client.simple_query(sql))?.into_iter().filter_map(row).collect())
+    }
+
+    /// Finds out where a package's own statement has left the session.
+    fn learn_standing(&self, watch: &Watch) {
+        // The two differ in every statement of a transaction but its first.
+        let standing = match self.simple("SELECT pg_catalog.now() <> pg_catalog.statement_timestamp()", watch) {
+            Ok(rows) if rows.iter().all(|row| row.get(0) == Some("f")) => Standing::Idle,
+            Ok(_) => Standing::InTransaction,
+            Err(_) => Standing::Failed,
+        };
+        self.standing.set(standing);
+    }
+}
+
+/// The server answers COMMIT in a failed transaction by rolling back, with no error.
+fn not_committed() -> Diagnostic {
+    Diagnostic::error(codes::SQL, "the transaction was rolled back, since a statement in it had failed")
+        .help("PostgreSQL commits nothing of a transaction after an error")
+}
+
+impl Session for Postgres {
+    fn dialect(&self) -> Dialect {
+        Dialect::PostgreSql
+    }
+
+    fn describe(&mut self, sql: &Sql, parameters: &[Parameter], watch: &Watch) -> Result<Vec<Described>> {
+        let values: Vec<_> = parameters.iter().map(|parameter| parameter.value.clone()).collect();
+        Ok(self.prepare(sql, &values, watch)?.statement.columns().iter().map(types::described).collect())
+    }
+
+    fn run(
+        &mut self,
+        sql: &Sql,
+        parameters: &[Parameter],
+        receiver: Option<&mut dyn Receiver>,
+        watch: &Watch,
+    ) -> Result<Reply> {
+        let verb = query::verb(&sql.render(|_| String::new()));
+        let is_futile = self.standing.get() == Standing::Failed && ["commit", "end"].contains(&&*verb);
+        self.notices.lock().clear();
+        let reply = self.query(sql, parameters, receiver, watch);
+        if ["begin", "start", "commit", "end", "rollback", "abort", "prepare"].contains(&&*verb) {
+            self.learn_standing(watch);
+        }
+        let reply = Reply { messages: std::mem::take(&mut self.notices.lock()), ..reply? };
+        if is_futile { Err(not_committed()) } else { Ok(reply) }
+    }
+
+    fn run_each(&mut self, sql: &Sql, parameters: &Rows, watch: &Watch) -> Result<(), Refusal> {
+        self.pipeline(sql, parameters, watch)
+    }
+
+    fn table(&mut self, name: &TableName, watch: &Watch) -> Result<Option<Table>> {
+        Ok(self.find(name, watch)?)
+    }
+
+    fn load(
+        &mut self,
+        load: &Load,
+        rows: &mut dyn Iterator<Item = Result<Rows>>,
+        watch: &Watch,
+    ) -> Result<(), Refusal> {
+        self.copy_in(load, rows, watch)
+    }
+
+    fn transact(&mut self, step: Step, watch: &Watch) -> Result<()> {
+        let is_futile = step == Step::Commit && self.standing.get() == Standing::Failed;
+        let sql = match step {
+            Step::Begin(None) => "BEGIN".to_owned(),
+            Step::Begin(Some(isolation)) => format!("BEGIN ISOLATION LEVEL {}", level(isolation)),
+            Step::Commit => "COMMIT".to_owned(),
+            Step::Rollback => "ROLLBACK".to_owned(),
+            Step::Save(number) => format!("SAVEPOINT rowmill_{number}"),
+            Step::Undo(number) => format!("ROLLBACK TO rowmill_{number}; RELEASE rowmill_{number}"),
+            Step::Keep(number) => format!("RELEASE rowmill_{number}"),
+        };
+        let result = self.simple(&sql, watch);
+        match step {
+            Step::Commit | Step::Rollback => self.standing.set(Standing::Idle),
+            _ if result.is_ok() => self.standing.set(Standing::InTransaction),
+            _ => {}
+        }
+        result?;
+        if is_futile { Err(not_committed()) } else { Ok(()) }
+    }
+
+    fn in_transaction(&mut self, _watch: &Watch) -> Result<bool> {
+        Ok(self.standing.get() != Standing::Idle)
+    }
+
+    fn reset(&mut self, watch: &Watch) -> bool {
+        // DISCARD ALL would also drop the statements that the driver keeps for itself.
+        let all = "CLOSE ALL; RESET SESSION AUTHORIZATION; RESET ALL; UNLISTEN *; \
+                   SELECT pg_catalog.pg_advisory_unlock_all(); DISCARD TEMP; DISCARD SEQUENCES";
+        self.standing.get() == Standing::Idle && self.simple(all, watch).is_ok()
+    }
+
+    fn blockers(&self) -> Option<Sql> {
+        Some(Sql::new(format!(
+            "SELECT concat('process ', pid, ' (', concat_ws(', ', usename, nullif(application_name, ''), state), ')') \
+             FROM pg_catalog.pg_stat_activity WHERE pid = ANY(pg_catalog.pg_blocking_pids({}))",
+            self.process
+        )))
+    }
+}
+
+fn level(isolation: Isolation) -> &'static str {
+    match isolation {
+        Isolation::ReadUncommitted | Isolation::ReadCommitted => "READ COMMITTED",
+        Isolation::RepeatableRead | Isolation::Snapshot => "REPEATABLE READ",
+        Isolation::Serializable => "SERIALIZABLE",
+    }
+}

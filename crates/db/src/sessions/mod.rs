@@ -1,0 +1,125 @@
+//! Which session a task gets: one from the run's pool, its package's retained one, or its transaction's.
+
+mod lease;
+mod transaction;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::{Access, Host};
+use rowmill_model::connections::Database;
+use rowmill_model::{ConnectionKind, Name};
+
+pub use self::lease::Lease;
+pub(crate) use self::lease::Pin;
+use self::lease::Pool;
+pub use self::transaction::Transaction;
+use crate::recorded::Recorded;
+use crate::{Connection, Server, Watch};
+
+/// A package's own sessions, by the name of their connection and its database.
+type Retained = BTreeMap<(String, String), Arc<Pin>>;
+
+/// The sessions that one part of a run can reach. Clones share them, and they close with the last.
+#[derive(Clone, Default)]
+pub struct Sessions {
+    pool: Arc<Pool>,
+    retained: Arc<Mutex<Retained>>,
+    /// The transaction that this part is in.
+    pub transaction: Option<Arc<Transaction>>,
+    /// The tables that packages record, if missing ones are to be created.
+    recorded: Option<Arc<Recorded>>,
+}
+
+impl Sessions {
+    /// Those of a new run.
+    pub fn new(create_tables: bool) -> Self {
+        Self { recorded: create_tables.then(Arc::default), ..Self::default() }
+    }
+
+    /// Those of a package that this part of the run starts.
+    #[must_use]
+    pub fn for_package(&self) -> Self {
+        Self { retained: Arc::default(), ..self.clone() }
+    }
+
+    /// Resolves a connection as it is at this moment. It does not connect yet.
+    pub fn link(&self, name: &Name, host: &dyn Host, watch: &Watch) -> Result<Link> {
+        let ConnectionKind::Database(settings) = host.connection(name)? else {
+            let message = format!("`{}` is not a database connection", name.text);
+            return Err(Diagnostic::error("wrong-connection", message).at(name.place.clone()));
+        };
+        let server = crate::server(&settings, &|path| host.local_path(path, Access::Other))
+            .map_err(|problem| about(&name.text, problem).at(name.place.clone()))?;
+        server.secrets().iter().for_each(|secret| host.keep_secret(secret));
+        let identity = server.identity();
+        let retained = settings
+            .retain_same_connection
+            .then(|| self.retained.lock().entry((name.text.clone(), identity.clone())).or_default().clone());
+        let pin = match &self.transaction {
+            Some(transaction) => Some(transaction.pin(&identity, retained)),
+            None => retained,
+        };
+        let (name, sessions, watch) = (name.text.clone(), self.clone(), watch.clone());
+        Ok(Link { name, settings, server, identity, pin, sessions, watch })
+    }
+}
+
+/// A problem with a connection itself, under its name.
+fn about(connection: &str, mut problem: Diagnostic) -> Diagnostic {
+    problem.message = format!("the connection `{connection}`: {}", problem.message);
+    problem
+}
+
+/// A connection, resolved for one task.
+#[derive(Clone)]
+pub struct Link {
+    /// Its name in the package.
+    pub name: String,
+    /// Its settings.
+    pub settings: Database,
+    /// What it connects to.
+    pub server: Arc<dyn Server>,
+    pub(crate) identity: String,
+    /// The one session that it must use, if it is retained or in a transaction.
+    pub(crate) pin: Option<Arc<Pin>>,
+    sessions: Sessions,
+    pub(crate) watch: Watch,
+}
+
+impl Link {
+    /// Whether its session outlasts the task, and with it any temporary table or open transaction.
+    pub fn is_lasting(&self) -> bool {
+        self.pin.is_some()
+    }
+
+    /// Takes a session for a while. A lasting one is waited for if another task has it.
+    pub fn lease(&self) -> Result<Lease> {
+        let connect = || self.server.connect(&self.watch).map_err(|problem| about(&self.name, problem));
+        let mut lease = match &self.pin {
+            Some(pin) => pin.lease(&self.watch, connect)?,
+            None => self.sessions.pool.lease(&self.identity, connect)?,
+        };
+        if let Some(transaction) = &self.sessions.transaction {
+            transaction.join(&self.identity, &mut *lease, &self.watch)?;
+        }
+        Ok(lease)
+    }
+
+    /// Works on a session, whose waits end after `timeout` seconds unless that is 0.
+    pub fn with<R>(&self, timeout: u32, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
+        work(&mut Connection::new(self, &mut *self.lease()?, self.watch.within(timeout)))
+    }
+
+    /// The same, but creating no table.
+    pub(crate) fn without_creating(&self) -> Self {
+        Self { sessions: Sessions { recorded: None, ..self.sessions.clone() }, ..self.clone() }
+    }
+
+    /// The tables that packages record, if missing ones are to be created.
+    pub(crate) fn recorded(&self) -> Option<&Recorded> {
+        self.sessions.recorded.as_deref()
+    }
+}

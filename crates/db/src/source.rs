@@ -1,0 +1,250 @@
+//! The OLE DB, ADO.NET and ODBC Sources.
+//!
+//! A source has a session of its own, and its rows flow as they come. Where it cannot have one, or reads what its flow
+//! changes, it first takes all its rows, spooling them if they are many.
+
+use std::sync::Arc;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::{Buffer, Guard, Kind, Operator, Outputs, Store};
+use rowmill_host::{Binder, Launch, Stage};
+use rowmill_model::components::{QueryColumn, QuerySource};
+use rowmill_model::{Disposition, Name, NewColumn};
+use rowmill_tsql::Sql;
+use rowmill_types::{Column, ColumnId, Computed, DataType, Fault, Rounding};
+
+use crate::convert::from_server;
+use crate::recorded::RecordedColumn;
+use crate::table::find_column;
+use crate::{BoundRowset, Connection, Databases, Described, FlowLink, Receiver, Rows, codes};
+
+/// Binds the component.
+pub fn bind(settings: &QuerySource, binder: &mut Binder, databases: &Databases) -> Result<Box<dyn Stage>> {
+    let link = databases.link(&settings.connection, binder)?;
+    let rowset = BoundRowset::new(&settings.rowset, binder.host, binder.conventions())?;
+    let is_typed = |columns: &&Vec<QueryColumn>| columns.iter().all(|column| column.column.data_type.is_some());
+    let columns = match settings.columns.as_ref().filter(is_typed) {
+        Some(columns) => {
+            // Only a plain query is sure to describe itself: a procedure may first make what it reads.
+            if rowset.tables().is_some() {
+                let look = |connection: &mut Connection| typed(settings, &describe(&rowset, connection)?).map(drop);
+                databases.verify(&link.link, binder, look);
+            }
+            columns.clone()
+        }
+        None => typed(settings, &link.link.inspect(|connection| describe(&rowset, connection))?)?,
+    };
+    let mut read = |column: &QueryColumn, is_rejected: bool| {
+        let mut schema = std::mem::take(if is_rejected { &mut binder.rejected } else { &mut binder.outputs[0] });
+        let field = binder.add_to(&mut schema, &column.column, DataType::STRING);
+        *(if is_rejected { &mut binder.rejected } else { &mut binder.outputs[0] }) = schema;
+        let guard =
+            Guard { subject: field.name, column: Some(field.id), dispositions: column.dispositions, error_code };
+        Read { field: column.field.clone(), at: 0, id: field.id, data_type: field.data_type, guard }
+    };
+    let reads: Vec<Read> = columns.iter().map(|column| read(column, false)).collect();
+    let rejected = settings.rejected_columns.iter().flatten().map(|column| read(column, true)).collect();
+    if settings.rejected_columns.is_none() {
+        binder.rejected = binder.outputs[0].clone();
+    }
+    if let (Some(recorded), BoundRowset::Table(table)) = (link.link.recorded(), &rowset) {
+        let column =
+            |read: &Read| RecordedColumn { name: read.field.text.clone(), data_type: read.data_type, is_filled: None };
+        recorded.add(&link.link, table, reads.iter().map(column).collect());
+    }
+    let decoder = Decoder { reads, rejected, rounding: binder.conventions().rounding };
+    Ok(Box::new(Bound { link, rowset, timeout: settings.timeout, decoder }))
+}
+
+fn error_code(fault: Fault) -> u32 {
+    match fault {
+        _ if fault.is_truncation() => 0xC020_9072,
+        Fault::SignMismatch(_) => 0xC020_9073,
+        Fault::Overflow(_) => 0xC020_9074,
+        _ => 0xC020_9071,
+    }
+}
+
+/// The columns that a table or a query has now.
+pub(crate) fn describe(rowset: &BoundRowset, connection: &mut Connection) -> Result<Vec<Described>> {
+    match rowset {
+        BoundRowset::Query(query) => connection.describe(query),
+        BoundRowset::Table(name) => {
+            let columns = connection.table(name)?.columns.into_iter();
+            Ok(columns
+                .map(|column| Described { name: column.name, data_type: column.data_type, sql_type: None })
+                .collect())
+        }
+    }
+}
+
+/// The listed columns, or else all, with the server's type for each that has none.
+fn typed(settings: &QuerySource, described: &[Described]) -> Result<Vec<QueryColumn>> {
+    let as_it_is = |column: &Described| QueryColumn {
+        field: Name { text: column.name.clone(), place: None },
+        column: NewColumn { id: None, name: column.name.clone(), data_type: None, place: None },
+        dispositions: settings.dispositions,
+    };
+    let mut columns = settings.columns.clone().unwrap_or_else(|| described.iter().map(as_it_is).collect());
+    let mut names = foldhash::HashSet::default();
+    let is_twin = |column: &&Described| column.name.is_empty() || !names.insert(column.name.to_lowercase());
+    if let Some(twin) = described.iter().find(is_twin).filter(|_| settings.columns.is_none()) {
+        let message = format!("the name `{}` does not tell one column of the result from the others", twin.name);
+        return Err(Diagnostic::error("duplicate", message).help("give each a name of its own, with AS"));
+    }
+    for column in &mut columns {
+        let found = &described[find_column(described.iter().map(|own| &*own.name), &column.field, "the result")?];
+        column.column.data_type = column.column.data_type.or(found.data_type);
+    }
+    Ok(columns)
+}
+
+/// A column of the result, and the column that it becomes.
+#[derive(Clone)]
+struct Read {
+    field: Name,
+    /// Its position among the fields that are taken from the result.
+    at: usize,
+    id: ColumnId,
+    data_type: DataType,
+    guard: Guard,
+}
+
+/// Turns a server's rows into buffers.
+struct Decoder {
+    reads: Vec<Read>,
+    /// The columns that only the error output has.
+    rejected: Vec<Read>,
+    rounding: Rounding,
+}
+
+impl Decoder {
+    fn send(&self, rows: &Rows, out: &mut Outputs) {
+        let cast = |read: &Read| from_server(&rows.columns[read.at], read.data_type, self.rounding);
+        let (mut buffer, mut checks) = (Buffer::new(rows.len), Vec::new());
+        for read in &self.reads {
+            let Computed { column, failures } = cast(read);
+            buffer.set(read.id, column);
+            checks.push((&read.guard, failures));
+        }
+        if checks.iter().any(|(_, failures)| !failures.is_empty()) {
+            self.rejected.iter().for_each(|read| buffer.set(read.id, cast(read).column));
+        }
+        let buffer = out.dispose(buffer, &checks);
+        out.send(0, buffer);
+    }
+}
+
+struct Bound {
+    link: FlowLink,
+    rowset: BoundRowset,
+    timeout: u32,
+    decoder: Decoder,
+}
+
+impl Stage for Bound {
+    fn reads(&mut self, wanted: &[ColumnId]) -> Vec<ColumnId> {
+        let is_wanted = |read: &Read| wanted.binary_search(&read.id).is_ok();
+        let sorts_rows = |Guard { dispositions, .. }: &Guard| {
+            [dispositions.error, dispositions.truncation].contains(&Disposition::Redirect)
+        };
+        self.decoder.reads.retain(|read| is_wanted(read) || sorts_rows(&read.guard));
+        self.decoder.rejected.retain(is_wanted);
+        Vec::new()
+    }
+
+    fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        let Self { link, rowset, timeout, mut decoder } = *self;
+        let mut fields: Vec<Name> = Vec::new();
+        for read in decoder.reads.iter_mut().chain(&mut decoder.rejected) {
+            read.at = fields.iter().position(|field| field.text == read.field.text).unwrap_or(fields.len());
+            fields.extend((read.at == fields.len()).then(|| read.field.clone()));
+        }
+        let (decoder, reading) = (Arc::new(decoder), Reading { rowset, fields, bytes: launch.tuning.piece_bytes });
+        let job = move |rows: Rows| {
+            let decoder = decoder.clone();
+            move |out: &mut Outputs| {
+                decoder.send(&rows, out);
+                Ok(())
+            }
+        };
+        let blocks_writers = link.link.server.has_one_writer() && link.may_change(None)?;
+        if !link.is_lasting() && !blocks_writers && !link.may_change(reading.rowset.tables().as_deref())? {
+            return Ok(Operator::outside(Kind::Source, launch.workspace, &launch.tuning, move |desk| {
+                let link = link.at(desk, timeout).link;
+                link.with(timeout, |connection| reading.run(connection, &mut |rows| desk.send(job(rows))))
+            }));
+        }
+        let (store, mut held) = (Store::new(launch.workspace), Vec::new());
+        link.read(|connection| {
+            connection.watch = connection.watch.within(timeout);
+            reading.run(connection, &mut |Rows { mut columns, len }| {
+                // Rows with no columns would leave no trace of their number.
+                columns.extend(columns.is_empty().then(|| Column::zeros(DataType::Bool, len)));
+                store.hold(&Buffer::of(len, (0..).map(ColumnId).zip(columns))).map(|rows| held.push(rows))
+            })
+        })?;
+        Ok(Operator::outside(Kind::Source, launch.workspace, &launch.tuning, move |desk| {
+            held.into_iter().try_for_each(|rows| {
+                let rows = rows.load()?;
+                desk.send(job(Rows { len: rows.len(), columns: rows.columns().map(|(_, all)| all.clone()).collect() }))
+            })
+        }))
+    }
+}
+
+/// The reading of some fields of a table or a query.
+pub struct Reading {
+    /// What is read.
+    pub rowset: BoundRowset,
+    /// The fields, which are all that is selected from a table.
+    pub fields: Vec<Name>,
+    /// About how many bytes are taken at a time.
+    pub bytes: usize,
+}
+
+impl Reading {
+    /// Gives `take` the rows, with a column for each field, in whatever types the server has them.
+    pub fn run(&self, connection: &mut Connection, take: &mut dyn FnMut(Rows) -> Result<()>) -> Result<()> {
+        let mut picker = Picker { reading: self, positions: None, take };
+        match &self.rowset {
+            BoundRowset::Query(query) => connection.run(query, Some(&mut picker))?,
+            BoundRowset::Table(name) => {
+                let (table, dialect) = (connection.table(name)?, connection.dialect());
+                let column = |field| Ok(dialect.quote(&table.columns[table.needed_column(field)?].name));
+                let list = self.fields.iter().map(column).collect::<Result<Vec<_>>>()?.join(", ");
+                let list = if list.is_empty() { "1" } else { &list };
+                let sql = Sql::new(format!("SELECT {list} FROM {}", dialect.table(&table.name)));
+                connection.session.run(&sql, &[], Some(&mut picker), &connection.watch)?
+            }
+        };
+        picker
+            .positions
+            .map(drop)
+            .ok_or_else(|| Diagnostic::error(codes::SQL, "the SQL gave no result to read").help("end it with a SELECT"))
+    }
+}
+
+/// Picks the fields out of a result.
+struct Picker<'a> {
+    reading: &'a Reading,
+    positions: Option<Vec<usize>>,
+    take: &'a mut dyn FnMut(Rows) -> Result<()>,
+}
+
+impl Receiver for Picker<'_> {
+    fn batch_bytes(&self) -> usize {
+        self.reading.bytes
+    }
+
+    fn begin(&mut self, columns: &[Described]) -> Result<()> {
+        let find = |field| find_column(columns.iter().map(|column| &*column.name), field, "the result");
+        self.positions = Some(self.reading.fields.iter().map(find).collect::<Result<_>>()?);
+        Ok(())
+    }
+
+    fn take(&mut self, rows: Rows) -> Result<()> {
+        let columns = self.positions.iter().flatten().map(|&at| rows.columns[at].clone()).collect();
+        if rows.len == 0 { Ok(()) } else { (self.take)(Rows { columns, len: rows.len }) }
+    }
+}
