@@ -27,30 +27,34 @@ pub struct Project {
 }
 
 impl Project {
-    /// Reads the files beside `file`, if its `package` refers to what they hold.
+    /// Reads the files beside `file`. Their problems count only if its `package` refers to what they hold.
     pub fn of(file: &Path, package: Element, files: &mut Files) -> Self {
         let mut project = Self::default();
         // A parent hands the values that it is given on to its children, even if it uses none itself.
         let is_parent = package.file_mentions(CHILD_MARK) && !files.store.find(is_parameters_file).is_empty();
         let mut needs_parameters = is_parent || package.file_mentions(PARAMETER_MARK);
-        if CONNECTION_MARKS.iter().any(|mark| package.file_mentions(mark)) {
-            for path in files.store.find(|name| name.ends_with(".conmgr")) {
-                let connection = files.read(&path, "ConnectionManager", |root| {
-                    needs_parameters |= root.file_mentions(PARAMETER_MARK);
-                    Ok(connections::read(root))
-                });
-                match connection {
-                    Ok(connection) => project.connections.push(connection),
-                    Err(problem) if [NO_PASSWORD, WRONG_PASSWORD].contains(&problem.code) => {
-                        files.diagnostics.push(problem)
-                    }
-                    // It may be one that only other packages use. If not, its users are refused.
-                    Err(mut problem) => {
-                        problem.severity = Severity::Warning;
-                        files.diagnostics.push(problem);
-                    }
+        let (uses_connections, known) =
+            (CONNECTION_MARKS.iter().any(|mark| package.file_mentions(mark)), files.diagnostics.len());
+        for path in files.store.find(|name| name.ends_with(".conmgr")) {
+            let connection = files.read(&path, "ConnectionManager", |root| {
+                needs_parameters |= uses_connections && root.file_mentions(PARAMETER_MARK);
+                Ok(connections::read(root))
+            });
+            match connection {
+                Ok(connection) => project.connections.push(connection),
+                Err(problem) if [NO_PASSWORD, WRONG_PASSWORD].contains(&problem.code) => {
+                    files.diagnostics.push(problem)
+                }
+                // It may be one that only other packages use. If not, its users are refused.
+                Err(mut problem) => {
+                    problem.severity = Severity::Warning;
+                    files.diagnostics.push(problem);
                 }
             }
+        }
+        // A command line may still name them, for the package's children or for the whole project alike.
+        if !uses_connections {
+            files.diagnostics.truncate(known);
         }
         if needs_parameters {
             project.parameters =

@@ -125,3 +125,13 @@ fn project_connections_are_found_by_guid_or_name() {
     }
     assert!(matches!(&flow.components[2].kind, ComponentKind::Unsupported(part) if part.what.contains("`Gone`")));
 }
+
+#[test]
+fn a_package_has_the_project_connections_that_it_does_not_use() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("Shared.conmgr"), manager("Shared", "FLATFILE", "", "")).unwrap();
+    fs::write(folder.path().join("Broken.conmgr"), "<ConnectionManager").unwrap();
+    let loaded = rowmill_dtsx::load(&folder.path().join("P.dtsx"), package_xml("", "").into_bytes());
+    assert!(loaded.diagnostics.is_empty());
+    assert_eq!(loaded.package.unwrap().connections[0].name, "Shared");
+}
