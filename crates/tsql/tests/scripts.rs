@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use rowmill_diagnostic::Result;
 use rowmill_tsql::Dialect::{MySql, PostgreSql, SqlServer, Sqlite, Standard};
-use rowmill_tsql::{Catalog, Dialect, Markers, Script, Spelling, TableName, batches, statements, tables};
+use rowmill_tsql::{Catalog, Dialect, Markers, Script, Shape, Spelling, Sql, TableName, batches, statements, tables};
 use rowmill_types::DataType::{DbDate, I4, NText, R8};
 
 struct Shop;
@@ -199,6 +199,9 @@ fn survives(text: &str) {
     batches(text);
     tables(text);
     for dialect in [SqlServer, PostgreSql, Sqlite, MySql, Standard] {
+        for start in ["", "update t set ", "delete from t where "] {
+            Shape::of(Sql::new(start).push(text).parameter(0), dialect);
+        }
         for is_tsql in [true, false] {
             let _ = sent(text, is_tsql, &Markers::Question, dialect);
         }
@@ -215,7 +218,7 @@ fn long_and_deep_text_does_not_overflow_the_stack() {
 }
 
 const PIECES: &str = "select from where insert into update set delete truncate table create with as case when then end \
-    cast avg like join on order by top call go 2 1.5 sales dimcustomer name id dbo #t @p ? ( ) ( ) , . .. * + - = ; { } \
+    and cast avg like join on order by top call go 2 1.5 sales dimcustomer name id dbo #t @p ? ( ) ( ) , . .. * + - = ; { } \
     'a' N'é' [b] \"c\" ' $$ é nolock varchar getdate() \n -- /* */";
 
 proptest! {
