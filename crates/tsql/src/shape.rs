@@ -62,6 +62,13 @@ pub enum Role {
 }
 
 impl Shape {
+    /// The shape of a script as SQL Server would read it, which is a fair guess where the server is not known.
+    pub fn of_script(text: &str, markers: &Markers) -> Self {
+        let mut tokens = tokens(text, Dialect::SqlServer);
+        markers.mark(&mut tokens);
+        Self::of(&verbatim(text, span(&tokens), &tokens), Dialect::SqlServer)
+    }
+
     /// The shape of a statement that is ready for a server.
     pub fn of(sql: &Sql, dialect: Dialect) -> Self {
         // Any `?` of the text's own would be taken for a marker, and then the count is wrong.
@@ -85,11 +92,11 @@ impl Shape {
 
 impl Keyed {
     /// The statement for all the rows of another table at once. `column` names the one there for each of `uses`.
-    pub fn joined(&self, other: &str, column: impl Fn(usize) -> String) -> Sql {
+    pub fn joined(&self, other: &str, column: impl Fn(usize) -> String) -> String {
         let [change, condition] =
             self.halves.each_ref().map(|half| half.render(|at| format!("{other}.{}", column(at))));
         let join = if self.set.is_empty() && self.dialect == Dialect::PostgreSql { "USING" } else { "FROM" };
-        Sql::new(format!("{change} {join} {other} {condition}"))
+        format!("{change} {join} {other} {condition}")
     }
 }
 

@@ -16,7 +16,7 @@ fn shape(text: &str, dialect: Dialect) -> Shape {
 
 fn joined(text: &str, dialect: Dialect) -> String {
     let Shape::Keyed(keyed) = shape(text, dialect) else { panic!("{text} is not keyed") };
-    keyed.joined("s", |at| format!("p{at}")).render(|_| unreachable!())
+    keyed.joined("s", |at| format!("p{at}"))
 }
 
 #[test]
