@@ -16,6 +16,8 @@ pub struct Node {
     pub name: String,
     /// What it does with rows. When the graph is run, this must be the [`Operator::kind`](crate::Operator::kind).
     pub kind: Kind,
+    /// How it does its work, in words, if it has several ways.
+    pub method: Option<String>,
     /// What feeds each of its inputs.
     pub inputs: Vec<Edge>,
     /// Its outputs. The last is the error output.

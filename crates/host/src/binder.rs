@@ -21,6 +21,8 @@ pub struct Binder<'a> {
     pub rejected: Schema,
     /// Problems that stop a run, but not the binding of the components downstream.
     pub problems: Vec<Diagnostic>,
+    /// How it will do its work, for `explain`, if it has several ways. It completes "it …".
+    pub method: Option<String>,
     conventions: Conventions,
     next_id: &'a mut u32,
 }
@@ -36,7 +38,7 @@ impl<'a> Binder<'a> {
     ) -> Self {
         let rejected = inputs.first().cloned().unwrap_or_default();
         let outputs = vec![rejected.clone(); component.outputs.len()];
-        Self { host, component, inputs, outputs, rejected, problems: Vec::new(), conventions, next_id }
+        Self { host, component, inputs, outputs, rejected, problems: Vec::new(), method: None, conventions, next_id }
     }
 
     /// The component's conventions.

@@ -99,7 +99,7 @@ fn finish(
     }
     let names = component.outputs.iter().map(String::as_str).chain(["errors"]);
     let outputs = names.map(|name| Output { name: name.to_owned(), wanted: Vec::new() }).collect();
-    let node = Node { name: component.name.clone(), kind, inputs, outputs, error_columns };
+    let node = Node { name: component.name.clone(), kind, method: binder.method, inputs, outputs, error_columns };
     binder.outputs.push(rejected);
     Bound { node, stage, place: component.place.clone(), schemas: binder.outputs, took: start.elapsed() }
 }

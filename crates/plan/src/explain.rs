@@ -35,6 +35,8 @@ pub struct ComponentPlan {
     pub outputs: Vec<String>,
     /// What it copies.
     pub copies: Copies,
+    /// How it does its work, if it has several ways.
+    pub method: Option<String>,
 }
 
 /// What a component copies on the way from its inputs to its outputs.
@@ -103,6 +105,7 @@ impl Explanation {
         let components = graph.nodes.iter().enumerate().map(|(at, node)| ComponentPlan {
             name: node.name.clone(),
             kind: node.kind,
+            method: node.method.clone(),
             tree: layout.homes[at],
             outputs: node.outputs.iter().map(|output| output.name.clone()).collect(),
             copies: match node.kind {

@@ -71,6 +71,7 @@ pub fn graph(plan: &Explanation) -> Value {
             "name": component.name,
             "kind": kind_name(component.kind, plan.is_root(at)),
             "tree": component.tree + 1,
+            "method": component.method,
             "copies": match component.copies {
                 Copies::Nothing => "nothing",
                 Copies::DifferingColumns => "differing-columns",

@@ -55,6 +55,11 @@ impl Page {
                 self.table(4, buffers(plan, tree));
             }
         }
+        let method = |component: &ComponentPlan| Some((component.name.clone(), component.method.clone()?));
+        let methods: Vec<_> = plan.components.iter().filter_map(method).collect();
+        if !methods.is_empty() {
+            self.section("Methods", methods);
+        }
         let (copied, dropped) = (plan.components.iter().filter_map(copies).collect::<Vec<_>>(), drops(plan));
         self.section(if copied.is_empty() { "No rows are copied between components." } else { "Copies" }, copied);
         let heading =
