@@ -7,7 +7,9 @@ use rowmill_tsql::{Catalog, Dialect, Spelling, Sql, Statement, TableName};
 use rowmill_types::Printer;
 
 use crate::table::position;
-use crate::{BoundQuery, Described, Link, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes};
+use crate::{
+    BoundQuery, Described, Link, Parameter, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes,
+};
 
 /// The savepoint of one attempt. A flow inside a package's transaction has the one before it.
 const ATTEMPT: u32 = 2;
@@ -29,7 +31,7 @@ impl<'a> Connection<'a> {
             let server = link.server.clone();
             let ask = move || {
                 let watch = Watch::brief();
-                texts(&mut *server.connect(&watch).ok()?, &sql, &watch).ok().filter(|holders| !holders.is_empty())
+                texts(&mut *server.connect(&watch).ok()?, &sql, &[], &watch).ok().filter(|holders| !holders.is_empty())
             };
             // The wait may be inside a driver's runtime, which cannot hold another.
             let on_own_thread = move || std::thread::scope(|scope| scope.spawn(&ask).join().ok()?);
@@ -46,6 +48,11 @@ impl<'a> Connection<'a> {
     /// Runs a statement of our own that gives no rows.
     pub fn execute(&mut self, sql: impl Into<String>) -> Result<Reply> {
         self.session.run(&Sql::new(sql), &[], None, &self.watch)
+    }
+
+    /// The first column of a query of our own, as text.
+    pub fn texts(&mut self, sql: &Sql, parameters: &[Parameter]) -> Result<Vec<String>> {
+        texts(self.session, sql, parameters, &self.watch)
     }
 
     /// A table, if it is there.
@@ -155,7 +162,7 @@ impl Catalog for Connection<'_> {
             Dialect::Sqlite => "SELECT name FROM pragma_database_list",
             _ => return Ok(None),
         };
-        let mut schemas = texts(self.session, &Sql::new(all), &self.watch)?;
+        let mut schemas = self.texts(&Sql::new(all), &[])?;
         Ok(position(schemas.iter().map(String::as_str), name).map(|at| schemas.swap_remove(at)))
     }
 }
@@ -173,9 +180,9 @@ impl Link {
 }
 
 /// The first column of a query's rows, as text.
-fn texts(session: &mut dyn Session, sql: &Sql, watch: &Watch) -> Result<Vec<String>> {
+fn texts(session: &mut dyn Session, sql: &Sql, parameters: &[Parameter], watch: &Watch) -> Result<Vec<String>> {
     let mut batches: Vec<Rows> = Vec::new();
-    session.run(sql, &[], Some(&mut batches), watch)?;
+    session.run(sql, parameters, Some(&mut batches), watch)?;
     let columns = batches.iter().filter_map(|rows| rows.columns.first());
     Ok(columns.flat_map(|column| (0..column.len()).filter_map(|row| Printer::DISPLAY.string(column, row))).collect())
 }

@@ -5,6 +5,7 @@
 
 mod builder;
 pub mod codes;
+pub mod command;
 mod connection;
 mod convert;
 mod create;

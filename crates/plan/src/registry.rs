@@ -40,6 +40,7 @@ pub fn bind(binder: &mut Binder, databases: &Databases) -> Result<(rowmill_flow:
         Kind::Merge(settings) => entry(TWO, PartlyBlocking, transforms::merge::bind, settings, binder),
         Kind::MergeJoin(settings) => entry(TWO, PartlyBlocking, transforms::merge_join::bind, settings, binder),
         Kind::Multicast(settings) => entry(ONE, Multicast, transforms::multicast::bind, settings, binder),
+        Kind::OleDbCommand(settings) => entry(ONE, Serial, |s, b| db::command::bind(s, b, databases), settings, binder),
         Kind::RecordsetDestination(settings) => entry(ONE, Destination, transforms::recordset::bind, settings, binder),
         Kind::RowCount(settings) => entry(ONE, Row, transforms::row_count::bind, settings, binder),
         Kind::Sort(settings) => entry(ONE, Blocking, transforms::sort::bind, settings, binder),

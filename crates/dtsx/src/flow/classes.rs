@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::component::Reader;
-use super::{blocking, column_files, database, flat_file, lookup, row};
+use super::{blocking, column_files, command, database, flat_file, lookup, row};
 use crate::class::{self, Class};
 use crate::xml::Element;
 
@@ -29,6 +29,7 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("Multicast", &["Multicast", "{EC139FBC-694E-490B-8EA7-35690FB0F445}", "{5A44DC2D-5A32-4F6C-8918-C005CD951CFD}"], row::multicast),
     Class::read("ODBC Destination", &["SSISODBCDst"], database::odbc_destination),
     Class::read("ODBC Source", &["SSISODBCSrc"], database::odbc_source),
+    Class::read("OLE DB Command", &["OLEDBCommand", "{93FFEC66-CBC8-4C7F-9C6A-CB1C17A7567D}", "{6B22199D-347E-45F2-A439-AD5C434BD431}"], command::ole_db_command),
     Class::read("OLE DB Destination", &["OLEDBDestination", "{4ADA7EAA-136C-4215-8098-D7A7C27FC0D1}", "{63F60893-F24D-421A-A481-86C53A0ADBA8}"], database::ole_db_destination),
     Class::read("OLE DB Source", &["OLEDBSource", "{165A526D-D5DE-47FF-96A6-F8274C19826B}", "{D1AA3237-CE07-40F9-AA7D-DB75A2552BAC}"], database::source),
     Class::read("Recordset Destination", &["RecordsetDestination", "{C457FD7E-CE98-4C4B-AEFE-F3AE0044F181}", "{B11B6C93-0A23-43DB-9AAB-1228D0EE314C}"], row::recordset),
@@ -49,7 +50,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("Fuzzy Grouping", &["FuzzyGrouping", "{836E0D0B-0358-45B4-B888-4ADCE9356D4E}", "{045EB6AE-C5ED-49E8-BD21-C6696E456564}"]),
     Class::named("Fuzzy Lookup", &["FuzzyLookup", "{AD9B9B83-DB60-4188-B57D-93C5155DFACC}"]),
     Class::named("OData Source", &["OData"]),
-    Class::named("OLE DB Command", &["OLEDBCommand", "{93FFEC66-CBC8-4C7F-9C6A-CB1C17A7567D}", "{6B22199D-347E-45F2-A439-AD5C434BD431}"]),
     Class::named("Percentage Sampling", &["PctSampling", "{05322586-D434-4593-8BE4-8CFC766D9C8B}", "{5E2975CC-9B12-4769-A3BF-9E7CF3E134F7}"]),
     Class::named("Pivot", &["Pivot", "{1D55C0C7-52E2-4F6F-BD01-25F7B4A8813D}"]),
     Class::named("Raw File Destination", &["RawDestination", "{F84A449B-F8ED-483A-BD9F-9337E8CAD27E}"]),

@@ -3,6 +3,7 @@
 mod blocking;
 mod classes;
 mod column_files;
+mod command;
 mod component;
 mod database;
 mod flat_file;

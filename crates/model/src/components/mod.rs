@@ -2,6 +2,7 @@
 
 mod blocking;
 mod column_files;
+mod command;
 mod database;
 mod flat_file;
 mod lookup;
@@ -11,6 +12,7 @@ mod row;
 
 pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge, MergeJoin, Operation, Sort};
 pub use column_files::{Export, ExportColumn, IfExists, Import, ImportColumn};
+pub use command::{CommandParameter, CommandValue, OleDbCommand};
 pub use database::{ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
@@ -56,6 +58,7 @@ kinds! {
         FlatFileSource,
         Lookup,
         MergeJoin,
+        OleDbCommand,
         ParquetDestination,
         ParquetSource,
         QuerySource,

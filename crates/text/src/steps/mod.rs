@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod column_files;
+mod command;
 mod database;
 mod flat_file;
 mod join;
@@ -44,6 +45,7 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("write_fixed", (Inputs::One, |node, step| flat_file::destination(Fixed, node, step))),
     ("write_parquet", (Inputs::One, parquet::destination)),
     ("write_table", (Inputs::One, database::write_table)),
+    ("run_sql", (Inputs::One, command::run_sql)),
     ("write_rows", (Inputs::One, row::write_rows)),
     ("derive", (Inputs::One, row::derive)),
     ("convert", (Inputs::One, row::convert)),

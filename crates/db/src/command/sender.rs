@@ -1,0 +1,191 @@
+//! The three ways in which a command reaches its server: staged, pipelined, or a row at a time.
+
+use std::ops::Range;
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::{Dialect, Keyed, Shape, Sql, Statement};
+use rowmill_types::Column;
+
+use super::key_index::KeyIndex;
+use super::staging::{FEWEST_ROWS, Staging};
+use crate::{Connection, Parameter, Refusal, Rows, codes};
+
+/// What became of a row: the values of its output parameters, or the reason that the server refused it.
+pub type Outcome = Result<Vec<Column>>;
+
+pub struct Sender {
+    pub dialect: Dialect,
+    way: Way,
+}
+
+enum Way {
+    /// One plain statement, which many rows can run without waiting for each answer.
+    Pipelined(Sql, Aid),
+    Single(Script),
+}
+
+/// What makes a pipelined statement faster still.
+enum Aid {
+    None,
+    /// It is keyed, and no batch has been large enough yet to ask the catalog.
+    Untried(Keyed),
+    Staging(Staging),
+    Index(KeyIndex),
+}
+
+/// Statements that run for one row at a time.
+struct Script {
+    /// Each with its text, once those before it have run.
+    statements: Vec<(Statement, Option<Sql>)>,
+    /// Whether each parameter is an output.
+    outputs: Vec<bool>,
+}
+
+impl Sender {
+    /// `outputs` says which parameters are outputs.
+    pub fn new(statements: Vec<Statement>, outputs: Vec<bool>, connection: &mut Connection) -> Result<Self> {
+        let dialect = connection.dialect();
+        if let ([only], false) = (&statements[..], outputs.contains(&true)) {
+            let sql = only.sql(connection)?;
+            match Shape::of(&sql, dialect) {
+                Shape::Keyed(keyed) => return Ok(Self { dialect, way: Way::Pipelined(sql, Aid::Untried(keyed)) }),
+                Shape::Plain => return Ok(Self { dialect, way: Way::Pipelined(sql, Aid::None) }),
+                Shape::Call => {}
+            }
+        }
+        let statements = statements.into_iter().map(|statement| (statement, None)).collect();
+        Ok(Self { dialect, way: Way::Single(Script { statements, outputs }) })
+    }
+
+    pub fn is_pipelined(&self) -> bool {
+        matches!(self.way, Way::Pipelined(..))
+    }
+
+    pub fn is_keyed(&self) -> bool {
+        matches!(self.way, Way::Pipelined(_, Aid::Untried(_)))
+    }
+
+    /// Runs the command for each row, in effect in order. `tell` learns, in order, of each row that is refused or has
+    /// output parameters, and its error ends the work. `goes_on` says whether it may let a refused row pass.
+    pub fn send(
+        &mut self,
+        parameters: &Rows,
+        goes_on: bool,
+        connection: &mut Connection,
+        mut tell: impl FnMut(usize, Outcome) -> Result<()>,
+    ) -> Result<()> {
+        match &mut self.way {
+            Way::Pipelined(sql, aid) => {
+                if parameters.len >= FEWEST_ROWS {
+                    aid.prepare(sql, parameters, connection)?;
+                }
+                let send = |connection: &mut Connection, rows| aid.send(sql, &slice(parameters, rows), connection);
+                connection.isolate(parameters.len, send, |row, reason| tell(row, Err(reason)))
+            }
+            Way::Single(script) => (0..parameters.len).try_for_each(|row| {
+                let (one, mut outputs) = (slice(parameters, row..row + 1), Vec::new());
+                let mut run = |connection: &mut Connection| Ok(script.run(&one, &mut outputs, connection)?);
+                // A savepoint costs round trips, and a flow that fails has no use for it.
+                match if goes_on { connection.attempt(run) } else { run(connection) } {
+                    Ok(()) if outputs.is_empty() => Ok(()),
+                    Ok(()) => tell(row, Ok(outputs)),
+                    Err(refusal) if refusal.is_of_row() => tell(row, Err(refusal.problem)),
+                    Err(refusal) => Err(refusal.problem),
+                }
+            }),
+        }
+    }
+
+    /// Removes what it has made. If the flow fails instead, its rollback does that.
+    pub fn finish(self, connection: &mut Connection) -> Result<()> {
+        match self.way {
+            Way::Pipelined(_, Aid::Staging(staging)) => staging.remove(connection),
+            Way::Pipelined(_, Aid::Index(index)) => index.remove(connection),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Aid {
+    /// Makes what a keyed statement can use.
+    fn prepare(&mut self, sql: &Sql, parameters: &Rows, connection: &mut Connection) -> Result<()> {
+        let Self::Untried(keyed) = self else { return Ok(()) };
+        let mut aid = None;
+        let mut make = |connection: &mut Connection| {
+            let Some(table) = connection.find_table(&keyed.table)? else { return Ok(()) };
+            aid = match connection.dialect() {
+                Dialect::Sqlite => {
+                    let first = Vec::from_iter(slice(parameters, 0..1).columns.into_iter().map(Parameter::from));
+                    KeyIndex::new(keyed, &table, sql, &first, connection)?.map(Self::Index)
+                }
+                _ => Staging::new(keyed, &table, connection)?.map(Self::Staging),
+            };
+            Ok(())
+        };
+        match connection.attempt(|connection| make(connection).map_err(|problem| do_without(problem, connection))) {
+            Err(refusal) if !refusal.is_of_row() => return Err(refusal.problem),
+            _ => *self = aid.unwrap_or(Self::None),
+        }
+        Ok(())
+    }
+
+    /// Runs the statement for some rows.
+    fn send(&mut self, sql: &Sql, rows: &Rows, connection: &mut Connection) -> Result<(), Refusal> {
+        let staging = match self {
+            Self::Staging(staging) if staging.works && rows.len >= FEWEST_ROWS => staging,
+            _ => return connection.session.run_each(sql, rows, &connection.watch),
+        };
+        let rest = staging.run(rows, connection).map_err(|problem| {
+            staging.works = problem.code == codes::REFUSED_ROW;
+            do_without(problem, connection)
+        })?;
+        if rest.is_empty() {
+            return Ok(());
+        }
+        connection.session.run_each(sql, &rows.take(&rest), &connection.watch).map_err(|refusal| Refusal {
+            row: refusal.row.and_then(|row| rest.get(row as usize)).map(|&row| row.into()),
+            ..refusal
+        })
+    }
+}
+
+/// Has a statement of our own that failed taken back like a refused row, since the package's own may yet succeed.
+fn do_without(mut problem: Diagnostic, connection: &Connection) -> Refusal {
+    if [codes::SQL, codes::MISSING_TABLE, codes::TIMEOUT].contains(&problem.code) {
+        if let Some(warn) = &connection.watch.warn {
+            let message = format!("rows are not staged, but sent one by one: {}", problem.message);
+            warn(Diagnostic::warning("not-staged", message).help("the result is the same, and comes more slowly"));
+        }
+        problem.code = codes::REFUSED_ROW;
+    }
+    problem.into()
+}
+
+impl Script {
+    /// Runs them for one row, and keeps its output parameters.
+    fn run(&mut self, row: &Rows, outputs: &mut Vec<Column>, connection: &mut Connection) -> Result<()> {
+        let parameter = |(value, &is_output): (&Column, &bool)| Parameter { value: value.clone(), is_output };
+        let parameters: Vec<Parameter> = row.columns.iter().zip(&self.outputs).map(parameter).collect();
+        for (statement, known) in &mut self.statements {
+            let sql = known.take().map_or_else(|| statement.sql(connection), Ok)?;
+            let reply = connection.session.run(known.insert(sql), &parameters, None, &connection.watch)?;
+            if !reply.outputs.is_empty() {
+                *outputs = reply.outputs;
+            }
+        }
+        let wanted = self.outputs.iter().filter(|&&is_output| is_output).count();
+        if outputs.len() == wanted {
+            return Ok(());
+        }
+        let message = format!("the SQL has {wanted} output parameters, and the server set {}", outputs.len());
+        Err(Diagnostic::error(codes::SQL, message).help("call a procedure that has them"))
+    }
+}
+
+fn slice(rows: &Rows, range: Range<usize>) -> Rows {
+    if range.len() == rows.len {
+        rows.clone()
+    } else {
+        rows.take(&Vec::from_iter(range.start as u32..range.end as u32))
+    }
+}
