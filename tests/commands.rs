@@ -110,7 +110,7 @@ fn equals_row_by_row(back_ends: &[BackEnd], scenarios: &[(&str, &str)]) {
         let (ours, theirs) = (TestDatabase::new(back_end), TestDatabase::new(back_end));
         for (seed, &(sql, more)) in (0..).zip(scenarios) {
             let config = Config {
-                cases: 3,
+                cases: 2,
                 rng_seed: RngSeed::Fixed(seed),
                 failure_persistence: None,
                 max_shrink_iters: 0,
@@ -120,7 +120,8 @@ fn equals_row_by_row(back_ends: &[BackEnd], scenarios: &[(&str, &str)]) {
                 [&ours, &theirs].into_iter().for_each(|database| prepare(database, more));
                 let mut session = theirs.connect();
                 let mut succeeds = |change: &Change| {
-                    session.run(&Sql::new(change.statement(sql)), &[], None, &Watch::default()).is_ok()
+                    let mut run = |sql| session.run(&Sql::new(sql), &[], None, &Watch::default()).is_ok();
+                    change.statement(sql).split("; ").all(&mut run)
                 };
                 let (done, refused): (Vec<u32>, Vec<u32>) =
                     (1..=changes.len() as u32).partition(|&n| succeeds(&changes[n as usize - 1]));

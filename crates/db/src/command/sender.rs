@@ -8,7 +8,7 @@ use rowmill_types::Column;
 
 use super::key_index::KeyIndex;
 use super::staging::{FEWEST_ROWS, Staging};
-use crate::{Connection, Parameter, Refusal, Rows, codes};
+use crate::{Connection, Parameter, Receiver, Refusal, Rows, codes};
 
 /// What became of a row: the values of its output parameters, or the reason that the server refused it.
 pub type Outcome = Result<Vec<Column>>;
@@ -164,16 +164,21 @@ fn do_without(mut problem: Diagnostic, connection: &Connection) -> Refusal {
 impl Script {
     /// Runs them for one row, and keeps its output parameters.
     fn run(&mut self, row: &Rows, outputs: &mut Vec<Column>, connection: &mut Connection) -> Result<()> {
-        let parameter = |(value, &is_output): (&Column, &bool)| Parameter { value: value.clone(), is_output };
+        let wanted = self.outputs.iter().filter(|&&is_output| is_output).count();
+        // PostgreSQL's CALL gives its output parameters as a row.
+        let as_row = wanted > 0 && connection.dialect() == Dialect::PostgreSql;
+        let parameter =
+            |(value, &is_output): (&Column, &bool)| Parameter { value: value.clone(), is_output: is_output && !as_row };
         let parameters: Vec<Parameter> = row.columns.iter().zip(&self.outputs).map(parameter).collect();
         for (statement, known) in &mut self.statements {
-            let sql = known.take().map_or_else(|| statement.sql(connection), Ok)?;
-            let reply = connection.session.run(known.insert(sql), &parameters, None, &connection.watch)?;
-            if !reply.outputs.is_empty() {
-                *outputs = reply.outputs;
+            let (sql, mut result) = (known.take().map_or_else(|| statement.sql(connection), Ok)?, Vec::<Rows>::new());
+            let receiver = as_row.then_some(&mut result as &mut dyn Receiver);
+            let reply = connection.session.run(known.insert(sql), &parameters, receiver, &connection.watch)?;
+            let given = result.into_iter().find(|rows| rows.len == 1).map_or(reply.outputs, |row| row.columns);
+            if !given.is_empty() {
+                *outputs = given;
             }
         }
-        let wanted = self.outputs.iter().filter(|&&is_output| is_output).count();
         if outputs.len() == wanted {
             return Ok(());
         }
