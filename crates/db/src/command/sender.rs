@@ -29,7 +29,7 @@ enum Aid {
     None,
     /// It is keyed, and no batch has been large enough yet to ask the catalog.
     Untried(Keyed),
-    Staging(Staging),
+    Staging(Box<Staging>),
     Index(KeyIndex),
 }
 
@@ -118,7 +118,7 @@ impl Aid {
                     let first = Vec::from_iter(slice(parameters, 0..1).columns.into_iter().map(Parameter::from));
                     KeyIndex::new(keyed, &table, sql, &first, connection)?.map(Self::Index)
                 }
-                _ => Staging::new(keyed, &table, connection)?.map(Self::Staging),
+                _ => Staging::new(keyed, &table, connection)?.map(Box::new).map(Self::Staging),
             };
             Ok(())
         };
