@@ -4,7 +4,7 @@
 //! change a value: a bit is 0 or 1 in a column of numbers, and seconds keep the digits that their new place has.
 
 use rowmill_tsql::Dialect;
-use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Fault, Rounding};
+use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Fault, Rounding, Sizes};
 
 /// A server's values in a package's type. Text is in the server's notation, whatever the package's locale.
 pub fn from_server(column: &Column, to: DataType, rounding: Rounding) -> Computed {
@@ -23,6 +23,15 @@ pub fn to_server(column: &Column, to: DataType, conventions: Conventions, dialec
         computed.column = column.retyped(to);
     }
     computed
+}
+
+/// The same values without a seventh digit of seconds, which a server might round even into the year 10000.
+pub(crate) fn in_microseconds(column: &Column) -> Column {
+    let data_type = column.data_type();
+    match data_type.sized(Sizes { scale: 6, ..Sizes::default() }) {
+        Ok(to) if data_type.is_temporal() && data_type.scale() > 6 => cast(column, to, Conventions::SSIS).column,
+        _ => column.clone(),
+    }
 }
 
 fn cast(column: &Column, to: DataType, conventions: Conventions) -> Computed {

@@ -28,7 +28,7 @@ pub enum BackEnd {
 impl BackEnd {
     /// Those that tests run on.
     pub fn all() -> Vec<Self> {
-        vec![Self::Sqlite, Self::PostgreSql]
+        vec![Self::Sqlite, Self::PostgreSql, Self::Odbc]
     }
 
     /// A word for the names of tests.

@@ -56,6 +56,20 @@ impl Keywords {
         self.pairs.push((keyword.to_owned(), value.to_owned()));
     }
 
+    /// The same, in place of those values and under the spelling that it has, if it has one.
+    pub fn replace(&mut self, names: &[&str], value: &str) {
+        let is_named = |(keyword, _): &&mut (String, String)| names.iter().any(|name| Self::are_same(keyword, name));
+        self.pairs.iter_mut().filter(is_named).for_each(|pair| value.clone_into(&mut pair.1));
+        if let (None, Some(name)) = (self.get(names), names.first()) {
+            self.pairs.insert(0, ((*name).to_owned(), value.to_owned()));
+        }
+    }
+
+    /// Every keyword with its value. Of a repeated one, that which counts comes first.
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.pairs.iter().rev().map(|(keyword, value)| (keyword.as_str(), value.as_str()))
+    }
+
     /// Whether two spellings are of one keyword.
     pub fn are_same(one: &str, other: &str) -> bool {
         let letters =

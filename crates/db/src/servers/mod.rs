@@ -1,6 +1,7 @@
 //! The kinds of server, and which of them a connection names.
 
 mod keywords;
+mod odbc;
 mod postgres;
 mod sqlite;
 pub mod sqlserver;
@@ -25,6 +26,9 @@ pub fn server(settings: &Database, local_path: LocalPath) -> Result<Arc<dyn Serv
         return postgres::server(settings.target.reveal(), local_path);
     }
     if let Some(server) = sqlserver::server(settings, local_path)? {
+        return Ok(server);
+    }
+    if let Some(server) = odbc::server(settings)? {
         return Ok(server);
     }
     Err(Diagnostic::error(codes::BAD_TARGET, "the target is not that of a database")

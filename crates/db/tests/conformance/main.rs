@@ -1,9 +1,10 @@
 //! One suite over the contract of `Session`, which every back end passes. Run it under `scripts/with-servers`.
 //!
-//! A test is named `BACK-END/TOPIC::NAME`, so `cargo test --test conformance sqlite/` needs no server.
+//! A test is named `BACK-END/TOPIC::NAME`. Those of `cargo test --workspace --test conformance sqlite/` need no server.
 
 mod catalog;
 mod loads;
+mod odbc;
 mod queries;
 mod round_trips;
 mod sqlite;
@@ -33,6 +34,7 @@ fn main() {
     for back_end in BackEnd::all() {
         let own = match back_end {
             BackEnd::Sqlite => sqlite::TESTS,
+            BackEnd::Odbc => odbc::TESTS,
             _ => &[],
         };
         for &(path, test) in shared.into_iter().flatten().chain(own) {

@@ -106,7 +106,7 @@ fn errors_have_codes(db: &mut Subject) {
     db.run("create table streets (town int not null references towns (id), length int check (length > 0))");
     for (statement, code, word) in [
         ("select * from cities", codes::MISSING_TABLE, "cities"),
-        ("select height from towns", codes::SQL, "height"),
+        ("select height from towns", codes::CHANGED_COLUMN, "height"),
         ("select from where", codes::SQL, "syntax"),
         ("insert into towns (id) values (1)", codes::REFUSED_ROW, "towns"),
         ("insert into streets values (null, 1)", codes::REFUSED_ROW, "town"),

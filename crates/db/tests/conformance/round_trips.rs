@@ -128,12 +128,13 @@ fn dates_and_times(db: &mut Subject) {
     survive(db, DbTimestampOffset { scale: 7 }, &["0001-01-01 00:00:00 +00:00", "9999-12-31 23:59:59.999999 +00:00"]);
 }
 
-/// PostgreSQL rounds to microseconds, and keeps an instant without its offset.
+/// PostgreSQL cuts to microseconds, and keeps an instant without its offset.
 fn a_seventh_digit_and_an_offset(db: &mut Subject) {
     for (data_type, given, on_postgresql) in [
-        (DbTime2 { scale: 7 }, "10:00:00.1234567", "10:00:00.123457"),
+        (DbTime2 { scale: 7 }, "10:00:00.1234567", "10:00:00.123456"),
         (DbTimestamp2 { scale: 7 }, "2027-01-02 10:00:00.1234564", "2027-01-02 10:00:00.123456"),
-        (DbTimestamp2 { scale: 7 }, "1900-01-02 10:00:00.9999996", "1900-01-02 10:00:01"),
+        (DbTimestamp2 { scale: 7 }, "1900-01-02 10:00:00.9999996", "1900-01-02 10:00:00.999999"),
+        (DbTimestamp2 { scale: 7 }, "9999-12-31 23:59:59.9999999", "9999-12-31 23:59:59.999999"),
         (DbTimestampOffset { scale: 0 }, "2027-01-02 03:00:00 +05:45", "2027-01-01 21:15:00 +00:00"),
         (DbTimestampOffset { scale: 3 }, "2027-01-02 12:00:00.5 -14:00", "2027-01-03 02:00:00.5 +00:00"),
     ] {

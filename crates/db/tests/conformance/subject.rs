@@ -5,7 +5,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::components::FastLoad;
 use rowmill_test_databases::{Answer, BackEnd, TestDatabase, must};
 use rowmill_tsql::{Dialect, Sql, TableName};
-use rowmill_types::{Cast, Column, Conventions, DataType, NullBuffer, Texts};
+use rowmill_types::{Cast, Column, Conventions, DataType, Fault, NullBuffer, Texts};
 
 /// What stands for NULL among values that are given as text.
 pub const NULL: &str = "(null)";
@@ -133,7 +133,8 @@ impl Subject {
         let table = &self.table(table);
         let suit = |(column, &at): (&Column, &usize)| {
             let to = table.columns[at].data_type.unwrap_or(column.data_type());
-            let cast = Cast::new(to, Conventions::SSIS).apply(column);
+            let mut cast = Cast::new(to, Conventions::SSIS).apply(column);
+            cast.failures.retain(|failure| !matches!(failure.fault, Fault::FractionCut(_)));
             must(cast.clean().map_err(|failure| failure.diagnostic(&table.columns[at].sql_type)))
         };
         let suited = |rows: Rows| Rows { columns: rows.columns.iter().zip(columns).map(suit).collect(), ..rows };

@@ -7,6 +7,7 @@ use rowmill_types::{Column, Conventions, DataType, Printer, Texts, Values, calen
 use tokio_postgres::types::{Format, IsNull, ToSql, Type, to_sql_checked};
 
 use super::types::{EPOCH, EPOCH_DAY};
+use crate::convert::in_microseconds;
 use crate::{Refusal, Rows, codes};
 
 /// The start and the end of a binary COPY.
@@ -167,7 +168,8 @@ pub struct Value<'a>(Option<(&'static [u8], &'a [u8])>);
 impl<'a> Printed<'a> {
     pub fn new(column: &'a Column) -> Self {
         // 0 and 1 suit a Boolean and a number alike.
-        let plain = if column.data_type() == DataType::Bool { column.retyped(DataType::I4) } else { column.clone() };
+        let plain =
+            if column.data_type() == DataType::Bool { column.retyped(DataType::I4) } else { in_microseconds(column) };
         Self(column, Printer::new(Conventions::CONVENTIONAL).texts(&plain))
     }
 

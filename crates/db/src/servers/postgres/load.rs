@@ -10,7 +10,7 @@ use rowmill_types::{Column, DataType};
 use tokio_postgres::CopyInSink;
 
 use super::{Halt, Postgres, encode};
-use crate::{Filling, Load, Refusal, Rows, TableColumn, Watch};
+use crate::{Filling, Load, Parameter, Refusal, Rows, TableColumn, Watch};
 
 /// A COPY that is under way. Dropping it makes it fail.
 struct Copying {
@@ -46,6 +46,15 @@ impl Postgres {
         watch: &Watch,
     ) -> Result<(), Refusal> {
         let columns: Vec<&TableColumn> = load.columns.iter().map(|&at| &load.table.columns[at]).collect();
+        // COPY needs a column.
+        if columns.is_empty() {
+            let table = Dialect::PostgreSql.table(&load.table.name);
+            for rows in all {
+                let sql = format!("INSERT INTO {table} SELECT FROM pg_catalog.generate_series(1, {})", rows?.len);
+                self.query(&Sql::new(sql), &[], None, watch)?;
+            }
+            return Ok(());
+        }
         let numeric: Vec<bool> =
             columns.iter().map(|column| column.data_type.is_none_or(DataType::is_decimal)).collect();
         let mut constants = Vec::new();
@@ -126,15 +135,21 @@ impl Postgres {
 
     /// Moves a counter past the values that were just given, as SQL Server does by itself.
     pub(super) fn reseed(&self, load: &Load, column: &TableColumn, watch: &Watch) -> Result<(), Halt> {
-        let (table, name) = (Dialect::PostgreSql.table(&load.table.name), Dialect::PostgreSql.quote(&column.name));
-        let mut sql = Sql::new("SELECT pg_catalog.setval(counter, top) FROM CAST(pg_catalog.pg_get_serial_sequence(");
-        sql.parameter(0).push(", ").parameter(1).push(&format!(
-            ") AS regclass) counter, pg_catalog.pg_sequence, (SELECT CAST(max({name}) AS bigint) AS top FROM {table}) given \
-             WHERE seqrelid = counter AND seqincrement > 0 AND top <= seqmax AND pg_catalog.has_sequence_privilege(counter, 'UPDATE') \
-             AND top >= coalesce(pg_catalog.pg_sequence_last_value(counter), seqstart)"
-        ));
-        self.query(&sql, &[Column::text(&table).into(), Column::text(&column.name).into()], None, watch).map(drop)
+        let (sql, parameters) = reseeding(load, column);
+        self.query(&sql, &parameters, None, watch).map(drop)
     }
+}
+
+/// The statement that does so, and its parameters.
+pub fn reseeding(load: &Load, column: &TableColumn) -> (Sql, [Parameter; 2]) {
+    let (table, name) = (Dialect::PostgreSql.table(&load.table.name), Dialect::PostgreSql.quote(&column.name));
+    let mut sql = Sql::new("SELECT pg_catalog.setval(counter, top) FROM CAST(pg_catalog.pg_get_serial_sequence(");
+    sql.parameter(0).push(", ").parameter(1).push(&format!(
+        ") AS regclass) counter, pg_catalog.pg_sequence, (SELECT CAST(max({name}) AS bigint) AS top FROM {table}) given \
+         WHERE seqrelid = counter AND seqincrement > 0 AND top <= seqmax AND pg_catalog.has_sequence_privilege(counter, 'UPDATE') \
+         AND top >= coalesce(pg_catalog.pg_sequence_last_value(counter), seqstart)"
+    ));
+    (sql, [Column::text(&table).into(), Column::text(&column.name).into()])
 }
 
 fn as_type(defaults: &Column, to: DataType, column: &TableColumn) -> Result<Column> {

@@ -19,6 +19,8 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 
 use self::connect::Tls;
 pub use self::connect::server;
+pub use self::encode::refuse_nul;
+pub use self::load::reseeding;
 use crate::{
     Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes,
 };
@@ -196,12 +198,16 @@ impl Session for Postgres {
     }
 
     fn blockers(&self) -> Option<Sql> {
-        Some(Sql::new(format!(
-            "SELECT concat('process ', pid, ' (', concat_ws(', ', usename, nullif(application_name, ''), state), ')') \
-             FROM pg_catalog.pg_stat_activity WHERE pid = ANY(pg_catalog.pg_blocking_pids({}))",
-            self.process
-        )))
+        Some(blockers(self.process))
     }
+}
+
+/// The query for the sessions that the one with this process waits for.
+pub fn blockers(process: i32) -> Sql {
+    Sql::new(format!(
+        "SELECT concat('process ', pid, ' (', concat_ws(', ', usename, nullif(application_name, ''), state), ')') \
+         FROM pg_catalog.pg_stat_activity WHERE pid = ANY(pg_catalog.pg_blocking_pids({process}))"
+    ))
 }
 
 fn level(isolation: Isolation) -> &'static str {

@@ -97,6 +97,9 @@ impl Waits {
             }
             _ if message.starts_with("no such table") => Diagnostic::error(codes::MISSING_TABLE, message)
                 .help(format!("create it in {file}, or correct the name")),
+            _ if message.starts_with("no such column") || message.contains("has no column named") => {
+                Diagnostic::error(codes::CHANGED_COLUMN, message).help("check its name, or add it to the table")
+            }
             _ => Diagnostic::error(codes::SQL, message),
         }
     }
