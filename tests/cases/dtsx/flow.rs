@@ -11,7 +11,8 @@
 //! | `outputColumn` | `type` | As in `wstr(20)` |
 //! | `output` | `asynchronous` | The input's columns end here |
 //!
-//! A component with no `<input>` has one, unless it is a source. One with a `RedirectRow` has an error output, `Errors`.
+//! A component with no `<input>` has one, unless it is a source. One with a `RedirectRow` has an error output, `Errors`,
+//! unless it declares its own.
 
 use super::{blocking, connection_id, flat_file, types};
 use crate::xml::{Xml, is_capitalised};
@@ -67,9 +68,10 @@ impl Flow<'_> {
     fn component(&mut self, mut component: Xml) -> Xml {
         let (name, class) = (component.name(), component.take("class").expect("a component has a class"));
         let ref_id = format!("{}\\{name}", self.ref_id);
-        let is_source = class.ends_with("Source");
+        let is_source = class.contains("Source") || class.ends_with("Src");
         let redirects = |element: &&Xml| element.attributes.iter().any(|(_, value)| value == "RedirectRow");
-        let errors = component.descendants().iter().any(redirects).then(|| error_output(is_source));
+        let has_errors = component.children.iter().any(|child| child.get("isErrorOut").is_some());
+        let errors = (!has_errors && component.descendants().iter().any(redirects)).then(|| error_output(is_source));
 
         let mut inputs = component.take_children("input");
         if inputs.is_empty() && !is_source {

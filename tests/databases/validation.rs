@@ -1,0 +1,104 @@
+//! What is looked at before a run, what is created, and what is left alone.
+
+use std::io::ErrorKind;
+use std::net::TcpListener;
+
+use crate::components::{FAST, WRITE, destination, flow, load, read, source};
+use crate::site::{Site, said};
+
+crate::tests! {
+    everywhere:
+        missing_tables_are_created_from_their_recorded_columns,
+        a_source_reads_the_table_that_a_later_flow_records,
+        a_missing_table_refuses_the_run_unless_it_is_not_looked_at,
+        validating_changes_nothing;
+    on_sqlite: validating_makes_no_file, checking_connects_to_nothing;
+}
+
+fn missing_tables_are_created_from_their_recorded_columns(site: &Site) {
+    let columns = "Name wstr(5), Price numeric(9,2), Day dbDate, Paid bool";
+    site.input("Name,Price,Day,Paid", ["pin,0.25,2024-02-29,True", ",,,"]);
+    let out = destination("OLEDBDestination", FAST, &format!("-Key i4, {columns}, -Note wstr(9)"));
+    site.dtsx_flow(&[&read(columns), &out]).fails("", &["error[missing-table]", "--create-tables"]);
+    assert!(site.run("--create-tables").contains("Key as its identity"));
+    assert!(!site.run("--create-tables").contains("identity"));
+    let rows = site.rows("SELECT * FROM target ORDER BY 1");
+    assert_eq!(rows[2..], ["3|pin|0.25|2024-02-29|true|NULL", "4|NULL|NULL|NULL|NULL|NULL"]);
+}
+
+fn a_source_reads_the_table_that_a_later_flow_records(site: &Site) {
+    site.input("id", [1]);
+    let query = source("OLEDBSource", r#"AccessMode="2" SqlCommand="SELECT count(*) AS n FROM Stage.Target""#, "n i4");
+    let later = load(r#"AccessMode="3" OpenRowset="[Stage].[Target]""#, "id i4");
+    site.dtsx(
+        &(flow(&[&query, WRITE])
+            + &later.replace(r#""Load""#, r#""Later" after="Load""#).replace(r#""In""#, r#""Ids""#)),
+    );
+    for count in ["0", "1"] {
+        site.run("--create-tables");
+        assert_eq!(site.lines("out.csv"), [count]);
+    }
+}
+
+fn a_missing_table_refuses_the_run_unless_it_is_not_looked_at(site: &Site) {
+    site.numbers(1);
+    site.input("id", [1]);
+    let first = r#"<flow name="First"><read name="Ids" file="in.csv" columns="id i4"/><write name="Copy" file="first.csv"/></flow>"#;
+    let table = source("OLEDBSource", r#"AccessMode="0" OpenRowset="Target""#, "id i4");
+    for second in [load(FAST, "id i4"), flow(&[&table, WRITE])] {
+        let second = second.replace(r#""Load""#, r#""Load" after="First""#);
+        site.dtsx(&format!("{first}{second}")).fails("", &["error[missing-table]", "set DelayValidation"]);
+        assert!(!site.path("first.csv").exists());
+        for (at, setting) in
+            [("after=", r#"DelayValidation="True" "#), ("connection=", r#"validateExternalMetadata="False" "#)]
+        {
+            site.dtsx(&format!("{first}{}", second.replace(at, &format!("{setting}{at}"))));
+            assert!(!site.fails("", &["error[missing-table]"]).contains("DelayValidation"));
+            std::fs::remove_file(site.path("first.csv")).expect("the first flow has run");
+        }
+    }
+}
+
+fn validating_changes_nothing(site: &Site) {
+    site.numbers(1);
+    site.input("id", [1]);
+    site.dtsx(&load(FAST, "id i4")).fails("--validate", &["error[missing-table]"]);
+    site.run("--validate --create-tables");
+    site.sql("CREATE TABLE target (id int)");
+    site.run("--validate");
+    assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
+    site.flow(&["read_query: { connection: db, query: delete from numbers returning id }", "write_csv: out.csv"]);
+    site.run("--validate");
+    assert_eq!(site.rows("SELECT count(*) FROM numbers"), ["1"]);
+}
+
+fn validating_makes_no_file(site: &Site) {
+    site.input("id", [1]);
+    site.dtsx(&load(FAST, "id i4")).fails("--validate", &["does not exist"]);
+    site.run("--validate --create-tables");
+    assert!(!std::path::Path::new(site.database.target().trim_start_matches("sqlite:")).exists());
+}
+
+fn checking_connects_to_nothing(site: &Site) {
+    let listener = TcpListener::bind("127.0.0.1:0").expect("a free port");
+    listener.set_nonblocking(true).expect("it need not wait");
+    let port = listener.local_addr().expect("it has an address").port();
+    let check = || ["check", "explain"].map(|command| said(site.command(command, "text"), 0, &[]));
+
+    site.yaml(&format!(
+        "  server: postgresql://etl@127.0.0.1:{port}/sales
+flow:
+  - read_table: {{ connection: server, table: sales, columns: {{ id: int32 }} }}
+  - write_table: {{ connection: server, table: target }}"
+    ));
+    check();
+    let table = source("OLEDBSource", r#"AccessMode="0" OpenRowset="Sales""#, "id i4");
+    site.dtsx_flow(&[&table, &destination("OLEDBDestination", FAST, "id i4")]);
+    let saved = std::fs::read_to_string(site.path("Case.dtsx")).expect("it was just written");
+    site.write(
+        "Case.dtsx",
+        saved.replace("Initial", &format!("Data Source=127.0.0.1,{port};User ID=etl;Password=pw;Initial")),
+    );
+    check();
+    assert_eq!(listener.accept().map(drop).map_err(|error| error.kind()), Err(ErrorKind::WouldBlock));
+}

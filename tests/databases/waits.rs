@@ -1,0 +1,99 @@
+//! Long waits are reported, and end at once when the run is stopped.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use crate::site::{Site, said};
+use crate::support::finish;
+
+crate::tests! {
+    everywhere:
+        a_long_wait_for_a_lock_is_reported,
+        a_time_out_ends_a_wait,
+        ctrl_c_ends_a_query,
+        ctrl_c_ends_a_load,
+        ctrl_c_ends_a_wait_for_a_lock;
+    on_a_server: ctrl_c_ends_a_load_that_the_server_has_stopped_reading;
+}
+
+const ENDLESS: &str = "with recursive n (id) as (select 1 union all select id + 1 from n)";
+const WRITE: &str = "write_table: { connection: db, table: target }";
+
+/// Makes `target`, and a package whose load has to wait for the test's own session.
+fn locked(site: &Site, write: &str) {
+    site.sql("CREATE TABLE target (id int)");
+    site.sql(site.either("BEGIN", "BEGIN;; LOCK TABLE target IN SHARE MODE"));
+    site.input("id", 1..=3);
+    site.flow(&["read_csv: { path: in.csv, columns: { id: int32 } }", write]);
+}
+
+fn a_long_wait_for_a_lock_is_reported(site: &Site) {
+    locked(site, "write_table: { connection: db, table: target, timeout: 30s }");
+    let mut run = site.start("--threads 1");
+    let report = line_with(run.stderr.as_mut().expect("it has a pipe"), "warning[lock-wait]");
+    assert!(report.contains(site.either("held by another connection", "held by process")), "{report}");
+    site.sql("ROLLBACK");
+    said(finish(run), 0, &[]);
+    assert_eq!(site.rows("SELECT count(*) FROM target"), ["3"]);
+}
+
+fn a_time_out_ends_a_wait(site: &Site) {
+    locked(site, "write_table: { connection: db, table: target, timeout: 1s }");
+    site.fails("", &["error[timeout]", "waited for a lock", "raise the time-out"]);
+}
+
+fn line_with(stream: impl std::io::Read, text: &str) -> String {
+    let mut lines = BufReader::new(stream).lines().map_while(Result::ok);
+    lines.find(|line| line.contains(text)).unwrap_or_else(|| panic!("it ended without saying `{text}`"))
+}
+
+/// Interrupts a run whose flow has been at work for a moment. It must end at once, leaving `target` empty and free.
+fn interrupt(site: &Site, mut run: Child) {
+    line_with(run.stdout.as_mut().expect("it has a pipe"), "flow_started");
+    sleep(Duration::from_millis(700));
+    assert!(Command::new("kill").args(["-INT", &run.id().to_string()]).status().is_ok_and(|status| status.success()));
+    let start = Instant::now();
+    said(finish(run), 3, &[]);
+    assert!(start.elapsed() < Duration::from_secs(2), "it took {:?}", start.elapsed());
+    site.sql(site.either("SELECT 1", "SET lock_timeout = '5s';; ALTER TABLE target ADD free int"));
+    assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
+}
+
+fn ctrl_c_ends_a_query(site: &Site) {
+    site.sql("CREATE TABLE target (id int)");
+    let endless = format!("{ENDLESS} select max(id) as id from n");
+    let query = site.either(&*endless, "select (select count(*) from target) as id from pg_sleep(50)");
+    let read = format!("read_query: {{ connection: db, query: '{query}', columns: {{ id: int32 }} }}");
+    interrupt(site, site.flow(&[&read, "write_csv: out.csv"]).start("--log-format json"));
+}
+
+fn endless_load(site: &Site) -> Child {
+    site.write("empty.db", "");
+    site.yaml(&format!(
+        "  other: sqlite:empty.db
+flow:
+  - read_query:
+      connection: other
+      query: {ENDLESS} select id, hex(zeroblob(500)) as name from n
+      columns: {{ id: int32, name: text }}
+  - {WRITE}"
+    ))
+    .start("--log-format json")
+}
+
+fn ctrl_c_ends_a_load(site: &Site) {
+    site.sql("CREATE TABLE target (id int, name text)");
+    interrupt(site, endless_load(site));
+}
+
+fn ctrl_c_ends_a_load_that_the_server_has_stopped_reading(site: &Site) {
+    site.sql("CREATE TABLE target (id int CHECK (id < 9 OR pg_sleep(50) IS NULL), name text)");
+    interrupt(site, endless_load(site));
+}
+
+fn ctrl_c_ends_a_wait_for_a_lock(site: &Site) {
+    locked(site, WRITE);
+    interrupt(site, site.start("--log-format json"));
+}
