@@ -21,7 +21,7 @@ crate::tests! {
 }
 
 /// Each has the words `Kestrel` and `Marmot`, so that a part of it is found as well as the whole.
-const PASSWORDS: [&str; 9] = [
+const PASSWORDS: [&str; 10] = [
     "Kestrel@Marmot",
     "Kestrel/Marmot",
     "Kestrel?Marmot",
@@ -30,6 +30,7 @@ const PASSWORDS: [&str; 9] = [
     r#"Kestrel'"\Marmot"#,
     "Kestrel@x/Marmot",
     "Kestrel@x?Marmot=1",
+    "Kestrel@x?marmot=1",
     "Kestrel@x:Marmot#&",
 ];
 
@@ -83,16 +84,17 @@ flow:
         ));
         for format in ["text", "json"] {
             let said = said(site.command("check", format), 1, &["bad-target", "%40"]);
-            assert!(!said.contains("Kestrel") && !said.contains("Marmot"), "{said}");
+            assert!(!said.contains("Kestrel") && !said.contains("armot"), "{said}");
         }
     }
 }
 
-/// Runs a test as a new user with this password, who is named after the database and may write `target`.
+/// Runs a test as a new user with this password and SCRAM, who is named after the database and may write `target`.
 fn as_user(site: &Site, suffix: &str, password: &str, test: impl FnOnce(&str)) {
     let user = site.rows("SELECT current_database()").remove(0) + suffix;
     site.sql(&format!(
-        r#"CREATE TABLE target (id int);; CREATE USER "{user}" PASSWORD $${password}$$;; GRANT ALL ON target TO "{user}""#
+        r#"SET password_encryption = 'scram-sha-256';; CREATE TABLE target (id int);;
+           CREATE USER "{user}" PASSWORD $${password}$$;; GRANT ALL ON target TO "{user}""#
     ));
     test(&user);
     assert_eq!(site.rows("SELECT id FROM target"), ["1"]);

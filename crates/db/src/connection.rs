@@ -88,6 +88,7 @@ impl<'a> Connection<'a> {
     /// The columns that a package's query would give. Of several statements, the last is taken to give them.
     pub fn describe(&mut self, query: &BoundQuery) -> Result<Vec<Described>> {
         let Some(last) = self.statements(query)?.pop() else { return Ok(Vec::new()) };
+        query.check(&last)?;
         let sql = last.sql(self)?;
         self.session.describe(&sql, &query.parameters, &self.watch)
     }
@@ -145,6 +146,33 @@ impl<'a> Connection<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The same for rows that may need later ones, as a child needs its parent. Those that are refused are tried
+    /// again, backwards and forwards in turn, for as long as that gets any in.
+    pub fn isolate_related(
+        &mut self,
+        len: usize,
+        mut send: impl FnMut(&mut Self, Range<usize>) -> Result<(), Refusal>,
+        mut refused: impl FnMut(usize, Diagnostic) -> Result<()>,
+    ) -> Result<()> {
+        let (mut left, mut tried) = (Vec::new(), len);
+        self.isolate(len, &mut send, |row, reason| {
+            left.push((row, reason));
+            Ok(())
+        })?;
+        while left.len() < tried {
+            tried = left.len();
+            for (row, _) in std::mem::take(&mut left).into_iter().rev() {
+                match self.attempt(|connection| send(connection, row..row + 1)) {
+                    Ok(()) => {}
+                    Err(refusal) if refusal.is_of_row() => left.push((row, refusal.problem)),
+                    Err(refusal) => return Err(refusal.problem),
+                }
+            }
+        }
+        left.sort_by_key(|&(row, _)| row);
+        left.into_iter().try_for_each(|(row, reason)| refused(row, reason))
     }
 }
 

@@ -54,6 +54,8 @@ struct State {
     ending: Option<[Step; 2]>,
     /// The rows loaded into each table: those that are committed, and the others.
     loaded: Vec<(String, [u64; 2])>,
+    /// Why a change has failed. What it left half done must not be committed with another component's batch.
+    failure: Option<Diagnostic>,
 }
 
 impl Databases {
@@ -76,7 +78,7 @@ impl Databases {
         };
         let mut seats = self.seats.lock();
         let seat = seats.iter().find(fits).cloned().unwrap_or_else(|| {
-            let state = State { link: link.clone(), lease: None, ending: None, loaded: Vec::new() };
+            let state = State { link: link.clone(), lease: None, ending: None, loaded: Vec::new(), failure: None };
             seats.push(Arc::new(Seat { host: self.host.clone(), state: Mutex::new(state) }));
             seats[seats.len() - 1].clone()
         });
@@ -86,7 +88,7 @@ impl Databases {
             state.link = link.clone();
         }
         drop(state);
-        Ok(FlowLink { link, seat, uses: self.uses.clone() })
+        Ok(FlowLink { link, component: binder.component.name.clone(), seat, uses: self.uses.clone() })
     }
 
     /// Lets a component that is being bound look at the server, if this is the time to and it does not object.
@@ -150,6 +152,7 @@ impl Drop for Databases {
 
 impl State {
     fn session(&mut self) -> Result<&mut Lease> {
+        self.failure.clone().map_or(Ok(()), Err)?;
         let lease = self.lease.take().map_or_else(|| self.link.lease(), Ok)?;
         Ok(self.lease.insert(lease))
     }
@@ -157,6 +160,7 @@ impl State {
 
 impl Seat {
     fn commit(&self, state: &mut State, watch: &Watch) -> Result<()> {
+        state.failure.clone().map_or(Ok(()), Err)?;
         let (Some([keep, _]), Some(lease)) = (state.ending, &mut state.lease) else { return Ok(()) };
         if keep == Step::Commit {
             self.host.before_commit(&state.link.identity)?;
@@ -175,6 +179,7 @@ impl Seat {
 pub struct FlowLink {
     /// The connection. While the flow is only being bound, this is the way to a session.
     pub link: Link,
+    component: String,
     seat: Arc<Seat>,
     uses: Arc<Mutex<Vec<(String, Use)>>>,
 }
@@ -210,9 +215,24 @@ impl FlowLink {
         work(&mut Connection::new(&self.link, &mut **self.seat.state.lock().session()?, self.link.watch.clone()))
     }
 
-    /// The same for changes, which last only if the flow succeeds.
+    /// The same for changes, which last only if the flow succeeds. After an error the session serves no one.
     pub fn write<R>(&self, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
-        let (mut state, watch) = (self.seat.state.lock(), &self.link.watch);
+        self.change(&mut self.seat.state.lock(), work)
+    }
+
+    /// The same for work that loads a table and returns its number of rows, for the report of what was committed.
+    pub(crate) fn load(&self, table: &TableName, work: impl FnOnce(&mut Connection) -> Result<usize>) -> Result<()> {
+        let (mut state, table) = (self.seat.state.lock(), table.to_string());
+        let rows = self.change(&mut state, work)? as u64;
+        match state.loaded.iter_mut().find(|(own, _)| *own == table) {
+            Some((_, [_, pending])) => *pending += rows,
+            None => state.loaded.push((table, [0, rows])),
+        }
+        Ok(())
+    }
+
+    fn change<R>(&self, state: &mut State, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
+        let watch = &self.link.watch;
         if state.ending.is_none() {
             let session = state.session()?;
             let (begin, ending) = match session.in_transaction(watch)? {
@@ -222,16 +242,12 @@ impl FlowLink {
             session.transact(begin, watch)?;
             state.ending = Some(ending);
         }
-        work(&mut Connection::new(&self.link, &mut **state.session()?, watch.clone()))
-    }
-
-    /// Notes rows that were just loaded, for the report of what a failed flow has committed.
-    pub(crate) fn loaded(&self, table: &TableName, rows: usize) {
-        let (loaded, table) = (&mut self.seat.state.lock().loaded, table.to_string());
-        match loaded.iter_mut().find(|(own, _)| *own == table) {
-            Some((_, [_, pending])) => *pending += rows as u64,
-            None => loaded.push((table, [0, rows as u64])),
-        }
+        let result = work(&mut Connection::new(&self.link, &mut **state.session()?, watch.clone()));
+        state.failure = result.as_ref().err().cloned().map(|mut problem| {
+            problem.message = format!("`{}` has failed in the same session: {}", self.component, problem.message);
+            problem
+        });
+        result
     }
 
     /// Commits a batch, unless that would also commit the changes of a component that has not asked for batches.

@@ -40,7 +40,10 @@ impl BoundQuery {
 
     /// The text, as it is to be read on this connection.
     pub fn script(&self, link: &Link) -> Script<'_> {
-        Script { text: &self.text, is_tsql: link.settings.speaks_tsql, markers: &self.markers }
+        let is_tsql = link.settings.speaks_tsql;
+        // Other dialects have operators with a `?` in them. In T-SQL it is a marker, even if nothing is mapped to it.
+        let markers = if is_tsql && self.parameters.is_empty() { &Markers::Question } else { &self.markers };
+        Script { text: &self.text, is_tsql, markers }
     }
 
     /// Sees that each marker of one of its statements has a value.
@@ -74,7 +77,14 @@ impl BoundRowset {
         match rowset.access {
             RowsetAccess::Table => TableName::parse(&rowset.table).map(Self::Table),
             RowsetAccess::TableVariable => TableName::parse(&host.read_text(&rowset.table_variable)?).map(Self::Table),
-            RowsetAccess::Query => query(&rowset.query),
+            RowsetAccess::Query => {
+                // The designer keeps a mapping whose marker has been taken out, even after its variable is deleted.
+                let (mut used, markers) = (rowset.query.clone(), rowset.query.text.matches('?').count());
+                if used.arguments.iter().all(|argument| argument.name.is_none()) {
+                    used.arguments.truncate(markers);
+                }
+                query(&used)
+            }
             RowsetAccess::QueryVariable => {
                 query(&Query { text: host.read_text(&rowset.query_variable)?, arguments: Vec::new() })
             }

@@ -11,7 +11,7 @@ use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components::{QueryColumn, QuerySource};
 use rowmill_model::{Disposition, Name, NewColumn};
 use rowmill_tsql::Sql;
-use rowmill_types::{Column, ColumnId, Computed, DataType, Fault, Rounding};
+use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Fault, Rounding};
 
 use crate::convert::from_server;
 use crate::recorded::RecordedColumn;
@@ -80,6 +80,9 @@ pub(crate) fn describe(rowset: &BoundRowset, connection: &mut Connection) -> Res
 
 /// The listed columns, or else all, with the server's type for each that has none.
 fn typed(settings: &QuerySource, described: &[Described]) -> Result<Vec<QueryColumn>> {
+    if described.is_empty() {
+        return Err(no_result());
+    }
     let as_it_is = |column: &Described| QueryColumn {
         field: Name { text: column.name.clone(), place: None },
         column: NewColumn { id: None, name: column.name.clone(), data_type: None, place: None },
@@ -94,9 +97,20 @@ fn typed(settings: &QuerySource, described: &[Described]) -> Result<Vec<QueryCol
     }
     for column in &mut columns {
         let found = &described[find_column(described.iter().map(|own| &*own.name), &column.field, "the result")?];
+        if let Some((from, to)) = found.data_type.zip(column.column.data_type)
+            && !Cast::is_possible(from, to)
+        {
+            let message = format!("the column `{}` is {from}, which cannot be read as {to}", found.name);
+            let problem = Diagnostic::error(codes::CHANGED_COLUMN, message).at(column.field.place.clone());
+            return Err(problem.help("change its type in the package, or cast it in a query"));
+        }
         column.column.data_type = column.column.data_type.or(found.data_type);
     }
     Ok(columns)
+}
+
+fn no_result() -> Diagnostic {
+    Diagnostic::error(codes::SQL, "the SQL gives no result to read").help("end it with a SELECT")
 }
 
 /// A column of the result, and the column that it becomes.
@@ -218,10 +232,7 @@ impl Reading {
                 connection.session.run(&sql, &[], Some(&mut picker), &connection.watch)?
             }
         };
-        picker
-            .positions
-            .map(drop)
-            .ok_or_else(|| Diagnostic::error(codes::SQL, "the SQL gave no result to read").help("end it with a SELECT"))
+        picker.positions.map(drop).ok_or_else(no_result)
     }
 }
 

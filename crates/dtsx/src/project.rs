@@ -14,6 +14,8 @@ const MANIFEST_FILE: &str = "@Project.manifest";
 const PARAMETERS_FILE: &str = "Project.params";
 const PARAMETER_MARK: &str = "$Project::";
 const CHILD_MARK: &str = "<UseProjectReference>";
+/// A source names the variables of its query by their GUIDs alone, and those may be a project's parameters.
+const BY_ID_MARKS: [&str; 2] = ["ParameterMapping", ",{"];
 /// How a package refers to a connection that is not its own. It is "invalid" if it was saved outside its project.
 const CONNECTION_MARKS: [&str; 3] = ["Project.ConnectionManagers[", "}:external", "}:invalid"];
 
@@ -31,8 +33,9 @@ impl Project {
     pub fn of(file: &Path, package: Element, files: &mut Files) -> Self {
         let mut project = Self::default();
         // A parent hands the values that it is given on to its children, even if it uses none itself.
-        let is_parent = package.file_mentions(CHILD_MARK) && !files.store.find(is_parameters_file).is_empty();
-        let mut needs_parameters = is_parent || package.file_mentions(PARAMETER_MARK);
+        let may_need = package.file_mentions(CHILD_MARK) || BY_ID_MARKS.iter().all(|mark| package.file_mentions(mark));
+        let mut needs_parameters =
+            package.file_mentions(PARAMETER_MARK) || may_need && !files.store.find(is_parameters_file).is_empty();
         let (uses_connections, known) =
             (CONNECTION_MARKS.iter().any(|mark| package.file_mentions(mark)), files.diagnostics.len());
         for path in files.store.find(|name| name.ends_with(".conmgr")) {

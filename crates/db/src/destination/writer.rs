@@ -11,7 +11,7 @@ use rowmill_model::components::{FastLoad, TableDestination};
 use rowmill_tsql::{Dialect, Sql};
 
 use super::fit::{Fit, Misfit, in_buffer};
-use super::intake::Intake;
+use super::intake::{Intake, Taken};
 use crate::{Connection, Filling, FlowLink, Load, Refusal, Rows, Use};
 
 /// The rows of a full row group. A smaller batch than a tenth of it would go to the delta store.
@@ -34,13 +34,10 @@ pub struct Writer<'a> {
     link: FlowLink,
     fit: Arc<Fit>,
     rules: FastLoad,
-    /// The statement for one row, where the table's triggers or its being a view need one for each.
+    /// The statement for one row, where the table needs one for each.
     insert: Option<Sql>,
     pace: Pace,
     commit_size: Option<usize>,
-    /// How many rows that cannot be converted may be left out, and how many have been.
-    max_errors: u64,
-    errors: u64,
     store: Store,
     desk: &'a Desk<'a>,
     intake: Intake<'a>,
@@ -58,14 +55,19 @@ struct Part {
 
 impl<'a> Writer<'a> {
     pub fn new(link: FlowLink, fit: Fit, settings: &TableDestination, store: Store, desk: &'a Desk<'a>) -> Self {
+        let fit = Arc::new(fit);
         let (table, rules, uses) = (&fit.table, settings.rules(), link.uses());
         let is_sql_server = fit.dialect == Dialect::SqlServer;
-        let by_row =
-            if settings.is_fast_load { table.is_view && !is_sql_server } else { table.is_view || table.has_triggers };
+        let by_row = match settings.is_fast_load {
+            true => table.is_view && !is_sql_server,
+            false => table.is_view || table.has_triggers || table.refers_to_itself,
+        };
         // Each of these would see where one statement ends and the next begins.
         let fires = table.has_triggers && (rules.options.fire_triggers || !is_sql_server);
         let is_whole = !by_row && (table.is_columnstore || table.refers_to_itself || fires);
-        let goes_on = settings.dispositions != Dispositions::default() || settings.max_errors > 0;
+        // A load into SQLite is many statements, so a child that comes before its parent has to be tried again.
+        let retries = table.refers_to_itself && fit.dialect == Dialect::Sqlite;
+        let goes_on = settings.dispositions != Dispositions::default() || settings.max_errors > 0 || retries;
         let pace = match uses.len() == 1 && !goes_on && !by_row {
             // PostgreSQL tells of a bad row only at the end of its statement.
             true => Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }),
@@ -75,15 +77,13 @@ impl<'a> Writer<'a> {
         Self {
             link,
             insert: by_row.then(|| insert(&fit, &rules)),
-            fit: Arc::new(fit),
             rules,
             pace,
             commit_size: settings.commit_size(),
-            max_errors: settings.max_errors,
-            errors: 0,
             store,
             desk,
-            intake: Intake::new(desk, settings.first_row, settings.last_row),
+            intake: Intake::new(desk, fit.clone(), settings),
+            fit,
         }
     }
 
@@ -92,11 +92,10 @@ impl<'a> Writer<'a> {
         while self.intake.has_rows()? {
             let most = until_commit.min(if self.fit.table.is_columnstore { COLUMNSTORE_BATCH } else { usize::MAX });
             let mut room = most;
-            let written = match self.pace {
+            match self.pace {
                 Pace::Stream(buffers) => self.stream(buffers, &mut room)?,
                 Pace::Eager | Pace::Gather => self.batch(&mut room)?,
-            };
-            self.link.loaded(&self.fit.table.name, written);
+            }
             until_commit -= most - room;
             if let Some(size) = self.commit_size.filter(|_| until_commit == 0) {
                 self.link.commit_batch()?;
@@ -106,40 +105,37 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// Sends one statement's rows as they come, and returns their number.
-    fn stream(&mut self, buffers: usize, room: &mut usize) -> Result<usize> {
+    /// Sends one statement's rows as they come.
+    fn stream(&mut self, buffers: usize, room: &mut usize) -> Result<()> {
         let Self { link, fit, rules, desk, intake, .. } = self;
-        // The latest buffers, each with the number of rows before it.
-        let (mut recent, mut sent) = (VecDeque::<(usize, Buffer)>::new(), 0);
-        let mut next = || -> Result<Option<Rows>> {
-            let Some(buffer) = intake.take(room)? else { return Ok(None) };
-            let (rows, misfits) = fit.apply(&buffer)?;
-            misfits.first().map_or(Ok(()), |misfit| Err(fit.error(misfit, &buffer)))?;
-            recent.drain(..usize::from(recent.len() == KEPT_BUFFERS));
-            recent.push_back((sent, buffer.without_columns()));
-            sent += rows.len;
-            // No other component needs the session, so waiting for the workers is safe.
-            desk.send(report(fit.clone(), rows.len, None)).map(|()| Some(rows))
-        };
-        let mut rows = std::iter::from_fn(|| next().transpose()).take(buffers);
-        let load = Load { table: &fit.table, columns: &fit.columns, settings: rules };
-        let loaded = link.write(|connection| Ok(connection.session.load(&load, &mut rows, &connection.watch)))?;
-        let Err(refusal) = loaded else { return Ok(sent) };
-        let row = refusal.row.map(|row| row as usize).filter(|&row| row < sent && refusal.is_of_row());
-        Err(match row.and_then(|row| Some((row, recent.iter().rfind(|(before, _)| *before <= row)?))) {
-            Some((row, (before, buffer))) => fit.error(&fit.refused(row - before, &refusal.problem), buffer),
-            None => refusal.problem,
+        link.load(&fit.table.name, |connection| {
+            // The latest buffers, each with the number of rows before it.
+            let (mut recent, mut sent) = (VecDeque::<(usize, Buffer)>::new(), 0);
+            let mut next = || -> Result<Option<Rows>> {
+                let Some(Taken { buffer, rows, .. }) = intake.take(room)? else { return Ok(None) };
+                recent.drain(..usize::from(recent.len() == KEPT_BUFFERS));
+                recent.push_back((sent, buffer.without_columns()));
+                sent += rows.len;
+                // No other component needs the session, so waiting for the workers is safe.
+                desk.send(report(fit.clone(), rows.len, None)).map(|()| Some(rows))
+            };
+            let mut rows = std::iter::from_fn(|| next().transpose()).take(buffers);
+            let load = Load { table: &fit.table, columns: &fit.columns, settings: rules };
+            let Err(refusal) = connection.session.load(&load, &mut rows, &connection.watch) else { return Ok(sent) };
+            let row = refusal.row.map(|row| row as usize).filter(|&row| row < sent && refusal.is_of_row());
+            Err(match row.and_then(|row| Some((row, recent.iter().rfind(|(before, _)| *before <= row)?))) {
+                Some((row, (before, buffer))) => fit.error(&fit.refused(row - before, &refusal.problem), buffer),
+                None => refusal.problem,
+            })
         })
     }
 
-    /// Collects one statement's rows, writes all that the server takes, and returns their number.
-    fn batch(&mut self, room: &mut usize) -> Result<usize> {
+    /// Collects one statement's rows, and writes all that the server takes.
+    fn batch(&mut self, room: &mut usize) -> Result<()> {
         let (mut parts, mut misfits, mut len) = (Vec::<Part>::new(), Vec::<Vec<Misfit>>::new(), 0);
         while (parts.is_empty() || self.pace == Pace::Gather || (self.intake.is_ready() && parts.len() < KEPT_BUFFERS))
-            && let Some(buffer) = self.intake.take(room)?
+            && let Some(Taken { buffer, rows, misfits: own }) = self.intake.take(room)?
         {
-            let (rows, own) = self.fit.apply(&buffer)?;
-            own.iter().try_for_each(|misfit| self.tolerate(misfit, &buffer))?;
             let fits = |row: &u32| own.binary_search_by_key(row, |(_, failure)| failure.row).is_err();
             let good: Vec<u32> = (0..rows.len as u32).filter(fits).collect();
             let (input, fitted) = if parts.len() < KEPT_BUFFERS {
@@ -154,36 +150,28 @@ impl<'a> Writer<'a> {
         }
         let (fit, mut written) = (&self.fit, vec![0; parts.len()]);
         parts.iter().zip(&mut written).for_each(|(part, written)| *written = part.good.len());
-        let refused = |row: usize, reason: Diagnostic| {
-            let at = parts.partition_point(|part| part.before + part.good.len() <= row);
-            let misfit = fit.refused(parts[at].good[row - parts[at].before] as usize, &reason);
-            if fit.is_fatal(&misfit) {
-                return Err(fit.error(&misfit, &parts[at].input.load()?));
+        self.link.load(&fit.table.name, |connection| {
+            let refused = |row: usize, reason: Diagnostic| {
+                let at = parts.partition_point(|part| part.before + part.good.len() <= row);
+                let misfit = fit.refused(parts[at].good[row - parts[at].before] as usize, &reason);
+                if fit.is_fatal(&misfit) {
+                    return Err(fit.error(&misfit, &parts[at].input.load()?));
+                }
+                written[at] -= 1;
+                misfits[at].push(misfit);
+                Ok(())
+            };
+            let send = |connection: &mut Connection, rows| self.send(&parts, rows, connection);
+            match fit.table.refers_to_itself && self.insert.is_none() {
+                true => connection.isolate_related(len, send, refused)?,
+                false => connection.isolate(len, send, refused)?,
             }
-            written[at] -= 1;
-            misfits[at].push(misfit);
-            Ok(())
-        };
-        self.link.write(|connection| {
-            connection.isolate(len, |connection, rows| self.send(&parts, rows, connection), refused)
+            Ok(written.iter().sum())
         })?;
         for ((part, misfits), &rows) in parts.into_iter().zip(misfits).zip(&written) {
             self.desk.send(report(fit.clone(), rows, (!misfits.is_empty()).then_some((part.input, misfits))))?;
         }
-        Ok(written.iter().sum())
-    }
-
-    /// An error if a row that cannot be converted ends the load.
-    fn tolerate(&mut self, misfit: &Misfit, buffer: &Buffer) -> Result<()> {
-        self.errors += 1;
-        match self.max_errors {
-            _ if self.fit.is_fatal(misfit) => Err(self.fit.error(misfit, buffer)),
-            most @ 1.. if self.errors > most => {
-                let help = format!("{most} such rows may be left out, and this is one more");
-                Err(self.fit.error(misfit, buffer).help(help))
-            }
-            _ => Ok(()),
-        }
+        Ok(())
     }
 
     /// Sends some of the rows that fit.
@@ -194,16 +182,18 @@ impl<'a> Writer<'a> {
             (from < to).then(|| fitted().map(|rows: Rows| rows.take(&part.good[from..to])))
         };
         let (mut all, Connection { session, watch, .. }) = (parts.iter().filter_map(rows_of), connection);
-        let Some(insert) = &self.insert else {
-            let load = Load { table: &self.fit.table, columns: &self.fit.columns, settings: &self.rules };
-            return session.load(&load, &mut all, watch);
-        };
-        let sent = all.try_fold(0, |before: u64, rows| {
+        let load = Load { table: &self.fit.table, columns: &self.fit.columns, settings: &self.rules };
+        let Some(insert) = &self.insert else { return session.load(&load, &mut all, watch) };
+        all.try_fold(0, |before: u64, rows| {
             let rows = rows?;
             let moved = |refusal: Refusal| Refusal { row: refusal.row.map(|row| before + row), ..refusal };
             session.run_each(insert, &rows, watch).map(|()| before + rows.len as u64).map_err(moved)
-        });
-        sent.map(drop)
+        })?;
+        // An INSERT leaves PostgreSQL's counters behind the values that it gives, and a load moves them past.
+        if self.fit.dialect == Dialect::PostgreSql && !self.fit.table.is_view {
+            session.load(&load, &mut std::iter::empty(), watch)?;
+        }
+        Ok(())
     }
 }
 

@@ -26,12 +26,19 @@ const MOST_NOTICES: usize = 1000;
 /// The server that a URL names. It is libpq's form of URL.
 pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
     let bad = |cause: &str| {
-        Diagnostic::error(codes::BAD_TARGET, format!("the URL cannot be read: {cause}"))
-            .help("write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for an @ in the password")
+        Diagnostic::error(codes::BAD_TARGET, format!("the URL cannot be read: {cause}")).help(
+            "write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @ and %3F for ? in the password",
+        )
     };
-    // The driver knows nothing of certificates, so those two settings are taken out for us.
-    let login = url.rfind('@').filter(|&at| !url[..at].contains("?sslrootcert=")).unwrap_or(0);
-    let (base, query) = url[login..].find('?').map_or((url, ""), |at| (&url[..login + at], &url[login + at + 1..]));
+    let (base, query) = split_settings(url);
+    // What is left of a password with a bare `@` in it must reach neither a name server nor a message.
+    if base.matches('@').count() > 1 {
+        return Err(bad("it has a second @"));
+    }
+    let may_hold_password = query.contains('@');
+    // The driver would take all that stands before an `@` for the login.
+    let query = query.replace('@', "%40");
+    // It knows nothing of certificates, so those two settings are taken out for us.
     let (own, others): (Vec<&str>, Vec<&str>) =
         query.split('&').partition(|pair| pair.starts_with("sslmode=") || pair.starts_with("sslrootcert="));
     let setting = |key: &str| {
@@ -40,15 +47,15 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
             .find_map(|pair| pair.strip_prefix(key))
             .map(|value| percent_decode_str(value).decode_utf8_lossy())
     };
-    let mut config: Config =
-        format!("{base}?{}", others.join("&")).parse().map_err(|error| bad(&errors::cause(&error)))?;
+    let mut config: Config = format!("{base}?{}", others.join("&")).parse().map_err(|error| {
+        if may_hold_password {
+            bad("what follows its ? is not a list of settings")
+        } else {
+            bad(&errors::cause(&error))
+        }
+    })?;
     if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
         return Err(bad("it names no host"));
-    }
-    // What is left of a password with a bare `@` or `/` in it must reach neither a name server nor a message.
-    let is_stray = |host: &Host| matches!(host, Host::Tcp(name) if name.contains('@'));
-    if config.get_hosts().iter().any(is_stray) || config.get_dbname().is_some_and(|name| name.contains('@')) {
-        return Err(bad("it has a second @"));
     }
     let root = setting("sslrootcert=").filter(|file| file != "system").map(|file| local_path(&file)).transpose()?;
     let (mode, verifies, checks_name) = match setting("sslmode=").as_deref() {
@@ -74,6 +81,16 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
         config.keepalives_idle(Duration::from_secs(60));
     }
     Ok(Arc::new(Address { config, tls: Tls { root, verifies, checks_name, host: String::new() } }))
+}
+
+/// A URL up to its settings, and those. They start at the first `?` that has a key after it, since a password may have one too.
+fn split_settings(url: &str) -> (&str, &str) {
+    let opens_with_key = |text: &str| {
+        let rest = text.trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_');
+        text.is_empty() || rest.len() < text.len() && rest.starts_with('=')
+    };
+    let mut splits = url.match_indices('?').map(|(at, _)| (&url[..at], &url[at + 1..]));
+    splits.find(|(_, query)| opens_with_key(query)).unwrap_or((url, ""))
 }
 
 fn is_local(host: &Host) -> bool {

@@ -19,11 +19,16 @@ pub fn unreachable(server: &str, cause: &str) -> Diagnostic {
         .help("check the host and the port, and that the server is running")
 }
 
+/// The first two characters of an SQLSTATE.
+fn class(code: &str) -> &str {
+    code.get(..2).unwrap_or(code)
+}
+
 /// Why there is no session.
 pub fn at_login(server: &str, error: &Error) -> Diagnostic {
     let cause = error.as_db_error().map_or_else(|| cause(error), |error| error.message().to_owned());
     let (is_io, kind) = (error.source().is_some_and(|source| source.is::<std::io::Error>()), error.to_string());
-    match error.as_db_error().map(|error| &error.code().code()[..2]) {
+    match error.as_db_error().map(|error| class(error.code().code())) {
         // The driver tells its kinds of error apart only in words.
         None if kind.contains("TLS") => {
             Diagnostic::error(codes::CERTIFICATE, format!("{server} has no certificate that is trusted: {cause}")).help(
@@ -54,7 +59,7 @@ pub fn refusal(error: &Error) -> Refusal {
         "42P01" | "3F000" => Diagnostic::error(codes::MISSING_TABLE, message).help("check its name, or create it"),
         "42703" => Diagnostic::error(codes::CHANGED_COLUMN, message).help("check its name, or add it to the table"),
         "P0001" => Diagnostic::error(codes::REFUSED_ROW, message),
-        code if ["22", "23", "44"].contains(&&code[..2]) => Diagnostic::error(codes::REFUSED_ROW, message),
+        code if ["22", "23", "44"].contains(&class(code)) => Diagnostic::error(codes::REFUSED_ROW, message),
         code if code.starts_with("57P") || code.starts_with("08") && code != "08P01" => lost(&message),
         _ => Diagnostic::error(codes::SQL, message),
     };
