@@ -281,7 +281,7 @@ fn unsupported_components_are_named_and_keep_their_paths() {
         properties(&[("UserComponentTypeName", "Microsoft.SqlServer.Dts.Pipeline.ScriptComponentHost, TxScript")]);
     let cases = [
         ("Microsoft.FuzzyLookup", String::new(), "Fuzzy Lookup"),
-        ("{165A526D-D5DE-47FF-96A6-F8274C19826B}", String::new(), "OLE DB Source"),
+        ("{8C084929-27D1-479F-9641-ABB7CDADF1AC}", String::new(), "Excel Source"),
         ("Microsoft.ManagedComponentHost", script, "Script Component"),
         ("Acme.Multicast", String::new(), "Component Acme.Multicast"),
         ("Microsoft.Lookup", properties(&[("ConnectionType", "0")]), "Lookup on a database"),

@@ -82,7 +82,6 @@ fn an_ole_db_connection_prints_no_secret() {
 fn unsupported_connections_keep_their_kind_and_no_secret() {
     let secret = r#"ConnectionString="Password=hunter2""#;
     let cases = [
-        ("ADO.NET:System.Data.SqlClient.SqlConnection, System.Data", secret, "ADO.NET connection"),
         ("HTTP", secret, "HTTP connection"),
         ("CACHE", r#"UseFile="True""#, "Cache connection that uses a .caw file"),
         ("FLATFILE", r#"CodePage="7""#, "Flat File connection as saved (CodePage: the code page 7 is not supported)"),
