@@ -33,7 +33,8 @@ impl Session {
         };
         let collations = shape.fields.iter().map(collation).collect();
         self.send(shape)?;
-        let fields = ["colid", "name", "tds_collation", "collation"].map(|name| Field::new(name, Type::of("nvarchar(128)")));
+        let fields =
+            ["colid", "name", "tds_collation", "collation"].map(|name| Field::new(name, Type::of("nvarchar(128)")));
         self.send(Answer::new(fields.into(), collations)).map(|()| true)
     }
 
@@ -79,7 +80,9 @@ impl Session {
             input.text(1)?;
             types.push(kind);
         }
-        let agree = |(sent, said): (&Type, &Type)| (sent.family, sent.width, sent.scale) == (said.family, said.width, said.scale);
+        let agree = |(sent, said): (&Type, &Type)| {
+            (sent.family, sent.width, sent.scale) == (said.family, said.width, said.scale)
+        };
         if types.len() != announced.len() || !types.iter().zip(announced).all(agree) {
             return Err(Stop::Error(4816, "Invalid column type from bcp client.".to_owned()));
         }

@@ -41,7 +41,8 @@ impl Tls {
         let address = SubjectAlternativeName::new().ip("127.0.0.1").build(&certificate.x509v3_context(None, None))?;
         certificate.append_extension(address)?;
         certificate.sign(&key, MessageDigest::sha256())?;
-        let (certificate, mut acceptor) = (certificate.build(), SslAcceptor::mozilla_intermediate_v5(SslMethod::tls())?);
+        let (certificate, mut acceptor) =
+            (certificate.build(), SslAcceptor::mozilla_intermediate_v5(SslMethod::tls())?);
         acceptor.set_certificate(&certificate)?;
         acceptor.set_private_key(&key)?;
         // A later handshake cannot be told from the data that follows it, so TDS 7 has none.

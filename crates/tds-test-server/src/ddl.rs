@@ -1,12 +1,12 @@
 //! Statements that make, change and drop tables and their kin.
 
+use crate::Result;
 use crate::script::{self, Statement};
 use crate::session::Session;
 use crate::store::{self, COLUMNSTORE};
 use crate::tokens::{Token, commas, has, object, syntax, until};
 use crate::translate::quote;
 use crate::types::{Field, Type};
-use crate::Result;
 
 impl Session {
     /// Runs a CREATE, an ALTER, a DROP or a TRUNCATE.
@@ -37,7 +37,11 @@ impl Session {
                 let (table, keys) = object(&rest[1..]);
                 if has(head, 1, "clustered") && has(head, 2, "columnstore") {
                     let first = quote(&store::columns(&self.store, &table)?[0].name);
-                    format!("CREATE INDEX {} ON {} ({first}) WHERE 0", quote(&format!("{COLUMNSTORE}{table}")), quote(&table))
+                    format!(
+                        "CREATE INDEX {} ON {} ({first}) WHERE 0",
+                        quote(&format!("{COLUMNSTORE}{table}")),
+                        quote(&table)
+                    )
                 } else {
                     let unique = if has(head, 1, "unique") { "UNIQUE" } else { "" };
                     format!("CREATE {unique} INDEX {own} ON {} {}", quote(&table), self.translate(keys)?)
@@ -110,7 +114,8 @@ impl Session {
             let each = columns.iter().map(|column| format!("{which}.{0} AS {0}", quote(&column.name)));
             format!("(SELECT {})", each.collect::<Vec<_>>().join(", "))
         };
-        let body = body.replace(" inserted", &format!(" {}", row("NEW"))).replace(" deleted", &format!(" {}", row("OLD")));
+        let body =
+            body.replace(" inserted", &format!(" {}", row("NEW"))).replace(" deleted", &format!(" {}", row("OLD")));
         let events = events.iter().filter(|event| event.is("insert update delete")).filter_map(Token::name);
         let create = |event| {
             let name = quote(&format!("{name} {event}"));

@@ -101,7 +101,8 @@ impl Session {
                 (procedure, 3)
             }
             "sp_execute" => {
-                let handle = if let Some(Value::Integer(own)) = arguments.first().map(|own| &own.value) { *own } else { 0 };
+                let handle =
+                    if let Some(Value::Integer(own)) = arguments.first().map(|own| &own.value) { *own } else { 0 };
                 let found = self.prepared.get((handle as usize).wrapping_sub(1)).cloned();
                 (found.ok_or_else(|| Stop::Error(8179, "Could not find the prepared statement.".to_owned()))?, 1)
             }
@@ -117,7 +118,9 @@ impl Session {
     fn enter(&mut self, procedure: &Procedure, arguments: &mut [Argument]) -> Result<i32> {
         let (mut variables, mut places) = (std::collections::HashMap::new(), Vec::new());
         for (position, Declared { name, kind, value }) in procedure.parameters.iter().enumerate() {
-            let is_it = |(at, own): (usize, &Argument)| own.name.eq_ignore_ascii_case(name) || own.name.is_empty() && at == position;
+            let is_it = |(at, own): (usize, &Argument)| {
+                own.name.eq_ignore_ascii_case(name) || own.name.is_empty() && at == position
+            };
             let place = arguments.iter().enumerate().position(is_it);
             let value = match (place, value) {
                 (Some(at), _) => arguments[at].value.clone(),
@@ -175,7 +178,8 @@ impl Session {
         match statement {
             Statement::Simple(tokens) if has(tokens, 0, "select with") => Some(tokens.clone()),
             Statement::Simple(tokens) if has(tokens, 0, "exec execute") => {
-                let procedure = self.shared.state.lock().procedures.get(&object(&tokens[1..]).0.to_lowercase()).cloned()?;
+                let procedure =
+                    self.shared.state.lock().procedures.get(&object(&tokens[1..]).0.to_lowercase()).cloned()?;
                 let mut query = self.first_query(&procedure.body)?;
                 query.truncate(until(&query, "where"));
                 Some(query)

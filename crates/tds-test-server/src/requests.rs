@@ -88,7 +88,8 @@ impl Session {
     fn remote_call(&mut self, input: &mut Input) -> Result<()> {
         let name = match input.number(2)? {
             0xFFFF => {
-                let by_id = ["sp_executesql", "sp_prepare", "sp_execute", "sp_prepexec", "sp_prepexecrpc", "sp_unprepare"];
+                let by_id =
+                    ["sp_executesql", "sp_prepare", "sp_execute", "sp_prepexec", "sp_prepexecrpc", "sp_unprepare"];
                 by_id.get(input.number(2)?.wrapping_sub(10)).unwrap_or(&"sp_cursor").to_string()
             }
             length => object(&tokens::read(&from_utf16(input.take(2 * length)?))?).0,

@@ -265,7 +265,8 @@ impl Session {
             statement.raw_bind_parameter(position, value)?;
         }
         let (mut rows, mut error) = (Vec::<Vec<Value>>::new(), None);
-        for row in statement.raw_query().mapped(|row| (0..row.as_ref().column_count()).map(|at| row.get(at)).collect()) {
+        for row in statement.raw_query().mapped(|row| (0..row.as_ref().column_count()).map(|at| row.get(at)).collect())
+        {
             match row {
                 Ok(row) => rows.push(row),
                 Err(cause) if rows.is_empty() => return Err(cause.into()),

@@ -81,7 +81,9 @@ pub fn open(shared: &Arc<Shared>) -> Result<Connection> {
     };
     define("convert", 2, true, |call, _| convert(call.get_raw(0), Type::of(&call.get::<String>(1)?)))?;
     define("divisor", 1, true, |call, _| match call.get_raw(0) {
-        ValueRef::Integer(0) | ValueRef::Real(0.0) => Err(Stop::Error(8134, "Divide by zero error encountered.".into())),
+        ValueRef::Integer(0) | ValueRef::Real(0.0) => {
+            Err(Stop::Error(8134, "Divide by zero error encountered.".into()))
+        }
         _ => Ok(call.get(0)?),
     })?;
     define("hash", 1, true, |call, _| Ok(hash(&call.get::<String>(0)?).into()))?;
@@ -115,7 +117,6 @@ fn hash(name: &str) -> i64 {
 /// A column of a table or a view.
 pub struct StoredColumn {
     pub name: String,
-    pub kind: Option<Type>,
     pub is_nullable: bool,
     pub is_computed: bool,
     /// SQLite's expression for its default.
@@ -131,11 +132,10 @@ impl StoredColumn {
 
 /// The columns of a table, which must exist.
 pub fn columns(store: &Connection, table: &str) -> Result<Vec<StoredColumn>> {
-    let query = "SELECT c.name, c.type, NOT (`notnull` OR pk), hidden > 0, dflt_value
+    let query = "SELECT c.name, NOT (`notnull` OR pk), hidden > 0, dflt_value
         FROM `sys.all` t, pragma_table_xinfo(t.name) c WHERE t.name = ? COLLATE folded";
     let column = |row: &rusqlite::Row| {
-        let kind = Type::declared(&row.get::<_, String>(1)?);
-        Ok(StoredColumn { name: row.get(0)?, kind, is_nullable: row.get(2)?, is_computed: row.get(3)?, default: row.get(4)? })
+        Ok(StoredColumn { name: row.get(0)?, is_nullable: row.get(1)?, is_computed: row.get(2)?, default: row.get(3)? })
     };
     let columns = store.prepare_cached(query)?.query_map([table], column)?.collect::<Result<Vec<_>, _>>()?;
     if columns.is_empty() { Err(missing(table)) } else { Ok(columns) }
@@ -155,12 +155,16 @@ impl From<Error> for Stop {
         let (number, message) = match kind {
             "no such table" | "no such view" => return missing(detail),
             "no such column" => (207, format!("Invalid column name '{detail}'.")),
-            "UNIQUE constraint failed" => (2627, format!("Violation of a key. Cannot insert duplicate key in {detail}.")),
+            "UNIQUE constraint failed" => {
+                (2627, format!("Violation of a key. Cannot insert duplicate key in {detail}."))
+            }
             "NOT NULL constraint failed" => (515, format!("Cannot insert the value NULL into column {detail}.")),
             "CHECK constraint failed" => (547, format!("The statement conflicted with the CHECK constraint {detail}.")),
             "FOREIGN KEY constraint failed" => (547, "The statement conflicted with a FOREIGN KEY constraint.".into()),
             _ if kind.ends_with("already exists") => (2714, format!("There is already such an object: {message}.")),
-            _ => kind.parse().map_or_else(|_| (102, format!("Incorrect syntax: {message}.")), |own| (own, detail.into())),
+            _ => {
+                kind.parse().map_or_else(|_| (102, format!("Incorrect syntax: {message}.")), |own| (own, detail.into()))
+            }
         };
         Self::Error(number, message)
     }

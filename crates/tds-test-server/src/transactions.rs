@@ -45,7 +45,8 @@ impl Session {
         } else if has(tokens, 0, "commit") {
             self.end_transaction(Change::Commit)?;
         } else if let Some(name) = name.filter(|name| Some(name) != own.name.as_ref()) {
-            let unknown = || Stop::Error(6401, format!("Cannot roll back {name}. No savepoint of that name was found."));
+            let unknown =
+                || Stop::Error(6401, format!("Cannot roll back {name}. No savepoint of that name was found."));
             let position = own.savepoints.iter().rposition(|known| *known == name).ok_or_else(unknown)?;
             own.savepoints.truncate(position + 1);
             if !self.store.is_autocommit() {

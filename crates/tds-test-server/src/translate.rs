@@ -147,7 +147,9 @@ impl Session {
             let call = match function.to_lowercase().as_str() {
                 "with" if has(inner, 0, TABLE_HINTS) => String::new(),
                 "option" => String::new(),
-                "object_id" => format!("(SELECT object_id FROM `sys.objects` WHERE object_id = hash_of_name({arguments}))"),
+                "object_id" => {
+                    format!("(SELECT object_id FROM `sys.objects` WHERE object_id = hash_of_name({arguments}))")
+                }
                 "isnull" => format!("ifnull({arguments})"),
                 "len" => format!("length(rtrim({arguments}))"),
                 "count_big" => format!("count({arguments})"),

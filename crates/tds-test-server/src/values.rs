@@ -158,7 +158,8 @@ pub fn moment(text: &str) -> Option<(i64, i16)> {
     for part in text.trim().split([' ', 'T']) {
         if let Some(size) = part.strip_prefix(['+', '-']) {
             let size: Time = size.parse().ok()?;
-            offset = (i16::from(size.hour()) * 60 + i16::from(size.minute())) * if part.starts_with('-') { -1 } else { 1 };
+            offset =
+                (i16::from(size.hour()) * 60 + i16::from(size.minute())) * if part.starts_with('-') { -1 } else { 1 };
         } else if part.contains(':') {
             ticks += (part.parse::<Time>().ok()?.duration_since(Time::MIN).as_nanos() / 100) as i64;
         } else {

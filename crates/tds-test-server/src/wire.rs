@@ -152,7 +152,9 @@ fn decode(kind: Type, bytes: &[u8]) -> Result<Typed> {
         "datetimeoffset" => bytes.len() == time_width + 5,
         "sql_variant" => bytes.len() >= 9 && bytes[0] == 0xE7,
         _ if kind.is_decimal() => [5, 9, 13, 17].contains(&bytes.len()),
-        _ if kind.has_length() => (kind.width == 0 || bytes.len() <= kind.width) && bytes.len() % kind.unit() == 0,
+        _ if kind.has_length() => {
+            (kind.width == 0 || bytes.len() <= kind.width) && bytes.len().is_multiple_of(kind.unit())
+        }
         _ => kind.width == 0 || bytes.len() == kind.width,
     };
     if !is_right {
@@ -169,12 +171,16 @@ fn decode(kind: Type, bytes: &[u8]) -> Result<Typed> {
         (_, "real") => Typed::Float(f32::from_bits(part(0, 4) as u32).into()),
         (Family::Float, _) => Typed::Float(f64::from_bits(part(0, 8) as u64)),
         (_, "smalldatetime") => Typed::Moment((DAY_ZERO + part(0, 2)) * DAY + part(2, 2) * MINUTE, 0),
-        (_, "datetime") => Typed::Moment((DAY_ZERO + signed(0, 4)) * DAY + part(4, 4) * SECOND / 300, 0).fitted(kind)?,
+        (_, "datetime") => {
+            Typed::Moment((DAY_ZERO + signed(0, 4)) * DAY + part(4, 4) * SECOND / 300, 0).fitted(kind)?
+        }
         (_, "date") => Typed::Moment(part(0, 3) * DAY, 0),
         (_, "time") => Typed::Moment(part(0, time_width) * unit, 0),
         (_, "datetime2") => Typed::Moment(date_and_time(), 0),
         (Family::Moment, _) => Typed::Moment(date_and_time(), signed(time_width + 3, 2) as i16),
-        (Family::Guid, _) => Typed::Text(format!("{:X}", uuid::Uuid::from_bytes_le(little_endian(bytes).to_le_bytes()))),
+        (Family::Guid, _) => {
+            Typed::Text(format!("{:X}", uuid::Uuid::from_bytes_le(little_endian(bytes).to_le_bytes())))
+        }
         (Family::Narrow, _) => Typed::Text(WINDOWS_1252.decode_without_bom_handling(bytes).0.into_owned()),
         (Family::Wide, _) => Typed::Text(from_utf16(bytes)),
         (Family::Variant, _) => Typed::Text(from_utf16(&bytes[9..])),

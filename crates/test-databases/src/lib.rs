@@ -9,6 +9,7 @@ use std::sync::Arc;
 use rowmill_db::{Server, Session, Watch};
 use rowmill_diagnostic::Result;
 use rowmill_model::connections::{Database, Secret};
+use rowmill_tds_test_server::TestServer;
 use rowmill_tsql::{Dialect, Sql};
 use tempfile::TempDir;
 
@@ -23,12 +24,20 @@ pub enum BackEnd {
     PostgreSql,
     /// The same server through its ODBC driver.
     Odbc,
+    /// The stand-in for SQL Server, in this process.
+    Tds,
+    /// A real SQL Server, where [`REAL_SQL_SERVER`] names one.
+    SqlServer,
 }
+
+/// The variable with the URL of the database `master` on a SQL Server, for a login that may create databases.
+pub const REAL_SQL_SERVER: &str = "ROWMILL_TEST_SQLSERVER";
 
 impl BackEnd {
     /// Those that tests run on.
     pub fn all() -> Vec<Self> {
-        vec![Self::Sqlite, Self::PostgreSql, Self::Odbc]
+        let real = std::env::var_os(REAL_SQL_SERVER).map(|_| Self::SqlServer);
+        [Self::Sqlite, Self::PostgreSql, Self::Odbc, Self::Tds].into_iter().chain(real).collect()
     }
 
     /// A word for the names of tests.
@@ -37,6 +46,8 @@ impl BackEnd {
             Self::Sqlite => "sqlite",
             Self::PostgreSql => "postgresql",
             Self::Odbc => "odbc",
+            Self::Tds => "tds",
+            Self::SqlServer => "sqlserver",
         }
     }
 
@@ -45,6 +56,7 @@ impl BackEnd {
         match self {
             Self::Sqlite => Dialect::Sqlite,
             Self::PostgreSql | Self::Odbc => Dialect::PostgreSql,
+            Self::Tds | Self::SqlServer => Dialect::SqlServer,
         }
     }
 }
@@ -92,6 +104,7 @@ enum Home {
     Folder {
         _folder: TempDir,
     },
+    Process(TestServer),
     /// The target of a server's own database, and the statement that removes ours from there.
     Server {
         admin: String,
@@ -102,13 +115,14 @@ enum Home {
 impl TestDatabase {
     /// Makes one. SQLite's file appears when it is first connected to.
     pub fn new(back_end: BackEnd) -> Self {
-        let on_postgresql = |admin: String, before_name: &str| {
-            let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+        let name = format!("test_{}", uuid::Uuid::new_v4().simple());
+        let on_server = |admin: String, before_name: &str, own: &str, removal: String| {
             must(run(&admin, &format!("CREATE DATABASE {name}")));
-            let (head, tail) = admin.rsplit_once(&format!("{before_name}postgres")).expect("the database `postgres`");
-            let target = format!("{head}{before_name}{name}{tail}");
-            (target, Home::Server { admin, removal: format!("DROP DATABASE {name} WITH (FORCE)") })
+            let (head, tail) = admin.rsplit_once(&format!("{before_name}{own}")).expect("the server's own database");
+            (format!("{head}{before_name}{name}{tail}"), Home::Server { admin, removal })
         };
+        let on_postgresql =
+            |admin, before| on_server(admin, before, "postgres", format!("DROP DATABASE {name} WITH (FORCE)"));
         let (target, home) = match back_end {
             BackEnd::Sqlite => {
                 let folder = TempDir::new().expect("a temporary folder");
@@ -116,6 +130,15 @@ impl TestDatabase {
             }
             BackEnd::PostgreSql => on_postgresql(variable("ROWMILL_TEST_POSTGRES"), "/"),
             BackEnd::Odbc => on_postgresql(variable("ROWMILL_TEST_ODBC"), "Database="),
+            BackEnd::Tds => {
+                let server = TestServer::start().expect("a free port");
+                (server.url(), Home::Process(server))
+            }
+            BackEnd::SqlServer => {
+                let removal =
+                    format!("ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}");
+                on_server(variable(REAL_SQL_SERVER), "/", "master", removal)
+            }
         };
         Self { back_end, target, home }
     }
@@ -123,6 +146,11 @@ impl TestDatabase {
     /// Its back end.
     pub fn back_end(&self) -> BackEnd {
         self.back_end
+    }
+
+    /// The stand-in that keeps it, if it is on [`BackEnd::Tds`].
+    pub fn test_server(&self) -> Option<&TestServer> {
+        if let Home::Process(server) = &self.home { Some(server) } else { None }
     }
 
     /// What `--connection NAME=…` takes.

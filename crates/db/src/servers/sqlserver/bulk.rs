@@ -106,10 +106,6 @@ fn targets(load: &Load, all: Vec<BulkCopyColumnMetadata>) -> Result<Vec<Target>>
         let message = format!("{} no longer has the column {}", load.table.name, columns[gone].name);
         return Err(Diagnostic::error(codes::SQL, message).help("run again once the table is not being changed"));
     }
-    if targets.is_empty() {
-        let message = format!("a bulk load into {} needs at least one column", load.table.name);
-        return Err(Diagnostic::error(codes::SQL, message).help("map an input column to one of the table's"));
-    }
     Ok(targets)
 }
 

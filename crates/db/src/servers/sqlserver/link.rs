@@ -69,11 +69,18 @@ impl Link {
         outcome?.map_err(|error| self.failed(&error))
     }
 
-    /// Runs a whole request that watches its own waits. If it gives up half way, the connection is closed.
+    /// Runs a whole request that watches its own waits. If it gives up half way, the server is told to end it.
     pub fn drive<T>(&mut self, request: impl AsyncFnOnce(&mut TdsClient) -> Result<TdsResult<T>>) -> Result<T> {
         let client = self.client.as_deref_mut().ok_or_else(|| closed(&self.server))?;
         let outcome = self.runtime.block_on(Box::pin(request(client)));
-        outcome.inspect_err(|_| self.close())?.map_err(|error| self.failed(&error))
+        if outcome.is_err() {
+            // After half a packet the server cannot understand that, and does not confirm it.
+            let attention = Box::pin(client.send_attention_with_timeout(Duration::from_secs(GRACE.into())));
+            if !matches!(self.runtime.block_on(attention), Ok(true)) {
+                self.close();
+            }
+        }
+        outcome?.map_err(|error| self.failed(&error))
     }
 
     /// Ends the present request without reading the rest of its answer.

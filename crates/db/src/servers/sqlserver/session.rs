@@ -243,6 +243,12 @@ impl Session for SqlServerSession {
         rows: &mut dyn Iterator<Item = Result<Rows>>,
         watch: &Watch,
     ) -> Result<(), Refusal> {
+        // INSERT BULK needs a column.
+        if load.columns.is_empty() {
+            let insert = Sql::new(format!("INSERT INTO {} DEFAULT VALUES", Dialect::SqlServer.table(&load.table.name)));
+            let len = rows.map(|rows| Ok(rows?.len)).sum::<Result<_>>()?;
+            return self.run_each(&insert, &Rows { columns: Vec::new(), len }, watch);
+        }
         if let Some((warning, warn)) = bulk::unsent_hints(&load.settings.options).zip(watch.warn.as_ref())
             && !std::mem::replace(&mut self.has_warned_of_hints, true)
         {
