@@ -55,12 +55,14 @@ fn prepare(database: &TestDatabase, more: &str) {
             "drop view if exists v;\ndrop table if exists b;\ndrop table if exists a;\ndrop table if exists t",
             "text collate rtrim",
         ),
+        BackEnd::Tds | BackEnd::SqlServer => ("drop table if exists a;\ndrop table if exists t", "nchar(6)"),
         _ => ("drop schema public cascade;\ncreate schema public", "char(6)"),
     };
+    let row = |i: u32| format!("({i}, {}, 'c{i}', 1, null, {i})", if i > 150 { i - i % 2 } else { i });
+    let rows = Vec::from_iter((1..=200).map(row)).join(", ");
     database.run(&format!(
         "{wipe};\ncreate table t (id int primary key, k int, code {code}, amount numeric(9, 2) check (amount <> 13), ended int, u int);
-        insert into t with recursive n (i) as (select 1 union all select i + 1 from n where i < 200)
-            select i, case when i > 150 then i - i % 2 else i end, 'c' || i, 1, null, i from n;\n{more}"
+        insert into t values {rows};\n{more}"
     ));
 }
 
@@ -227,6 +229,10 @@ fn a_keyed_update_is_one_statement_and_leaves_nothing_behind() {
         match back_end {
             BackEnd::Sqlite => {
                 assert_eq!(database.rows("select count(*) from sqlite_schema where name like 'rowmill%'"), ["0"])
+            }
+            BackEnd::Tds | BackEnd::SqlServer => {
+                assert_eq!(database.rows("select count(*) from sys.objects where name like '%rowmill%'"), ["0"]);
+                assert!(database.test_server().is_none_or(|server| server.record().loads.len() == 1));
             }
             // Each version of a row has the number of the command that made it.
             _ => assert_eq!(database.rows("select count(distinct cmin::text) from t where u > 1000"), ["1"]),

@@ -16,7 +16,8 @@ use crate::{DATABASE, Result, Shared, Stop, USER};
 /// What the name of a clustered columnstore index starts with.
 pub const COLUMNSTORE: &str = "columnstore ";
 
-/// A table outside `dbo` has its schema and a dot before its name.
+/// A table outside `dbo` has its schema and a dot before its name. A filter is said to read every column, and no check
+/// or module is listed.
 const CATALOG: &str = "
     CREATE TEMP VIEW `sys.all` AS SELECT * FROM sqlite_schema UNION ALL SELECT * FROM sqlite_temp_schema;
     CREATE TEMP VIEW `sys.objects` AS
@@ -29,14 +30,16 @@ const CATALOG: &str = "
     CREATE TEMP VIEW `sys.triggers` AS
         SELECT name, hash(tbl_name) AS parent_id, 0 AS is_disabled FROM `sys.all` WHERE type = 'trigger';
     CREATE TEMP VIEW `sys.foreign_keys` AS
-        SELECT object_id AS parent_object_id, hash(`table`) AS referenced_object_id
+        SELECT object_id AS parent_object_id, hash(`table`) AS referenced_object_id,
+            on_delete <> 'NO ACTION' AS delete_referential_action
         FROM `sys.tables`, pragma_foreign_key_list(whole);
     CREATE TEMP VIEW `sys.indexes` AS
         SELECT object_id, i.name, seq + 1 AS index_id, iif(i.name LIKE 'columnstore %', 5, 2) AS type,
-            `unique` AS is_unique, partial AS has_filter, 0 AS is_disabled
+            `unique` AS is_unique, partial AS has_filter, 0 AS is_disabled,
+            (SELECT group_concat(quotename(name)) FROM pragma_table_xinfo(whole) WHERE partial) AS filter_definition
         FROM `sys.tables`, pragma_index_list(whole) i;
     CREATE TEMP VIEW `sys.index_columns` AS
-        SELECT object_id, index_id, cid + 1 AS column_id, seqno + 1 AS key_ordinal
+        SELECT object_id, index_id, cid + 1 AS column_id, seqno + 1 AS key_ordinal, 0 AS is_included_column
         FROM `sys.indexes` i, pragma_index_info(i.name);
     CREATE TEMP VIEW `sys.columns` AS
         SELECT object_id, c.name, cid + 1 AS column_id, NOT (`notnull` OR pk) AS is_nullable, hidden > 0 AS is_computed,
@@ -45,6 +48,8 @@ const CATALOG: &str = "
         FROM `sys.tables`, pragma_table_xinfo(whole) c;
     CREATE TEMP VIEW `sys.default_constraints` AS
         SELECT default_object_id AS object_id, definition FROM `sys.columns` WHERE default_object_id <> 0;
+    CREATE TEMP VIEW `sys.check_constraints` AS SELECT 0 AS parent_object_id, '' AS definition WHERE 0;
+    CREATE TEMP VIEW `sys.sql_modules` AS SELECT 0 AS object_id, '' AS definition, 0 AS is_schema_bound WHERE 0;
     CREATE TEMP VIEW `sys.dm_exec_requests` AS
         SELECT value AS session_id, writer() AS blocking_session_id FROM json_each(waiting());
     CREATE TEMP VIEW `sys.dm_exec_sessions` AS
@@ -92,6 +97,7 @@ pub fn open(shared: &Arc<Shared>) -> Result<Connection> {
         let name = call.get::<String>(0)?;
         Ok([DATABASE, "tempdb"].iter().any(|known| known.eq_ignore_ascii_case(&name)).then_some(5).into())
     })?;
+    define("quotename", 1, true, |call, _| Ok(format!("[{}]", call.get::<String>(0)?.replace(']', "]]")).into()))?;
     define("db_name", 0, true, |_, _| Ok(DATABASE.to_owned().into()))?;
     define("suser_name", 0, true, |_, _| Ok(USER.to_owned().into()))?;
     define("newid", 0, false, |_, _| Ok(format!("{:X}", uuid::Uuid::new_v4()).into()))?;

@@ -90,6 +90,10 @@ impl Session {
                 format!("UPDATE {table} AS {alias} SET {sets} FROM {other} WHERE ({condition}) AND ({filter})")
             }
             (false, true) => format!("DELETE FROM {target} {filter}"),
+            (false, false) if !is_joined => {
+                let rows = format!("SELECT {target}.rowid FROM {target}, {} {filter}", self.words(from)?);
+                format!("DELETE FROM {target} WHERE rowid IN ({rows})")
+            }
             (false, false) => {
                 format!("DELETE FROM {table} WHERE rowid IN (SELECT {alias}.rowid FROM {} {filter})", self.words(from)?)
             }
@@ -149,6 +153,11 @@ impl Session {
                 "option" => String::new(),
                 "object_id" => {
                     format!("(SELECT object_id FROM `sys.objects` WHERE object_id = hash_of_name({arguments}))")
+                }
+                "object_name" => format!("(SELECT name FROM `sys.objects` WHERE object_id = {arguments})"),
+                "charindex" => {
+                    let (sought, text) = inner.split_at(until(inner, ","));
+                    format!("instr({}, {})", self.words(text.get(1..).unwrap_or_default())?, self.words(sought)?)
                 }
                 "isnull" => format!("ifnull({arguments})"),
                 "len" => format!("length(rtrim({arguments}))"),

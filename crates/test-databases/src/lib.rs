@@ -135,8 +135,9 @@ impl TestDatabase {
                 (server.url(), Home::Process(server))
             }
             BackEnd::SqlServer => {
-                let removal =
-                    format!("ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE; DROP DATABASE {name}");
+                let alone = format!("EXEC ('ALTER DATABASE {name} SET SINGLE_USER WITH ROLLBACK IMMEDIATE')");
+                // Babelfish cannot end the other sessions.
+                let removal = format!("IF SERVERPROPERTY('Babelfish') IS NULL {alone}; DROP DATABASE {name}");
                 on_server(variable(REAL_SQL_SERVER), "/", "master", removal)
             }
         };

@@ -7,6 +7,8 @@ use crate::codes;
 
 /// The severity from which the server closes the connection.
 const FATAL: i32 = 20;
+/// The number that Babelfish gives to each error of PostgreSQL's that it has no other for.
+const UNMAPPED: u32 = 33_557_097;
 
 /// The server's own words for the first few of its errors.
 pub fn said(errors: &[SqlErrorInfo]) -> String {
@@ -63,7 +65,12 @@ pub fn explain(error: &Error, server: &str) -> Diagnostic {
 
 /// The problem behind the errors of a statement.
 pub fn refusal(errors: &[SqlErrorInfo]) -> Diagnostic {
-    let (code, help) = match errors.first().map_or(0, |error| error.number) {
+    let number = |error: &SqlErrorInfo| match error.number {
+        UNMAPPED if error.message.starts_with("relation ") && error.message.ends_with(" does not exist") => 208,
+        UNMAPPED => 0,
+        number => number,
+    };
+    let (code, help) = match errors.first().map_or(0, number) {
         208 | 1088 | 4701 => {
             (codes::MISSING_TABLE, "check its name, the connection's database, and the login's rights")
         }
