@@ -23,7 +23,8 @@ const POSTGRESQL_TIES: &str = "
 
 /// The same. A view or a policy that is bound to the table may hold an index or a filter over it.
 const SQL_SERVER_TIES: &str = "
-    DECLARE @t int = OBJECT_ID(?);
+    DECLARE @name nvarchar(800) = ?;
+    DECLARE @t int = OBJECT_ID(@name);
     SELECT c.name FROM sys.columns c JOIN sys.indexes i ON i.object_id = c.object_id
     WHERE c.object_id = @t AND i.is_unique = 1 AND (CHARINDEX(QUOTENAME(c.name), i.filter_definition) > 0
         OR EXISTS (SELECT 1 FROM sys.index_columns k WHERE k.object_id = @t AND k.index_id = i.index_id
@@ -31,7 +32,7 @@ const SQL_SERVER_TIES: &str = "
     UNION SELECT '*' WHERE @t IS NULL
     UNION SELECT '*' FROM sys.check_constraints WHERE parent_object_id = @t AND CHARINDEX('].[', definition) > 0
     UNION SELECT '*' FROM sys.sql_modules m JOIN sys.indexes i ON i.object_id = m.object_id
-    WHERE m.is_schema_bound = 1 AND CHARINDEX(OBJECT_NAME(@t), m.definition) > 0
+    WHERE m.is_schema_bound = 1 AND CHARINDEX(PARSENAME(@name, 1), m.definition) > 0
     UNION SELECT '-' FROM sys.foreign_keys WHERE referenced_object_id = @t AND delete_referential_action <> 0";
 
 /// Whether the statement changes none of its own keys. This much needs no server.
@@ -45,16 +46,17 @@ pub fn independent(keyed: &Keyed, table: &Table, connection: &mut Connection) ->
     let dialect = connection.dialect();
     let ties = match dialect {
         Dialect::PostgreSql => POSTGRESQL_TIES,
-        // The catalog views are those of the session's own database.
-        Dialect::SqlServer if table.name.database().is_none() => SQL_SERVER_TIES,
+        Dialect::SqlServer => SQL_SERVER_TIES,
         _ => return Ok(None),
     };
     if !keeps_keys(keyed) || table.is_view || table.has_triggers || table.refers_to_itself {
         return Ok(None);
     }
     let (before, after) = ties.split_once('?').unwrap_or_default();
+    // Each database of SQL Server has catalog views of its own.
+    let views = table.name.database().map_or("sys.".into(), |database| format!("{}.sys.", dialect.quote(database)));
     let name = Parameter::from(Column::text(&dialect.table(&table.name)));
-    let ties = connection.texts(Sql::new(before).parameter(0).push(after), &[name])?;
+    let ties = connection.texts(Sql::new(before).parameter(0).push(&after.replace("sys.", &views)), &[name])?;
     let column = |name: &str| table.column(name).map(|at| &table.columns[at]);
     let is_free = |name: &String| column(name).is_some_and(|column| !ties.contains(&column.name));
     let is_tie = |tie: &String| match tie.as_str() {
