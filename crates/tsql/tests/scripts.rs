@@ -150,6 +150,8 @@ fn sqlite_has_schemas_in_names_and_no_truncate() {
             ("truncate table dbo.Sales", "DELETE FROM `sales` ¶ DELETE FROM `sqlite_sequence` WHERE name = 'sales'"),
             ("select cast(id as nvarchar(3)) from sales", "select substr(CAST(id as text), 1, 3) from `sales`"),
             ("select amount + 1, length(name) + id from sales", "select amount + 1, length(name) + id from `sales`"),
+            ("select amount * id / 2, id / 2 from sales", "select amount * id * 1.0 / 2, id / 2 from `sales`"),
+            ("delete dimcustomer where date < '2027-01-31'", "DELETE FROM `DimCustomer` where date < '2027-01-31'"),
             ("create table #t (a int)", "create TEMPORARY TABLE `#t` (a int)"),
         ],
     );
@@ -165,6 +167,9 @@ fn another_meaning_is_refused_by_name() {
         (Sqlite, "select getdate() - 1", "arithmetic on a date"),
         (Sqlite, "select cast(a as [datetime]) from t", "CAST to datetime"),
         (Sqlite, "create table t (id int identity(1, 1))", "IDENTITY"),
+        (Sqlite, "select amount % 2 from sales", "`%` on a fraction"),
+        (Sqlite, "delete dimcustomer where date <= '20270131'", "a date in this form"),
+        (Sqlite, "delete dimcustomer where date not between '2027-01-01' and '1/31/2027'", "a date in this form"),
         (Sqlite, "select @x", "the variable @x"),
         (PostgreSql, "select distinct id = amount from sales", "`alias = expression`"),
         (PostgreSql, "select 1 from t where a like '[a-c]%'", "LIKE with a set"),
@@ -218,7 +223,7 @@ fn long_and_deep_text_does_not_overflow_the_stack() {
 }
 
 const PIECES: &str = "select from where insert into update set delete truncate table create with as case when then end \
-    and cast avg like join on order by top call go 2 1.5 sales dimcustomer name id dbo #t @p ? ( ) ( ) , . .. * + - = ; { } \
+    and cast avg like join on order by top call go 2 1.5 sales dimcustomer name id dbo #t @p ? ( ) ( ) , . .. * / % + - < between = ; { } \
     'a' N'é' [b] \"c\" ' $$ é nolock varchar getdate() \n -- /* */";
 
 proptest! {

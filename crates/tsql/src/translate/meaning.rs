@@ -1,21 +1,13 @@
 //! Refuses T-SQL that another server would accept, and take to mean something else.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-use std::ops::Range;
-
 use rowmill_diagnostic::Result;
-use rowmill_types::DataType;
 
 use super::Translation;
-use super::names::{Names, Origin};
-use super::outline::{Clause, DEEPEST, Rows, dotted};
+use super::names::Names;
+use super::outline::{Clause, Rows};
+use super::sorts::{INTEGER_TYPES, Sort, Sorts, is_any};
 use crate::Dialect::{MySql, PostgreSql, Sqlite};
 use crate::token::{Kind, Tokens, same};
-
-const TEXT_TYPES: &str = "char nchar varchar nvarchar text ntext sysname";
-const DATE_TYPES: &str = "date time datetime datetime2 smalldatetime datetimeoffset";
-const INTEGER_TYPES: &str = "tinyint smallint int integer bigint";
 
 /// Refuses what needs no catalog to be seen.
 pub(super) fn check_words(statement: &Translation) -> Result<()> {
@@ -96,7 +88,7 @@ fn check_target(statement: &Translation) -> Result<()> {
 }
 
 /// Refuses what the catalog shows.
-pub(super) fn check_names(names: &Names) -> Result<()> {
+pub(super) fn check_names(names: &Names, sorts: &Sorts) -> Result<()> {
     let statement @ Translation { tokens, outline, dialect, .. } = names.of;
     for (source, name, spelling) in names.tables() {
         let refuse = |what, remedy| Err(statement.untranslated(source.tokens.clone(), what, remedy));
@@ -107,7 +99,6 @@ pub(super) fn check_names(names: &Names) -> Result<()> {
             return refuse("one table name in two databases", "give the two tables schemas of their own");
         }
     }
-    let sorts = Sorts { names, known: RefCell::default() };
     for (at, token) in tokens.iter().enumerate() {
         let refuse = |what, remedy| Err(statement.untranslated(at..at + 1, what, remedy));
         if token.is("+ -") && matches!(dialect, Sqlite | MySql) {
@@ -117,6 +108,10 @@ pub(super) fn check_names(names: &Names) -> Result<()> {
             } else if token.is("+") && sides.contains(&Some(Sort::Text)) {
                 return refuse("`+` on text", "write CONCAT(a, b), which takes NULL for empty text");
             }
+        } else if *dialect == Sqlite && token.is("%") && sorts.has_fraction(at) {
+            return refuse("`%` on a fraction", "write `a - b * CAST(a / b AS int)`");
+        } else if *dialect == Sqlite && token.kind == Kind::Text && !is_iso(&token.text) && sorts.meets_date(at) {
+            return refuse("a date in this form", "write it as in '2027-01-31'");
         } else if token.is("avg") && sorts.of(at + 2..outline.after(at + 1) - 1, 0) == Some(Sort::Integer) {
             return refuse(
                 "AVG of integers, which T-SQL cuts to an integer,",
@@ -133,107 +128,8 @@ pub(super) fn check_names(names: &Names) -> Result<()> {
     Ok(())
 }
 
-/// A sort of value. In an expression that mixes them, the greatest counts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Sort {
-    Integer,
-    Fraction,
-    Text,
-    Date,
-}
-
-/// Tells the sort of an expression, as far as constants, columns and common functions show it.
-struct Sorts<'a> {
-    names: &'a Names<'a>,
-    /// The sort of the operand at each position that has been asked for.
-    known: RefCell<HashMap<usize, Option<Sort>>>,
-}
-
-impl Sorts<'_> {
-    fn of(&self, expression: Range<usize>, depth: usize) -> Option<Sort> {
-        let Translation { tokens, outline, .. } = self.names.of;
-        let starts = outline.level(expression).filter(|&at| !tokens.follows(at, ".") && !self.is_arguments(at));
-        starts.filter_map(|at| self.operand(at, depth)).max()
-    }
-
-    fn is_arguments(&self, at: usize) -> bool {
-        let tokens = &self.names.of.tokens;
-        tokens.has(at, "(") && (tokens.has_name(at.wrapping_sub(1)) || tokens.follows(at, "left right convert over"))
-    }
-
-    fn operand_before(&self, operator: usize) -> Option<Sort> {
-        let Translation { tokens, outline, .. } = self.names.of;
-        let mut start = outline.partners[operator.checked_sub(1)?].min(operator - 1);
-        start -= usize::from(self.is_arguments(start));
-        while start >= 2 && tokens.follows(start, ".") {
-            start -= 2;
-        }
-        self.operand(start, 0)
-    }
-
-    fn operand(&self, at: usize, depth: usize) -> Option<Sort> {
-        if let Some(&sort) = self.known.borrow().get(&at) {
-            return sort;
-        }
-        self.known.borrow_mut().insert(at, None);
-        let sort = if depth < DEEPEST { self.find(at, depth + 1) } else { None };
-        self.known.borrow_mut().insert(at, sort);
-        sort
-    }
-
-    fn find(&self, at: usize, depth: usize) -> Option<Sort> {
-        let statement @ Translation { tokens, outline, .. } = self.names.of;
-        let token = tokens.get(at)?;
-        let inside = |open: usize| open + 1..outline.after(open) - 1;
-        if let Some((value, target)) = statement.cast(at) {
-            let sorts = [(TEXT_TYPES, Sort::Text), (DATE_TYPES, Sort::Date), (INTEGER_TYPES, Sort::Integer)];
-            let sort = sorts.into_iter().find(|(any, _)| !value.is_empty() && is_any(&tokens[target].text, any));
-            return Some(sort.map_or(Sort::Fraction, |(_, sort)| sort));
-        }
-        match token.kind {
-            Kind::Text => Some(Sort::Text),
-            Kind::Number if token.text.contains(['.', 'e', 'E']) => Some(Sort::Fraction),
-            Kind::Number => Some(Sort::Integer),
-            _ if token.is("getdate getutcdate sysdatetime sysutcdatetime current_timestamp") => Some(Sort::Date),
-            _ if token.is("(") && tokens.has(at + 1, "select") => {
-                self.of(outline.scopes[outline.places[at + 1].0].items.first()?.clone(), depth)
-            }
-            _ if token.is("(") => self.of(inside(at), depth),
-            _ if token.is("case") => {
-                let results = outline.level(inside(at)).filter(|&word| tokens.has(word, "then else"));
-                results.filter_map(|word| self.operand(word + 1, depth)).max()
-            }
-            _ if self.is_arguments(at + 1) => {
-                if token.is("upper lower ltrim rtrim trim substring replace concat concat_ws left right char format") {
-                    Some(Sort::Text)
-                } else if token.is("iif") {
-                    let first = outline.level(inside(at + 1)).find(|&comma| tokens.has(comma, ","))?;
-                    self.of(first..inside(at + 1).end, depth)
-                } else if token.is("coalesce isnull nullif min max sum avg abs") {
-                    self.of(inside(at + 1), depth)
-                } else {
-                    token.is("count").then_some(Sort::Integer)
-                }
-            }
-            _ => match dotted(tokens, at).and_then(|_| self.names.column(at, 0))?.origin {
-                Origin::Stored(data_type) => sort_of(data_type?),
-                Origin::Computed(expression) => self.of(expression, depth),
-            },
-        }
-    }
-}
-
-fn sort_of(data_type: DataType) -> Option<Sort> {
-    let sorts = [
-        (data_type.is_integer(), Sort::Integer),
-        (data_type.is_number(), Sort::Fraction),
-        (data_type.is_text(), Sort::Text),
-        (data_type.is_temporal(), Sort::Date),
-    ];
-    sorts.into_iter().find_map(|(holds, sort)| holds.then_some(sort))
-}
-
-/// Whether a type, which may have been in brackets, is one of these.
-pub(super) fn is_any(name: &str, any: &str) -> bool {
-    any.split(' ').any(|one| one.eq_ignore_ascii_case(name))
+/// Whether text opens with a date as SQLite keeps one, and so compares rightly with those as text.
+fn is_iso(text: &str) -> bool {
+    let fits = |(byte, wanted): (u8, u8)| if wanted == b'0' { byte.is_ascii_digit() } else { byte == wanted };
+    text.len() >= 10 && text.bytes().zip(*b"0000-00-00").all(fits)
 }

@@ -3,6 +3,7 @@
 mod meaning;
 mod names;
 mod outline;
+mod sorts;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use rowmill_diagnostic::{Diagnostic, Result, SourceText};
 
 use self::names::Names;
 use self::outline::{DEEPEST, Outline};
+use self::sorts::{Sorts, is_any};
 use crate::statement::span;
 use crate::token::{Kind, Token, Tokens};
 use crate::{Catalog, Dialect, Sql, TableName};
@@ -116,9 +118,10 @@ impl Translation {
             Action::RestartCounter => self.restart_counter(catalog),
             Action::Rewrite => {
                 let names = Names::new(self, catalog)?;
-                meaning::check_names(&names)?;
+                let sorts = Sorts::new(&names);
+                meaning::check_names(&names, &sorts)?;
                 let mut edits = Edits(vec![None; self.tokens.len()]);
-                (0..self.tokens.len()).for_each(|at| self.reword(at, &mut edits));
+                (0..self.tokens.len()).for_each(|at| self.reword(at, &sorts, &mut edits));
                 names.spell(&mut edits);
                 Ok(self.write(&edits))
             }
@@ -140,7 +143,7 @@ impl Translation {
     }
 
     /// Translates the keyword or constant here, if it needs that.
-    fn reword(&self, at: usize, edits: &mut Edits) {
+    fn reword(&self, at: usize, sorts: &Sorts, edits: &mut Edits) {
         let Self { tokens, outline, dialect, .. } = self;
         let token = &tokens[at];
         let is_temporary = |at: usize| tokens.get(at).is_some_and(|name| name.is_name() && name.text.starts_with('#'));
@@ -156,12 +159,15 @@ impl Translation {
             edits.replace(1..2, "TEMPORARY TABLE");
         } else if token.is("into") && outline.places[at].0 > 0 && is_temporary(at + 1) {
             edits.replace(at..at + 1, "INTO TEMPORARY");
+        } else if token.is("/") && *dialect == Dialect::Sqlite && sorts.has_fraction(at) {
+            // SQLite keeps a whole decimal as an integer, and would divide it as one.
+            edits.replace(at..at + 1, "* 1.0 /");
         } else if token.is("(") && self.is_idle_hint(at) {
             edits.replace(at - usize::from(tokens.follows(at, "with"))..outline.after(at), "");
         } else if let Some((end, now)) = self.clock(at) {
             edits.replace(at..end, now);
         } else if let Some((_, target)) = self.cast(at)
-            && meaning::is_any(&tokens[target].text, "varchar nvarchar")
+            && is_any(&tokens[target].text, "varchar nvarchar")
         {
             self.cast_to_text(at, target, edits);
         }
