@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rowmill_db::Watch;
 use rowmill_test_databases::{BackEnd, TestDatabase};
-use rowmill_tsql::{Dialect, Sql};
+use rowmill_tsql::Sql;
 use tempfile::TempDir;
 
 use self::support::{Ended, rowmill};
@@ -42,11 +42,6 @@ impl Change {
             sql.replace(&format!("${{{name}}}"), quoted.as_deref().unwrap_or("NULL"))
         })
     }
-}
-
-/// Those that speak the SQL of these tests.
-fn back_ends() -> Vec<BackEnd> {
-    BackEnd::all().into_iter().filter(|back_end| back_end.dialect() != Dialect::SqlServer).collect()
 }
 
 fn distinct_changes(count: u32) -> Vec<Change> {
@@ -152,7 +147,7 @@ fn equals_row_by_row(back_ends: &[BackEnd], scenarios: &[(&str, &str)]) {
 #[test]
 fn independent_rows_give_what_one_statement_for_each_would() {
     equals_row_by_row(
-        &back_ends(),
+        &BackEnd::all(),
         &[
             ("update t set amount = ${v} where k = ${k}", ""),
             ("update t set amount = amount + ${v}, u = u * 2 % 1000 where k = ${k}", ""),
@@ -169,7 +164,7 @@ fn independent_rows_give_what_one_statement_for_each_would() {
 #[test]
 fn rows_that_depend_on_each_other_keep_their_order() {
     equals_row_by_row(
-        &back_ends(),
+        &BackEnd::all(),
         &[
             ("update t set k = ${v} where k = ${k}", ""),
             ("update t set u = ${v} where id = ${k}", "create unique index i on t (u)"),
@@ -224,7 +219,7 @@ fn an_index_that_holds_only_after_all_the_rows_still_refuses_them() {
 
 #[test]
 fn a_keyed_update_is_one_statement_and_leaves_nothing_behind() {
-    for back_end in back_ends() {
+    for back_end in BackEnd::all() {
         let database = TestDatabase::new(back_end);
         prepare(&database, "");
         let (ended, _folder) =
@@ -249,7 +244,7 @@ fn a_keyed_update_is_one_statement_and_leaves_nothing_behind() {
 fn a_refused_row_is_named_and_nothing_changes_unless_it_is_ignored() {
     let mut changes = distinct_changes(150);
     (changes[98].value, changes[120].value) = (13, 13);
-    for back_end in back_ends() {
+    for back_end in BackEnd::all() {
         let (database, sql) = (TestDatabase::new(back_end), "update t set amount = ${v} where id = ${k}");
         prepare(&database, "");
         let (ended, _folder) = run(&database, &changes, &step(sql, "fail"));

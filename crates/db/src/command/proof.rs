@@ -23,8 +23,7 @@ const POSTGRESQL_TIES: &str = "
 
 /// The same. A view or a policy that is bound to the table may hold an index or a filter over it.
 const SQL_SERVER_TIES: &str = "
-    DECLARE @name nvarchar(800) = ?;
-    DECLARE @t int = OBJECT_ID(@name);
+    DECLARE @t int = OBJECT_ID(?);
     SELECT c.name FROM sys.columns c JOIN sys.indexes i ON i.object_id = c.object_id
     WHERE c.object_id = @t AND i.is_unique = 1 AND (CHARINDEX(QUOTENAME(c.name), i.filter_definition) > 0
         OR EXISTS (SELECT 1 FROM sys.index_columns k WHERE k.object_id = @t AND k.index_id = i.index_id
@@ -32,7 +31,7 @@ const SQL_SERVER_TIES: &str = "
     UNION SELECT '*' WHERE @t IS NULL
     UNION SELECT '*' FROM sys.check_constraints WHERE parent_object_id = @t AND CHARINDEX('].[', definition) > 0
     UNION SELECT '*' FROM sys.sql_modules m JOIN sys.indexes i ON i.object_id = m.object_id
-    WHERE m.is_schema_bound = 1 AND CHARINDEX(PARSENAME(@name, 1), m.definition) > 0
+    JOIN sys.objects o ON o.object_id = @t WHERE m.is_schema_bound = 1 AND CHARINDEX(o.name, m.definition) > 0
     UNION SELECT '-' FROM sys.foreign_keys WHERE referenced_object_id = @t AND delete_referential_action <> 0";
 
 /// Whether the statement changes none of its own keys. This much needs no server.
