@@ -115,7 +115,8 @@ fn standard(data_type: DataType) -> String {
         DbTime2 { .. } => format!("TIME({scale})"),
         DbTimestamp | DbTimestamp2 { .. } => format!("TIMESTAMP({scale})"),
         DbTimestampOffset { .. } => format!("TIMESTAMP({scale}) WITH TIME ZONE"),
-        Guid => "CHAR(36)".into(),
+        // A .dtsx writes it in braces.
+        Guid => "VARCHAR(38)".into(),
         Bytes { .. } | Image => "BLOB".into(),
         _ => sized("VARCHAR", data_type, 4000, "CLOB"),
     }

@@ -5,10 +5,12 @@ use odbc_api::sys::{CDataType, NULL_DATA};
 /// The form in which values cross to a driver and back.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Form {
-    /// The text of a number, a date or a GUID. So a decimal never meets a float.
-    Ascii,
-    /// Any other text. Narrow characters would depend on the locale.
+    /// Characters of a byte, as in the text of a number, a date or a GUID. So a decimal never meets a float.
+    Narrow,
+    /// Other text, whose narrow characters would depend on the driver and the locale.
     Utf16,
+    /// Text as the bytes that the server sent.
+    Utf8,
     Binary,
     Double,
 }
@@ -16,9 +18,9 @@ pub enum Form {
 impl Form {
     pub fn c_type(self) -> CDataType {
         match self {
-            Self::Ascii => CDataType::Char,
+            Self::Narrow => CDataType::Char,
             Self::Utf16 => CDataType::WChar,
-            Self::Binary => CDataType::Binary,
+            Self::Utf8 | Self::Binary => CDataType::Binary,
             Self::Double => CDataType::Double,
         }
     }
@@ -26,9 +28,9 @@ impl Form {
     /// The bytes that a driver writes after a value.
     pub fn terminator(self) -> usize {
         match self {
-            Self::Ascii => 1,
+            Self::Narrow => 1,
             Self::Utf16 => 2,
-            Self::Binary | Self::Double => 0,
+            Self::Utf8 | Self::Binary | Self::Double => 0,
         }
     }
 }

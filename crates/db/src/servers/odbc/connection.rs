@@ -169,12 +169,23 @@ impl Connection {
         self.set(ConnectionAttribute::AUTOCOMMIT, is_on.into())
     }
 
+    /// An attribute whose value is a number.
+    fn get(&self, attribute: ConnectionAttribute) -> Result<usize> {
+        let mut value = 0_usize;
+        // SAFETY: the handle is live, and no caller names an attribute that is wider than `value`.
+        let outcome = unsafe { sys::SQLGetConnectAttrW(self.raw(), attribute, (&raw mut value).cast(), 0, &mut 0) };
+        self.0.check(outcome).map(|_| value)
+    }
+
+    /// Whether the driver has found it broken.
+    pub fn is_dead(&self) -> bool {
+        self.get(ConnectionAttribute::CONNECTION_DEAD).is_ok_and(|is_dead| is_dead == 1)
+    }
+
     /// Sets the isolation level by ODBC's number for it, and gives the one that it replaces.
     pub fn replace_isolation(&self, level: usize) -> Result<usize> {
-        let (attribute, mut old) = (ConnectionAttribute::TXN_ISOLATION, 0_usize);
-        // SAFETY: the handle is live, and the value is a number no wider than `old`.
-        self.0.check(unsafe { sys::SQLGetConnectAttrW(self.raw(), attribute, (&raw mut old).cast(), 0, &mut 0) })?;
-        self.set(attribute, level).map(|()| old)
+        let old = self.get(ConnectionAttribute::TXN_ISOLATION)?;
+        self.set(ConnectionAttribute::TXN_ISOLATION, level).map(|()| old)
     }
 
     pub fn end_transaction(&self, how: CompletionType) -> Result<()> {

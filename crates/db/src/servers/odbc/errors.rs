@@ -46,11 +46,16 @@ pub fn explain(records: &[Record]) -> Diagnostic {
             Diagnostic::error(codes::CHANGED_COLUMN, message).help("check its name, or add it to the table")
         }
         ("P0001" | "45000", _) | (_, "22" | "23" | "44") => Diagnostic::error(codes::REFUSED_ROW, message),
-        ("57P01" | "57P02", _) | (_, "08") => Diagnostic::error(codes::CONNECTION_LOST, message)
-            .help("look at the server's log and the network, then run again"),
+        ("57P01" | "57P02", _) | (_, "08") => lost(&message),
         ("HYT00" | "HYT01", _) => Diagnostic::error(codes::TIMEOUT, message).help("raise the driver's time-out"),
         _ => Diagnostic::error(codes::SQL, message),
     }
+}
+
+/// The error of a call that found the connection broken.
+pub fn lost(cause: &str) -> Diagnostic {
+    Diagnostic::error(codes::CONNECTION_LOST, format!("the connection was lost: {cause}"))
+        .help("look at the server's log and the network, then run again")
 }
 
 /// The error of a login. Many drivers give one state for all of them, so the words count too.

@@ -49,6 +49,8 @@ impl Server for Target {
             // Its driver drops the offset from an instant.
             let settings = session.ask("SELECT pg_backend_pid(), set_config('TimeZone', 'UTC', false)", &[], watch)?;
             session.process = settings.iter().flatten().next().and_then(|process| process.parse().ok());
+        } else if dialect == Dialect::MySql {
+            session.execute("SET character_set_results = utf8mb4", watch)?;
         }
         Ok(Box::new(session))
     }
@@ -139,7 +141,7 @@ impl Session for Odbc {
         loop {
             let columns = self.described(&mut statement)?;
             match receiver.take_if(|_| !columns.is_empty()) {
-                Some(receiver) => read::read(&mut statement, &columns, receiver)?,
+                Some(receiver) => read::read(&mut statement, &columns, self.dialect, receiver)?,
                 None if columns.is_empty() => affected = statement.affected().or(affected),
                 // An error may still be among the rows.
                 None => drop(statement.fetch_rows(|_| Ok(true))?),

@@ -1,6 +1,7 @@
 //! The rows of a result into columns: a block at a time, or one by one where a value may be of any length.
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::Dialect;
 use rowmill_types::{Cast, Column, Conventions, DataType};
 
 use super::buffer::{Buffer, Cut, Form};
@@ -12,9 +13,19 @@ use crate::{ColumnBuilder, Described, Receiver, Rows, codes};
 const BLOCK_BYTES: usize = 4 << 20;
 
 /// Gives the present result to a receiver.
-pub fn read(statement: &mut Statement, columns: &[Described], receiver: &mut dyn Receiver) -> Result<()> {
+pub fn read(
+    statement: &mut Statement,
+    columns: &[Described],
+    dialect: Dialect,
+    receiver: &mut dyn Receiver,
+) -> Result<()> {
     receiver.begin(columns)?;
-    let (forms, sizes): (Vec<Form>, Vec<_>) = columns.iter().map(|column| types::form(column.data_type)).unzip();
+    let form = |column: &Described| match types::form(column.data_type) {
+        // MariaDB's driver counts a surrogate pair as one unit, and so would cut the text.
+        (Form::Utf16, size) if dialect == Dialect::MySql => (Form::Utf8, size),
+        other => other,
+    };
+    let (forms, sizes): (Vec<Form>, Vec<_>) = columns.iter().map(form).unzip();
     let mut decoders: Vec<Decoder> =
         columns.iter().zip(&forms).map(|(column, &form)| Decoder::new(column, form)).collect();
     let (limit, mut value) = (receiver.batch_bytes(), Vec::new());
@@ -62,7 +73,7 @@ pub struct Decoder<'a> {
 impl<'a> Decoder<'a> {
     pub fn new(column: &'a Described, form: Form) -> Self {
         let data_type = match form {
-            Form::Ascii | Form::Utf16 => DataType::STRING,
+            Form::Narrow | Form::Utf16 | Form::Utf8 => DataType::STRING,
             Form::Binary => DataType::Bytes { length: DataType::UNLIMITED },
             Form::Double => DataType::R8,
         };
@@ -86,8 +97,10 @@ impl<'a> Decoder<'a> {
     fn push(&mut self, value: Option<&[u8]>) -> Result<()> {
         match (value, self.form) {
             (None, _) => self.builder.null(),
-            (Some(bytes), Form::Binary) => self.builder.bytes(bytes),
-            (Some(bytes), Form::Ascii) => self.builder.bytes(String::from_utf8_lossy(bytes).as_bytes()),
+            (Some(bytes), Form::Narrow | Form::Utf8) if str::from_utf8(bytes).is_err() => {
+                return Err(self.fault("text that is not UTF-8", "mend the value, or read it as bytes"));
+            }
+            (Some(bytes), Form::Narrow | Form::Utf8 | Form::Binary) => self.builder.bytes(bytes),
             (Some(bytes), Form::Double) => match f64::from_ne_bytes(bytes.try_into().unwrap_or_default()) {
                 float if float.is_finite() => self.builder.float(float),
                 float => {

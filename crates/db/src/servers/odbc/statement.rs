@@ -1,6 +1,5 @@
 //! A statement behind safe calls. It owns the memory that is bound to it, and its waits can be ended.
 
-use std::marker::PhantomData;
 use std::ptr::{null, null_mut, without_provenance_mut};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Instant;
@@ -12,7 +11,7 @@ use super::buffer::{Buffer, Form};
 use super::connection::{Connection, Owned, narrow, wide};
 use super::errors;
 use super::types::Reported;
-use crate::{Refusal, Watch};
+use crate::{Refusal, Watch, codes};
 
 /// The status of a row, or of a row of parameters, that failed.
 const FAILED: u16 = 5;
@@ -62,24 +61,14 @@ pub struct Statement<'a> {
     fetched: Vec<usize>,
     /// What the server has printed.
     pub messages: Vec<String>,
-    connection: PhantomData<&'a Connection>,
+    connection: &'a Connection,
 }
 
 impl<'a> Statement<'a> {
     pub fn new(connection: &'a Connection, watch: &'a Watch) -> Result<Self> {
-        let (arguments, argument_statuses, columns, row_statuses, messages, marker) = Default::default();
+        let (arguments, argument_statuses, columns, row_statuses, messages) = Default::default();
         let (handle, fetched) = (connection.allocate_statement()?, vec![0]);
-        Ok(Self {
-            handle,
-            watch,
-            arguments,
-            argument_statuses,
-            columns,
-            row_statuses,
-            fetched,
-            messages,
-            connection: marker,
-        })
+        Ok(Self { handle, watch, arguments, argument_statuses, columns, row_statuses, fetched, messages, connection })
     }
 
     fn raw(&self) -> HStmt {
@@ -110,7 +99,10 @@ impl<'a> Statement<'a> {
         if outcome == SqlReturn::SUCCESS_WITH_INFO {
             self.messages.extend(self.handle.records().iter().map(|record| record.text().to_owned()));
         }
-        self.handle.check(outcome)
+        self.handle.check(outcome).map_err(|problem| match problem.code == codes::SQL && self.connection.is_dead() {
+            true => errors::lost(&problem.message),
+            false => problem,
+        })
     }
 
     /// # Safety

@@ -87,13 +87,13 @@ impl Reported {
 
 /// The form in which values of a type cross, and their most bytes in it unless they may be long.
 pub fn form(data_type: Option<DataType>) -> (Form, Option<usize>) {
-    let Some(data_type) = data_type else { return (Form::Ascii, None) };
+    let Some(data_type) = data_type else { return (Form::Narrow, None) };
     let length = data_type.length().filter(|&length| length <= LONGEST_SLOT).map(|length| length as usize);
     match data_type {
         // A server may count as one character what takes two units.
         _ if data_type.is_text() => (Form::Utf16, length.map(|length| 4 * length)),
         _ if data_type.is_binary() => (Form::Binary, length),
         _ if data_type.is_float() => (Form::Double, Some(8)),
-        _ => (Form::Ascii, Some(47)),
+        _ => (Form::Narrow, Some(47)),
     }
 }

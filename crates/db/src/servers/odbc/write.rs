@@ -1,6 +1,7 @@
 //! Our columns as arrays of parameters, and the statements that take many rows of them.
 
 use std::ops::Range;
+use std::time::Duration;
 
 use odbc_api::sys::SqlDataType as Kind;
 use rowmill_diagnostic::{Diagnostic, Result};
@@ -17,6 +18,8 @@ use crate::{Filling, Load, Parameter, Refusal, Rows, TableColumn, Watch, codes};
 /// The most rows of one array, and the most bytes unless one row has more.
 const ARRAY_ROWS: usize = 2000;
 const ARRAY_BYTES: usize = 4 << 20;
+/// The most markers of an INSERT of many rows.
+const MARKERS: usize = 2000;
 /// The characters that an output parameter has room for.
 const OUTPUT_LENGTH: usize = 4000;
 
@@ -42,7 +45,12 @@ impl<'a> Encoder<'a> {
             None if has_microseconds => Some(Printer::DISPLAY.texts(&in_microseconds(column))),
             None => Some(Printer::DISPLAY.texts(column)),
         };
-        Ok(Self { column, dialect, form: types::form(Some(data_type)).0, texts })
+        let form = match types::form(Some(data_type)).0 {
+            // MariaDB's driver miscounts surrogate pairs, and its narrow text is UTF-8.
+            Form::Utf16 if dialect == Dialect::MySql => Form::Narrow,
+            form => form,
+        };
+        Ok(Self { column, dialect, form, texts })
     }
 
     /// One for each column of some rows.
@@ -87,6 +95,8 @@ impl<'a> Encoder<'a> {
         let data_type = self.column.data_type();
         let (precision, scale) = (usize::from(data_type.precision().unwrap_or_default()), data_type.scale());
         match data_type {
+            // MariaDB's driver crashes on an array of bits that are given as text.
+            DataType::Bool if self.dialect == Dialect::MySql => (Kind::INTEGER, 10, 0),
             DataType::Bool => (Kind::EXT_BIT, 1, 0),
             DataType::I1 | DataType::UI1 | DataType::I2 | DataType::UI2 | DataType::I4 => (Kind::INTEGER, 10, 0),
             // Oracle's driver has no BIGINT.
@@ -142,7 +152,7 @@ impl Odbc {
         let encoders = Encoder::all(rows, self.dialect)?;
         let (encoders, text, mut start) = (by_marker(sql, &encoders)?, render(sql), 0);
         while start < rows.len {
-            watch.waited(std::time::Duration::ZERO)?;
+            watch.waited(Duration::ZERO)?;
             let end = array_end(&encoders, start, rows.len);
             let mut statement = Statement::new(&self.connection, watch)?;
             statement.bind_arguments(encoders.iter().map(|encoder| encoder.argument(start..end, false)).collect())?;
@@ -165,9 +175,9 @@ impl Odbc {
             let mut done = 0;
             for rows in &mut *batches {
                 let rows = rows?;
-                let sql = self.insert_sql(&table, &columns, &rows, load.settings.keep_nulls);
+                let (head, row) = self.insert_sql(&table, &columns, &rows, load.settings.keep_nulls);
                 let counted = |refusal: Refusal| Refusal { row: refusal.row.map(|row| done + row), ..refusal };
-                self.repeat(&sql, &rows, watch).map_err(counted)?;
+                self.insert_rows(&head, &row, &rows, watch).map_err(counted)?;
                 done += rows.len as u64;
             }
             Ok(())
@@ -188,23 +198,44 @@ impl Odbc {
         }
     }
 
-    fn insert_sql(&self, table: &str, columns: &[&TableColumn], rows: &Rows, keeps_nulls: bool) -> Sql {
+    fn insert_rows(&self, head: &str, row: &Sql, rows: &Rows, watch: &Watch) -> Result<(), Refusal> {
+        // The drivers of these servers make a statement of each row of an array, which is far slower than a list of rows.
+        if rows.columns.is_empty() || !matches!(self.dialect, Dialect::PostgreSql | Dialect::MySql | Dialect::Sqlite) {
+            return self.repeat(Sql::new(head).append(row, 0), rows, watch);
+        }
+        let encoders = Encoder::all(rows, self.dialect)?;
+        let (encoders, row, mut start) = (by_marker(row, &encoders)?, render(row), 0);
+        while start < rows.len {
+            watch.waited(Duration::ZERO)?;
+            let end = array_end(&encoders, start, rows.len.min(start + (MARKERS / encoders.len()).max(1)));
+            let values =
+                (start..end).flat_map(|at| encoders.iter().map(move |encoder| encoder.argument(at..at + 1, false)));
+            let mut statement = Statement::new(&self.connection, watch)?;
+            statement.bind_arguments(values.collect())?;
+            statement.execute(&format!("{head}{}", vec![&*row; end - start].join(",")))?;
+            start = end;
+        }
+        Ok(())
+    }
+
+    /// An INSERT up to its values, and the values of a row.
+    fn insert_sql(&self, table: &str, columns: &[&TableColumn], rows: &Rows, keeps_nulls: bool) -> (String, Sql) {
         if columns.is_empty() && self.dialect != Dialect::MySql {
-            return Sql::new(format!("INSERT INTO {table} DEFAULT VALUES"));
+            return (format!("INSERT INTO {table} DEFAULT VALUES"), Sql::default());
         }
         let names: Vec<String> = columns.iter().map(|column| self.dialect.quote(&column.name)).collect();
         let has_identity = columns.iter().any(|column| column.filling == Filling::Identity);
         let overriding =
             if has_identity && self.dialect == Dialect::PostgreSql { " OVERRIDING SYSTEM VALUE" } else { "" };
-        let mut sql = Sql::new(format!("INSERT INTO {table} ({}){overriding} VALUES (", names.join(", ")));
+        let mut row = Sql::new("(");
         for (position, (column, values)) in columns.iter().zip(&rows.columns).enumerate() {
-            sql.push(if position > 0 { ", " } else { "" });
+            row.push(if position > 0 { "," } else { "" });
             match column.default.as_ref().filter(|_| !keeps_nulls && values.nulls().is_some()) {
-                Some(default) => sql.push("COALESCE(").parameter(position).push(&format!(", {default})")),
-                None => sql.parameter(position),
+                Some(default) => row.push("COALESCE(").parameter(position).push(&format!(", {default})")),
+                None => row.parameter(position),
             };
         }
-        sql.push(")");
-        sql
+        row.push(")");
+        (format!("INSERT INTO {table} ({}){overriding} VALUES ", names.join(", ")), row)
     }
 }
