@@ -74,7 +74,9 @@ pub fn refusal(errors: &[SqlErrorInfo]) -> Diagnostic {
         208 | 1088 | 4701 => {
             (codes::MISSING_TABLE, "check its name, the connection's database, and the login's rights")
         }
-        207 => (codes::SQL, "check the column's name: the table may have changed since the package was written"),
+        207 => {
+            (codes::CHANGED_COLUMN, "check the column's name: the table may have changed since the package was written")
+        }
         229 | 230 | 262 | 916 | 4834 => (codes::SQL, "grant that right to the login"),
         1205 => (codes::SQL, "the server rolled the transaction back to end a deadlock; run again"),
         1222 => (codes::TIMEOUT, "raise the session's LOCK_TIMEOUT"),
