@@ -95,17 +95,42 @@ impl<'a> Connection<'a> {
 
     /// Runs a package's SQL. The first result that any of its statements gives goes to `receiver`.
     pub fn run(&mut self, query: &BoundQuery, receiver: Option<&mut dyn Receiver>) -> Result<Reply> {
+        self.run_through(query, receiver, |connection, sql, receiver| {
+            connection.session.run(sql, &query.parameters, receiver, &connection.watch)
+        })
+    }
+
+    /// The same, where `send` runs each statement.
+    pub fn run_through(
+        &mut self,
+        query: &BoundQuery,
+        receiver: Option<&mut dyn Receiver>,
+        mut send: impl FnMut(&mut Self, &Sql, Option<&mut dyn Receiver>) -> Result<Reply>,
+    ) -> Result<Reply> {
         let (mut first, mut all) = (receiver.map(|receiver| First { receiver, has_begun: false }), Reply::default());
         for statement in self.statements(query)? {
             query.check(&statement)?;
             let sql = statement.sql(self)?;
             let receiver = first.as_mut().filter(|first| !first.has_begun).map(|first| first as &mut dyn Receiver);
-            let reply = self.session.run(&sql, &query.parameters, receiver, &self.watch)?;
+            let reply = send(self, &sql, receiver)?;
             all.affected = reply.affected.map(|rows| rows + all.affected.unwrap_or(0)).or(all.affected);
             all.outputs = if reply.outputs.is_empty() { all.outputs } else { reply.outputs };
             all.messages.extend(reply.messages);
         }
         Ok(all)
+    }
+
+    /// Runs a statement whose failure leaves an open transaction usable, as on SQL Server. PostgreSQL needs a savepoint.
+    pub fn alone(&mut self, sql: &Sql, run: impl FnOnce(&mut Self) -> Result<Reply>) -> Result<Reply> {
+        if self.dialect() != Dialect::PostgreSql
+            || !self.session.in_transaction(&self.watch)?
+            || rowmill_tsql::steers_transaction(&sql.render(|_| String::new()))
+        {
+            return run(self);
+        }
+        self.session.transact(Step::Save(ATTEMPT), &self.watch)?;
+        let reply = run(self).inspect_err(|_| drop(self.session.transact(Step::Undo(ATTEMPT), &Watch::brief())))?;
+        self.session.transact(Step::Keep(ATTEMPT), &self.watch).map(|()| reply)
     }
 
     /// Does some work inside an open transaction, and takes it back if a row is refused.

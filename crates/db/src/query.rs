@@ -47,7 +47,7 @@ impl BoundQuery {
     }
 
     /// Sees that each marker of one of its statements has a value.
-    pub(crate) fn check(&self, statement: &Statement) -> Result<()> {
+    pub fn check(&self, statement: &Statement) -> Result<()> {
         let (needed, given) =
             (statement.parameters().into_iter().max().map_or(0, |last| last + 1), self.parameters.len());
         if needed <= given {

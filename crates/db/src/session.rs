@@ -29,6 +29,11 @@ pub trait Server: Send + Sync {
         false
     }
 
+    /// The SQL that it speaks, if that is known without connecting.
+    fn dialect(&self) -> Option<Dialect> {
+        None
+    }
+
     /// Opens a session, in which each statement commits by itself.
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>>;
 }

@@ -65,7 +65,7 @@ pub struct Nodes {
     pub one_value_each: bool,
 }
 
-/// Where a document or an XPath is.
+/// Where a document, an XPath or a script is.
 #[derive(Debug, Clone)]
 pub enum TextSource {
     /// Here.
@@ -79,13 +79,13 @@ pub enum TextSource {
 }
 
 impl TextSource {
-    /// Changes the text or the name, and keeps the kind.
-    fn set(&mut self, value: PropertyValue) {
+    /// Its text, path or name.
+    pub(crate) fn text_mut(&mut self) -> &mut String {
         let (Self::Direct(text)
         | Self::File(text)
         | Self::Variable(Name { text, .. })
         | Self::Connection(Name { text, .. })) = self;
-        *text = value.text();
+        text
     }
 }
 
@@ -130,9 +130,13 @@ impl Properties for Foreach {
                 files.naming = value.choice(&NAMINGS)?
             }
             ("variablename" | "dataobjectvariable", Enumerator::Rows(variable)) => variable.text = value.text(),
-            ("documentsource" | "sourcedocument", Enumerator::Nodes(nodes)) => nodes.document.set(value),
-            ("outerxpathstring", Enumerator::Nodes(nodes)) => nodes.path.set(value),
-            ("innerxpathstring", Enumerator::Nodes(nodes)) => nodes.inner.iter_mut().for_each(|path| path.set(value)),
+            ("documentsource" | "sourcedocument", Enumerator::Nodes(nodes)) => {
+                *nodes.document.text_mut() = value.text()
+            }
+            ("outerxpathstring", Enumerator::Nodes(nodes)) => *nodes.path.text_mut() = value.text(),
+            ("innerxpathstring", Enumerator::Nodes(nodes)) => {
+                nodes.inner.iter_mut().for_each(|path| *path.text_mut() = value.text())
+            }
             _ => return Err(PropertyError::Unknown),
         }
         Ok(())

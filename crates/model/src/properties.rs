@@ -60,9 +60,14 @@ impl PropertyValue<'_> {
 
     /// One of the options of an enumeration, by its position or its name.
     pub fn choice<T: Copy>(self, options: &[(&str, T)]) -> Result<T, PropertyError> {
+        self.choice_from(0, options)
+    }
+
+    /// The same, where the options are numbered from `first`.
+    pub fn choice_from<T: Copy>(self, first: usize, options: &[(&str, T)]) -> Result<T, PropertyError> {
         let named = options.iter().find(|(name, _)| name.eq_ignore_ascii_case(self.0.trim()));
         let names = || options.iter().map(|option| option.0).collect::<Vec<_>>().join(", ");
-        let chosen = named.or_else(|| options.get(self.number::<usize>().ok()?));
+        let chosen = named.or_else(|| options.get(self.number::<usize>().ok()?.checked_sub(first)?));
         chosen.map(|option| option.1).ok_or_else(|| self.invalid(&format!("one of {}", names())))
     }
 

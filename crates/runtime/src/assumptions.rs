@@ -28,3 +28,6 @@ pub fn file_order(path: &Path) -> impl Ord + use<> {
 pub fn null_in_variable(data_type: DataType) -> Column {
     Column::zeros(data_type, 1)
 }
+
+/// What SSIS puts around the XML result of an Execute SQL Task.
+pub const XML_RESULT: [&str; 2] = ["<ROOT>", "</ROOT>"];

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rowmill_db::{Databases, Watch};
+use rowmill_db::{Databases, Link, Watch};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_host::{Access, Cache, CacheShape, Departure, Host};
@@ -100,6 +100,11 @@ impl Context {
         watch.cancellation = self.cancellation.clone();
         watch.warn = Some(Arc::new(move |warning| context.warn(warning)));
         watch
+    }
+
+    /// A database connection as it is at this moment.
+    pub fn link(&self, name: &Name) -> Result<Link> {
+        self.sessions.link(name, self, &self.watch())
     }
 
     /// The databases of a flow that is about to be bound. With `verifies`, binding looks at their tables.

@@ -2,6 +2,7 @@
 //!
 //! The runtime prints nothing. It tells an [`Observer`] what happens.
 
+mod answer;
 mod assumptions;
 mod checkpoint;
 mod configurations;

@@ -6,7 +6,7 @@ use rowmill_types::{Column, Printer};
 
 /// Hiding anything shorter would garble messages, and tell more than it hid.
 const SHORTEST: usize = 3;
-const MASK: &str = "***";
+pub const MASK: &str = "***";
 
 /// The texts of sensitive variables, and of what was computed from them, the longest first.
 #[derive(Default)]

@@ -89,7 +89,7 @@ impl Validator {
                 && self.tasks > 0
         };
         let counts = |problem: &Diagnostic| {
-            let settled = ["unsupported", "cycle"].contains(&problem.code);
+            let settled = ["unsupported", "untranslated", "cycle"].contains(&problem.code);
             settled
                 || !(delayed || premature(problem))
                 || (matches!(self.depth, Depth::Check | Depth::Explain) && needs_setting(problem))

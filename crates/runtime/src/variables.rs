@@ -129,6 +129,11 @@ impl Scope {
         }
     }
 
+    /// A variable that can be set, as it is declared.
+    pub fn declared(&self, name: &str) -> Result<&Variable> {
+        Ok(&self.writable(name)?.1.variable)
+    }
+
     /// Checks that a variable could be set to a value of this type.
     pub fn check_assignment(&self, name: &str, value: Value) -> Result<()> {
         self.fitted(value, &self.writable(name)?.1.variable).map(drop)

@@ -11,7 +11,7 @@ use rowmill_types::DataType;
 use crate::file::{File, Layout};
 use crate::names::Names;
 use crate::network;
-use crate::yaml::Node;
+use crate::yaml::{Fields, Node};
 
 /// The columns of a declared file, with their types.
 pub type SharedColumns = Rc<[(Name, DataType)]>;
@@ -64,6 +64,8 @@ pub struct Connections<'a> {
     names: Names,
     declared: BTreeMap<String, Declared>,
     caches: BTreeMap<String, ImpliedCache<'a>>,
+    /// Whether a database may be named that some package declares.
+    borrows: bool,
 }
 
 impl<'a> Connections<'a> {
@@ -85,6 +87,11 @@ impl<'a> Connections<'a> {
             connections.declared.insert(name, declared);
         }
         connections
+    }
+
+    /// Those of an environment file's overrides, which use the databases of the packages that they go into.
+    pub fn of_overrides() -> Self {
+        Self { borrows: true, ..Self::default() }
     }
 
     /// The columns of the declared file that `reference` names.
@@ -112,6 +119,7 @@ impl<'a> Connections<'a> {
         let help = format!("declare one under `connections`, as in `{}: sqlite:warehouse.db`", name.text);
         match self.declared.get(&name.text) {
             Some(Declared::Database | Declared::Faulty) => Some(name),
+            None if self.borrows => Some(name),
             Some(_) => reference.refuse(format!("`{}` is not a database connection", name.text), help),
             None => {
                 let problem = Diagnostic::error("unknown-name", format!("no connection is called `{}`", name.text));
@@ -119,6 +127,12 @@ impl<'a> Connections<'a> {
                 None
             }
         }
+    }
+
+    /// The same for the `connection` of a step or a task.
+    pub fn database_of(&self, fields: &mut Fields) -> Name {
+        let named = fields.require("connection").and_then(|name| self.database(name));
+        named.unwrap_or(Name { text: String::new(), place: None })
     }
 
     /// Adds the file that a step describes, under the step's name if that is free.

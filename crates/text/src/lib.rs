@@ -14,6 +14,7 @@ mod names;
 mod network;
 mod package;
 mod replacements;
+mod sql_tasks;
 mod steps;
 mod system_tasks;
 mod tasks;

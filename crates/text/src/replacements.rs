@@ -11,7 +11,7 @@ use crate::yaml::Node;
 
 /// Reads each path's tasks, or its `step`.
 pub fn read(entries: Vec<(Name, Node)>) -> Replacements {
-    let (mut connections, mut list) = (Connections::declared(None), Vec::new());
+    let (mut connections, mut list) = (Connections::of_overrides(), Vec::new());
     for (path, node) in entries {
         if !path.text.contains('\\') {
             let problem = Diagnostic::error("bad-value", "this names no task of a package").at(path.place.clone());

@@ -11,7 +11,7 @@ use crate::control::{self, failure, handlers, loops};
 use crate::names::Siblings;
 use crate::system_tasks::{execute_process, file_system};
 use crate::yaml::{Fields, Node};
-use crate::{flow, network, variables};
+use crate::{flow, network, sql_tasks, variables};
 
 /// What the reader of one kind of task works with.
 pub struct Task<'t, 'a> {
@@ -32,6 +32,7 @@ const KINDS: &[(&str, Read)] = &[
     ("for", loops::for_loop),
     ("for_each", loops::for_each),
     ("set", control::set),
+    ("sql", sql_tasks::sql),
     ("run_package", control::run_package),
     ("run", |node, task| execute_process(node, task.computed)),
     ("copy_file", |node, task| file_system(FileOperation::CopyFile, node, task.computed)),

@@ -5,6 +5,7 @@
 
 mod catalog;
 mod dialect;
+mod effects;
 mod markers;
 mod name;
 mod parse;
@@ -17,6 +18,7 @@ mod translate;
 
 pub use catalog::{Catalog, Spelling, new_table};
 pub use dialect::Dialect;
+pub use effects::{only_reads, steers_transaction, temporary_tables};
 pub use markers::Markers;
 pub use name::TableName;
 pub use parse::tables;

@@ -21,7 +21,9 @@ impl Markers {
             }
             return;
         };
-        let mut in_call = false;
+        // A batch that starts with a procedure's name calls it.
+        let first_argument = (1..).step_by(2).find(|&at| !tokens.has(at, ".")).and_then(|at| tokens.get(at));
+        let mut in_call = tokens.has_name(0) && first_argument.is_some_and(|token| token.kind == Kind::Variable);
         for at in 0..tokens.len() {
             if tokens.has(at, VERBS) || tokens.has(at, ";") {
                 in_call = tokens.has(at, "exec execute");

@@ -90,7 +90,18 @@ impl CodePage {
         })
     }
 
-    /// Reads such a file.
+    /// Reads a script. Editors save those in any encoding, so one that is valid UTF-8 is taken to be that.
+    pub fn read_script(self, file: &Path) -> Result<String, Diagnostic> {
+        let bytes = std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))?;
+        let encoding = match bytes[..] {
+            [1..=u8::MAX, 0, ..] => Self::UTF_16,
+            _ if std::str::from_utf8(&bytes).is_ok() => Self::UTF_8,
+            _ => self,
+        };
+        encoding.file_text(file, bytes)
+    }
+
+    /// Reads a whole file that is in this encoding unless it has a byte-order mark.
     pub fn read_file(self, file: &Path) -> Result<String, Diagnostic> {
         self.file_text(file, std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))?)
     }

@@ -29,6 +29,7 @@ pub fn read(settings: Element) -> Read<ConnectionKind> {
     };
     Ok(ConnectionKind::Database(Database {
         interface,
+        is_managed: class.starts_with("ado.net"),
         speaks_tsql,
         target: Secret::new(target),
         retain_same_connection: settings.flag("Retain")?,

@@ -1,6 +1,6 @@
 //! Every kind of task and container that is known by name.
 
-use super::{Reader, execute_package, expression, loops, network, sequence, system_tasks};
+use super::{Reader, execute_package, expression, loops, network, sequence, sql_tasks, system_tasks};
 use crate::class::Class;
 use crate::flow;
 
@@ -20,7 +20,7 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("Data Profiling Task", &["DataProfilingTask"]),
     Class::read("Execute Process Task", &["ExecuteProcess"], system_tasks::execute_process),
     Class::named("Execute SQL Server Agent Job Task", &["DbMaintenanceExecuteAgentJobTask"]),
-    Class::named("Execute SQL Task", &["ExecuteSQLTask"]),
+    Class::read("Execute SQL Task", &["ExecuteSQLTask"], sql_tasks::execute_sql),
     Class::named("Execute T-SQL Statement Task", &["DbMaintenanceTSQLExecuteTask"]),
     Class::read("File System Task", &["FileSystemTask"], system_tasks::file_system),
     Class::read("FTP Task", &["FtpTask"], network::ftp),

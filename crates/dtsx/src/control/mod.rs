@@ -8,6 +8,7 @@ mod features;
 mod handlers;
 mod loops;
 mod network;
+mod sql_tasks;
 mod system_tasks;
 
 use rowmill_model::{Container, Executable, ExecutableKind, Properties, PropertyExpression, Unsupported};

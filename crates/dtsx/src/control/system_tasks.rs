@@ -52,6 +52,7 @@ pub fn execute_process(element: Element, _: &Connections) -> Read<ExecutableKind
     Ok(ExecutableKind::Task(Task::ExecuteProcess(task)))
 }
 
-fn settings<'a>(task: Element<'a>, tag: &'static str) -> Read<Element<'a>> {
+/// The element that holds what is peculiar to a task.
+pub fn settings<'a>(task: Element<'a>, tag: &'static str) -> Read<Element<'a>> {
     task.list("ObjectData", tag).next().ok_or_else(|| task.flaw("it has no settings"))
 }

@@ -13,6 +13,8 @@ pub(super) const PARTS: [&str; 4] = ["ServerName", "InitialCatalog", "UserName",
 pub struct Database {
     /// What the package was written to reach it through.
     pub interface: Interface,
+    /// Whether it is an ADO.NET connection, whose provider may itself stand on OLE DB or ODBC.
+    pub is_managed: bool,
     /// Whether the package's SQL for it is T-SQL, whatever the target. Otherwise it is the target's own.
     pub speaks_tsql: bool,
     /// A connection string, or a target such as `parquet:DIR`.

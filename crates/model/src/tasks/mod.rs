@@ -2,12 +2,14 @@
 
 mod execute_package;
 mod execute_process;
+mod execute_sql;
 mod expression;
 mod file_system;
 mod network;
 
 pub use execute_package::{ExecutePackage, PackageSource};
 pub use execute_process::{Arguments, ExecuteProcess};
+pub use execute_sql::{Direction, ExecuteSql, ResultKind, SqlParameter};
 pub use expression::ExpressionTask;
 pub use file_system::{FileOperation, FileSystem, Location, LocationKind};
 pub use network::{Ftp, FtpOperation, Priority, SendMail};
@@ -36,6 +38,7 @@ macro_rules! tasks {
 tasks! {
     ExecutePackage,
     ExecuteProcess,
+    ExecuteSql,
     ExpressionTask,
     FileSystem,
     Ftp,

@@ -2,6 +2,7 @@
 
 pub mod execute_package;
 mod execute_process;
+mod execute_sql;
 pub mod expression;
 mod file_system;
 mod ftp;
@@ -45,6 +46,7 @@ pub fn behaviour(task: &Task) -> &dyn Behaviour {
     match task {
         Task::ExecutePackage(task) => task,
         Task::ExecuteProcess(task) => task,
+        Task::ExecuteSql(task) => task,
         Task::ExpressionTask(task) => task,
         Task::FileSystem(task) => task,
         Task::Ftp(task) => task,

@@ -72,8 +72,7 @@ pub fn write_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind
 
 /// The database that a step names.
 pub fn connection<'a>(fields: &mut Fields<'a>, step: &Step<'_, 'a>) -> Name {
-    let named = fields.require("connection").and_then(|name| step.connections.database(name));
-    named.unwrap_or(Name { text: String::new(), place: None })
+    step.connections.database_of(fields)
 }
 
 /// The seconds that a step waits for its server, or 0.

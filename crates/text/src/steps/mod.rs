@@ -3,7 +3,7 @@
 mod aggregate;
 mod column_files;
 mod command;
-mod database;
+pub mod database;
 mod flat_file;
 mod join;
 mod lookup;

@@ -6,7 +6,7 @@ mod syntax;
 mod tree;
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use fields::Fields;
@@ -19,6 +19,7 @@ const MOST_BYTES: usize = 16 << 20;
 /// A parsed file, and the problems found in it so far.
 pub struct Document {
     source: Arc<SourceText>,
+    folder: PathBuf,
     root: tree::Tree,
     problems: RefCell<Vec<Diagnostic>>,
 }
@@ -28,7 +29,7 @@ impl Document {
     pub fn parse(file: &Path, bytes: Vec<u8>) -> Result<Self> {
         let source = SourceText::written(file.display().to_string(), decode(file, bytes)?);
         let (root, problems) = tree::parse(&source)?;
-        Ok(Self { source, root, problems: RefCell::new(problems) })
+        Ok(Self { source, folder: file.with_file_name(""), root, problems: RefCell::new(problems) })
     }
 
     /// The outermost value.

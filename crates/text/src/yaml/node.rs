@@ -27,6 +27,11 @@ impl<'a> Node<'a> {
         if self.blank { &Shape::Empty } else { &self.tree.shape }
     }
 
+    /// The folder of the file that it is written in.
+    pub fn folder(self) -> &'a std::path::Path {
+        &self.document.folder
+    }
+
     /// An empty value at the same place.
     pub fn emptied(self) -> Self {
         Self { blank: true, ..self }

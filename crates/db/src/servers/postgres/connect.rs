@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use percent_encoding::percent_decode_str;
 use postgres_native_tls::TlsStream;
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::Dialect;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 use tokio_postgres::{AsyncMessage, Config, Socket};
@@ -104,6 +105,10 @@ struct Address {
 }
 
 impl Server for Address {
+    fn dialect(&self) -> Option<Dialect> {
+        Some(Dialect::PostgreSql)
+    }
+
     fn identity(&self) -> String {
         let host = |host: &Host| match host {
             Host::Tcp(name) if name == "127.0.0.1" => "localhost".to_owned(),

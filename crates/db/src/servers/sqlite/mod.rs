@@ -39,6 +39,10 @@ pub fn server(file: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
 struct File(PathBuf);
 
 impl Server for File {
+    fn dialect(&self) -> Option<Dialect> {
+        Some(Dialect::Sqlite)
+    }
+
     fn identity(&self) -> String {
         let in_real_folder = || Some(self.0.parent()?.canonicalize().ok()?.join(self.0.file_name()?));
         let real = self.0.canonicalize().ok().or_else(in_real_folder);

@@ -5,6 +5,7 @@ use mssql_tds::core::{EncryptionOptions, EncryptionSetting};
 use mssql_tds::error::Error;
 use mssql_tds::message::login_options::ApplicationIntent;
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_tsql::Dialect;
 
 use super::address::Address;
 use super::errors;
@@ -229,6 +230,10 @@ impl SqlServer {
 }
 
 impl Server for SqlServer {
+    fn dialect(&self) -> Option<Dialect> {
+        Some(Dialect::SqlServer)
+    }
+
     fn identity(&self) -> String {
         let ClientContext { user_name, database, application_intent, .. } = &self.context;
         let at = if user_name.is_empty() { "" } else { "@" };

@@ -1,0 +1,164 @@
+//! Execute SQL Task: runs a script a statement at a time, and sets variables once it has let its session go.
+
+mod declared;
+mod parameters;
+mod results;
+
+use rowmill_db::{Connection, Link, Parameter, Receiver, Reply, codes};
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_host::{Access, Host};
+use rowmill_model::tasks::{ExecuteSql, ResultKind};
+use rowmill_model::{EventKind, Outcome, TextSource};
+use rowmill_tsql::{Dialect, Sql};
+use rowmill_types::{Column, DataType};
+
+use self::parameters::Call;
+use super::Behaviour;
+use crate::answer::Answer;
+use crate::context::Context;
+use crate::control::raise::Occurrence;
+
+/// The most characters of a statement that an error quotes.
+const QUOTED: usize = 60;
+
+impl Behaviour for ExecuteSql {
+    fn validate(&self, context: &Context) -> Result<()> {
+        let link = link(self, context)?;
+        results::validate(self, context)?;
+        let is_final = matches!(self.source, TextSource::Direct(_)) && !self.is_computed;
+        let text = match text(self, context) {
+            // An earlier task may write the file, and validation looks for it by itself.
+            Err(problem) if problem.code == "not-found" => String::new(),
+            text => text?,
+        };
+        if is_final && text.trim().is_empty() {
+            return Err(no_sql());
+        }
+        let call = Call::new(self, text, &link, context, false)?;
+        // T-SQL for a server that is not known yet can still be checked as it stands.
+        let as_written = link.settings.speaks_tsql.then_some(Dialect::SqlServer);
+        let Some(dialect) = link.server.dialect().or(as_written) else { return Ok(()) };
+        if call.has_outputs() && dialect == Dialect::Sqlite {
+            return Err(Diagnostic::error("unsupported", "SQLite has no output parameters")
+                .help("select the value, and take it from a single-row result"));
+        }
+        let statements = rowmill_tsql::statements(call.query.script(&link), dialect);
+        match statements.and_then(|all| all.iter().try_for_each(|statement| call.query.check(statement))) {
+            // What is put together from variables may be incomplete until they are set.
+            Err(problem) if !is_final && problem.code == codes::SQL => Ok(()),
+            checked => checked.map_err(|problem| call.discreet(problem)),
+        }
+    }
+
+    fn run(&self, context: &Context) -> Result<Outcome> {
+        let (link, text) = (link(self, context)?, text(self, context)?);
+        if text.trim().is_empty() {
+            return Err(no_sql());
+        }
+        let mut script = Script::new(Call::new(self, text, &link, context, true)?);
+        let mut answer = Answer::up_to(if self.result == ResultKind::SingleRow { 1 } else { usize::MAX });
+        let receiver = (self.result != ResultKind::None).then_some(&mut answer as &mut dyn Receiver);
+        let reply = link.with(self.timeout, |connection| script.run(connection, receiver));
+        for message in &script.printed {
+            let message = context.run.secrets.hide(&script.call.hide(message));
+            context.raise(&Occurrence { message, ..Occurrence::of(EventKind::Information) });
+        }
+        let affected = reply.map_err(|problem| script.call.discreet(problem))?.affected;
+        let affected = affected.map_or(-1, |rows| i32::try_from(rows).unwrap_or(i32::MAX));
+        context.set_execution_value(Column::int(DataType::I4, affected.into()));
+        for (variable, value) in script.call.outputs() {
+            results::store(value, true, variable, self, context)?;
+        }
+        results::bind(self, &answer, context).map(|()| Outcome::Success)
+    }
+
+    fn has_execution_value(&self) -> bool {
+        true
+    }
+}
+
+fn link(task: &ExecuteSql, context: &Context) -> Result<Link> {
+    let mut link = context.link(&task.connection)?;
+    link.settings.speaks_tsql &= !task.is_native;
+    Ok(link)
+}
+
+fn text(task: &ExecuteSql, context: &Context) -> Result<String> {
+    let file = match &task.source {
+        TextSource::Direct(text) => return Ok(text.clone()),
+        TextSource::Variable(name) => {
+            return context.read_text(&name.text).map_err(|error| error.at(name.place.clone()));
+        }
+        TextSource::File(path) => context.local_path(path, Access::Read)?,
+        TextSource::Connection(name) => context.connection_path(name, Access::Read)?,
+    };
+    task.code_page.read_script(&file)
+}
+
+fn no_sql() -> Diagnostic {
+    Diagnostic::error("bad-property", "there is no SQL to run").help("give the task a statement, or disable it")
+}
+
+/// A script on its way through a session.
+struct Script<'a> {
+    call: Call<'a>,
+    /// How many statements have been sent.
+    sent: usize,
+    printed: Vec<String>,
+}
+
+impl<'a> Script<'a> {
+    fn new(call: Call<'a>) -> Self {
+        Self { call, sent: 0, printed: Vec::new() }
+    }
+
+    fn run(&mut self, connection: &mut Connection, receiver: Option<&mut dyn Receiver>) -> Result<Reply> {
+        connection.run_through(&self.call.query.clone(), receiver, |connection, sql, receiver| {
+            connection.watch.cancellation.check()?;
+            self.sent += 1;
+            let parameters = self.call.parameters_of(sql);
+            let reply = connection.alone(sql, |connection| send(sql, &parameters, receiver, connection));
+            let mut reply = reply.map_err(|problem| self.name(sql, connection.dialect(), problem))?;
+            self.printed.append(&mut reply.messages);
+            self.call.take_outputs(&parameters, std::mem::take(&mut reply.outputs));
+            Ok(reply)
+        })
+    }
+
+    /// Says which statement a problem is with. The quotation ends before its first string, which may be a password.
+    fn name(&self, sql: &Sql, dialect: Dialect, mut problem: Diagnostic) -> Diagnostic {
+        let whole = sql.render(|_| "?".to_owned());
+        let lines = whole.lines().filter(|line| !line.trim_start().starts_with("--"));
+        let words = lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ");
+        let start: String = words.chars().take_while(|&letter| letter != '\'').take(QUOTED).collect();
+        let quoted = match () {
+            _ if self.call.text_is_secret => String::new(),
+            _ if start.len() == words.len() => format!(" ({start})"),
+            _ => format!(" ({start}…)"),
+        };
+        let unit = if dialect == Dialect::SqlServer { "batch" } else { "statement" };
+        problem.message = format!("{unit} {}{quoted} failed: {}", self.sent, problem.message);
+        problem
+    }
+}
+
+/// Runs one statement. PostgreSQL's CALL gives its outputs as a row.
+fn send(
+    sql: &Sql,
+    parameters: &[Parameter],
+    receiver: Option<&mut dyn Receiver>,
+    Connection { session, watch, .. }: &mut Connection,
+) -> Result<Reply> {
+    let wanted = parameters.iter().filter(|parameter| parameter.is_output).count();
+    if wanted == 0 || session.dialect() != Dialect::PostgreSql {
+        return session.run(sql, parameters, receiver, watch);
+    }
+    let inputs: Vec<Parameter> = parameters.iter().map(|parameter| parameter.value.clone().into()).collect();
+    let mut row = Answer::up_to(1);
+    let reply = session.run(sql, &inputs, Some(&mut row), watch)?;
+    if (row.len, row.columns.len()) != (1, wanted) {
+        return Err(Diagnostic::error(codes::SQL, format!("it did not give one row of {wanted} outputs"))
+            .help("map a variable to each OUT parameter of the procedure, in order"));
+    }
+    Ok(Reply { outputs: (0..wanted).map(|at| row.column(at)).collect::<Result<_>>()?, ..reply })
+}
