@@ -1,7 +1,7 @@
 //! Spells the components of a .dtsx, in [shorthand](crate::dtsx). A list of columns is as in `id i4, name wstr(20)`.
 
 /// An OLE DB Destination's settings for a fast load into `target`, and for row-by-row mode.
-pub const FAST: &str = r#"AccessMode="3" OpenRowset="[dbo].[Target]""#;
+pub const FAST: &str = r#"AccessMode="3" OpenRowset="[dbo].[Target]" FastLoadOptions="TABLOCK,CHECK_CONSTRAINTS""#;
 pub const BY_ROW: &str = r#"AccessMode="0" OpenRowset="[dbo].[Target]""#;
 
 /// Writes the rows of the component before to `out.csv`.

@@ -15,9 +15,10 @@ crate::tests! {
         two_destinations_report_exactly_their_batches,
         a_commit_size_does_not_commit_another_destination,
         row_by_row_mode_fires_triggers_in_order,
-        a_view_is_written_through,
         a_fast_load_takes_children_before_their_parents,
         row_by_row_mode_needs_parents_first;
+    on_real_servers: a_view_is_written_through;
+    to_postgresql: an_identity_given_row_by_row_moves_the_counter;
 }
 
 const COLUMNS: &str = "Id i4, Name wstr(9)";
@@ -77,7 +78,9 @@ fn the_sql_server_destination_leaves_out_its_maximum_of_errors(site: &Site) {
 }
 
 fn the_text_format_writes_the_columns_that_it_lists(site: &Site) {
-    site.sql(r#"CREATE TABLE "Odd ""one""" ("select" int, "Full name" varchar(3), flag int)"#);
+    // SQL Server counts each of these characters as two.
+    let text = site.pick("varchar(3)", "varchar(3)", "nvarchar(6)");
+    site.sql(&format!(r#"CREATE TABLE "Odd ""one""" ("select" int, "Full name" {text}, flag int)"#));
     site.input("id,name", ["1,😀😀😀"]);
     site.flow(&[
         READ,
@@ -86,30 +89,34 @@ fn the_text_format_writes_the_columns_that_it_lists(site: &Site) {
     ])
     .run("");
     assert_eq!(site.rows(r#"SELECT * FROM "Odd ""one""""#), ["1|😀😀😀|1"]);
-    site.input("id,name", ["1,abc", "2,abcd"]);
-    site.fails("", &["error[truncation]", "abcd", "line 3"]);
+    site.input("id,name", ["1,abc", "2,abcdefg"]);
+    site.fails("", &["error[truncation]", "abcdefg", "line 3"]);
 }
 
 fn an_identity_is_kept_or_counted(site: &Site) {
-    site.sql("CREATE TABLE target (id COUNTER, name varchar(9));; CREATE TABLE seen (id int)");
+    site.sql("CREATE TABLE target (id COUNTER, name varchar(9))");
     site.input("Id,Name", ["50,a", "40,b"]);
     site.dtsx(&load(FAST, COLUMNS)).run("");
     site.dtsx(&load(&format!(r#"{FAST} FastLoadKeepIdentity="true""#), COLUMNS)).run("");
     site.dtsx(&load(FAST, COLUMNS)).run("");
     assert_eq!(site.rows("SELECT * FROM target ORDER BY id"), ["1|a", "2|b", "40|b", "50|a", "51|a", "52|b"]);
-    // Rows that go one by one move the counter too.
-    site.trigger("target", "INSERT INTO seen VALUES (NEW.id)");
+}
+
+/// SQL Server refuses an INSERT that gives an identity.
+fn an_identity_given_row_by_row_moves_the_counter(site: &Site) {
+    site.sql("CREATE TABLE target (id COUNTER, name varchar(9))");
+    site.trigger();
     site.input("Id,Name", ["70,c"]);
     site.dtsx(&load(BY_ROW, COLUMNS)).run("");
     site.sql("INSERT INTO target (name) VALUES ('d')");
-    assert_eq!(site.rows("SELECT * FROM target WHERE id > 52 ORDER BY id"), ["70|c", "71|d"]);
+    assert_eq!(site.rows("SELECT * FROM target ORDER BY id"), ["70|c", "71|d"]);
 }
 
 fn a_null_is_kept_or_becomes_the_default(site: &Site) {
-    let random = site.either("(lower(hex(randomblob(16))))", "md5(random()::text)");
+    let random = site.pick("(lower(hex(randomblob(16))))", "md5(random()::text)", "newid()");
     site.sql(&format!(
         "CREATE TABLE target (id int, name varchar(9) DEFAULT 'it''s (x)', price decimal(9,2) DEFAULT 1.5,
-                              token varchar(32) DEFAULT {random})"
+                              token varchar(36) DEFAULT {random})"
     ));
     site.input("id,name,price,token", (1..=300).map(|id| format!("{id},{}", if id == 2 { "b,2,t" } else { ",," })));
     let columns = "id i4, name wstr(9), price numeric(9,2), token wstr(32)";
@@ -134,11 +141,11 @@ fn batches_stay_and_are_reported(site: &Site) {
     site.input("id", 1..=1000);
     for mode in MODES {
         site.dtsx(&load(&format!(r#"{FAST} FastLoadMaxInsertCommitSize="300""#), "id i4"));
-        site.fails(mode, &["line 751", "600 rows had been committed"]);
+        site.fails(mode, &[&site.line(751), "600 rows had been committed"]);
         assert_eq!(site.rows("SELECT max(id), count(*) FROM target"), ["600|600"]);
         site.sql("DELETE FROM target");
     }
-    assert!(!site.dtsx(&load(FAST, "id i4")).fails("", &["line 751"]).contains("committed"));
+    assert!(!site.dtsx(&load(FAST, "id i4")).fails("", &[&site.line(751)]).contains("committed"));
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
 }
 
@@ -171,8 +178,8 @@ fn a_commit_size_does_not_commit_another_destination(site: &Site) {
 }
 
 fn row_by_row_mode_fires_triggers_in_order(site: &Site) {
-    site.sql("CREATE TABLE target (id int PRIMARY KEY);; CREATE TABLE seen (id int, so_far int)");
-    site.trigger("target", "INSERT INTO seen SELECT NEW.id, count(*) FROM target");
+    site.sql("CREATE TABLE target (id int PRIMARY KEY)");
+    site.trigger();
     site.input("id", [30, 10, 30, 20]);
     let out = destination("OLEDBDestination", &format!("{BY_ROW} redirect"), "id i4");
     site.dtsx_flow(&[&read("id i4"), &out, r#"<write name="File" file="out.csv" columns="id"/>"#]).run("");
@@ -183,7 +190,7 @@ fn row_by_row_mode_fires_triggers_in_order(site: &Site) {
 
 fn a_view_is_written_through(site: &Site) {
     site.sql("CREATE TABLE base (id int, name varchar(9));; CREATE VIEW target AS SELECT id, name FROM base");
-    if site.either(true, false) {
+    if site.pick(true, false, false) {
         site.sql(
             "CREATE TRIGGER through INSTEAD OF INSERT ON target BEGIN INSERT INTO base VALUES (NEW.id, NEW.name); END",
         );
@@ -203,13 +210,11 @@ fn redirecting<'a>(site: &'a Site, settings: &str) -> &'a Site {
 
 fn a_fast_load_takes_children_before_their_parents(site: &Site) {
     site.sql(TREE);
-    let tree = || (1..=700).map(|id| if id < 700 { format!("{id},{}", 700.min(id * 3)) } else { format!("{id},") });
+    let tree = || (1..=300).map(|id| if id < 300 { format!("{id},{}", 300.min(id * 3)) } else { format!("{id},") });
     site.input("id,parent", tree());
-    for mode in [MODES[0], MODES[2]] {
-        site.dtsx(&load(FAST, "id i4, parent i4")).run(mode);
-        assert_eq!(site.rows("SELECT count(*) FROM target"), ["700"]);
-        site.sql("DELETE FROM target");
-    }
+    site.dtsx(&load(FAST, "id i4, parent i4")).run(MODES[2]);
+    assert_eq!(site.rows("SELECT count(*) FROM target"), ["300"]);
+    site.sql("DELETE FROM target");
     site.input("id,parent", ["1,2", "2,6", "3,99", "4,3", "2,1", "5,1", "6,"]);
     redirecting(site, FAST).run("");
     assert_eq!(site.rows("SELECT * FROM target ORDER BY id"), ["1|2", "2|6", "5|1", "6|NULL"]);

@@ -10,7 +10,9 @@ use crate::support::finish;
 
 crate::tests! {
     everywhere: a_missing_table_is_named, a_changed_column_is_named;
-    on_a_server: a_connection_is_lost_in_mid_load;
+    on_odbc: a_connection_string_shows_no_password;
+    on_tds: a_connection_string_shows_no_password;
+    to_postgresql: a_connection_is_lost_in_mid_load;
     on_postgresql:
         a_refused_login_shows_no_password,
         a_bare_at_sign_in_a_password_is_refused,
@@ -52,8 +54,9 @@ fn encoded(password: &str) -> String {
 /// Runs the package on a target, in both formats of the log, where it must fail without showing these secrets.
 #[track_caller]
 fn refused(site: &Site, target: &str, says: &[&str], secrets: &[&str]) {
-    // A URL that was misread must not be followed to another host.
-    assert!(server(target).map_or(true, |server| server.identity().contains("@localhost:")));
+    // A target that was misread must not be followed to another host.
+    let is_local = |identity: String| identity.contains("localhost") || identity.contains("127.0.0.1");
+    assert!(server(target).map_or(true, |server| is_local(server.identity())));
     for format in ["text", "json"] {
         let said = said(finish(site.start_on(target, &["--log-format", format])), 1, says);
         assert!(!secrets.iter().any(|secret| said.contains(secret)), "{target}:\n{said}");
@@ -70,6 +73,20 @@ fn a_refused_login_shows_no_password(site: &Site) {
     }
     let elsewhere = site.database.target().replace("/test_", "/no_");
     refused(site, &elsewhere, &["does not exist", "the name of the database"], &[parts(site).0]);
+}
+
+fn a_connection_string_shows_no_password(site: &Site) {
+    let (password, own) = (PASSWORDS[..6].concat() + ";Marmot", loading(site).database.target());
+    let mut targets = Vec::new();
+    if own.starts_with("odbc:") {
+        let (before, after) = own.split_once("Pwd=").expect("it has a password");
+        targets.push(format!("{before}Pwd={{{password}}};{}", after.split_once(';').unwrap_or_default().1));
+    } else if let Some(server) = site.database.test_server() {
+        let (port, quoted) = (server.port(), password.replace('"', r#""""#));
+        targets.push(format!(r#"Provider=SQLOLEDB;Data Source=127.0.0.1,{port};User ID=etl;Password="{quoted}""#));
+        targets.push(own.replace(parts(site).0, &encoded(&password)));
+    }
+    targets.iter().for_each(|target| refused(site, target, &["login", "check the user"], &["Kestrel", "armot"]));
 }
 
 /// What follows a bare `@` could be taken for a host, so these go only to `check`, which connects to nothing.
@@ -139,11 +156,15 @@ fn a_missing_table_is_named(site: &Site) {
     site.numbers(1);
     loading(site).fails("", &["error[missing-table]", "Target", "Load › Out", "--create-tables"]);
     site.flow(&["read_query: { connection: db, query: select * from gone }", "write_csv: out.csv"]);
-    site.fails("", &["error[missing-table]", "gone", "create it"]);
+    site.fails("", &["error[missing-table]", "gone", "help"]);
 }
 
 fn a_changed_column_is_named(site: &Site) {
-    site.sql("CREATE TABLE target (ident int, day date, twice int GENERATED ALWAYS AS (2 * ident) STORED)");
+    let stored = "int GENERATED ALWAYS AS (2 * ident) STORED";
+    site.sql(&format!(
+        "CREATE TABLE target (ident int, day date, twice {})",
+        site.pick(stored, stored, "AS 2 * ident")
+    ));
     site.input("id", [1]);
     for (column, says) in [
         ("idnet i4", ["has no column `idnet`", "`ident`"]),

@@ -3,7 +3,8 @@
 use rowmill_test_databases::{BackEnd, TestDatabase};
 
 use crate::components::{BY_ROW, FAST, WRITE, destination, load, read, source};
-use crate::site::{MODES, Site};
+use crate::site::{Site, said};
+use crate::support::finish;
 
 crate::tests! {
     everywhere:
@@ -11,7 +12,8 @@ crate::tests! {
         row_16_fast_load_cuts_and_the_text_format_rounds,
         row_17_only_the_second_key_is_rejected;
     on_sqlite: row_15_a_column_of_floats_refuses_it;
-    on_a_server: row_18_a_source_breaks_off, row_19_nul_is_refused_and_the_rest_stay_distinct;
+    to_postgresql: row_18_a_source_is_killed, row_19_nul_is_refused_and_the_rest_stay_distinct;
+    on_tds: row_18_a_source_closes, row_20_a_guid_goes_to_postgresql_and_back;
     on_postgresql: row_17_one_bad_row_costs_under_twice_the_load;
 }
 
@@ -27,7 +29,7 @@ fn row_15_every_digit_survives(site: &Site) {
         "write_table: { connection: db, table: copy }",
     ])
     .run("--create-tables");
-    assert_eq!(site.rows("SELECT DISTINCT CAST(amount AS text) FROM copy ORDER BY 1"), values);
+    assert_eq!(site.rows("SELECT DISTINCT CAST(amount AS varchar(40)) FROM copy ORDER BY 1"), values);
     let query = r#"AccessMode="2" SqlCommand="SELECT amount FROM copy ORDER BY amount""#;
     site.dtsx_flow(&[&source("OLEDBSource", query, "amount numeric(28,13)"), WRITE]).run("");
     assert_eq!(site.lines("out.csv"), [0, 0, 1, 1].map(|at| values[at].clone()));
@@ -44,7 +46,7 @@ fn row_16_fast_load_cuts_and_the_text_format_rounds(site: &Site) {
     site.sql("CREATE TABLE target (amount decimal(9,2))");
     site.input("amount", ["7.4567", "-7.4567"]);
     let loaded = || {
-        let rows = site.rows("SELECT CAST(amount AS text) FROM target ORDER BY amount DESC");
+        let rows = site.rows("SELECT amount FROM target ORDER BY amount DESC");
         site.sql("DELETE FROM target");
         rows
     };
@@ -69,12 +71,12 @@ const REDIRECTING: [&str; 3] = [
 ];
 
 fn row_17_only_the_second_key_is_rejected(site: &Site) {
-    site.sql("CREATE TABLE target (id int PRIMARY KEY, name text)");
+    site.sql("CREATE TABLE target (id int PRIMARY KEY, name varchar(5))");
     site.input("id,name", ["1,a", "2,b", "2,c", "3,d"]);
     site.flow(&REDIRECTING).run("");
     assert_eq!(site.rows("SELECT * FROM target ORDER BY id"), ["1|a", "2|b", "3|d"]);
     let [reject] = &site.lines("out.csv")[..] else { panic!("there is not one reject") };
-    let message = site.either("UNIQUE constraint failed", "duplicate key value");
+    let message = site.pick("UNIQUE constraint failed", "duplicate key value", "duplicate key");
     assert!(reject.starts_with("2,c,") && reject.contains(message), "{reject}");
 
     site.sql("DELETE FROM target");
@@ -107,37 +109,46 @@ fn row_17_one_bad_row_costs_under_twice_the_load(site: &Site) {
     assert!(count("statements") <= 5, "{} statements", count("statements"));
 }
 
-fn row_18_a_source_breaks_off(site: &Site) {
-    let package = "  target: sqlite:absent/unused.db
+fn row_18_a_source_is_killed(site: &Site) {
+    let query = "SELECT id, repeat('x', 1000) AS name FROM generate_series(1, 1000) id \
+        WHERE CASE WHEN id = 501 THEN pg_terminate_backend(pg_backend_pid()) AND pg_sleep(9) IS NULL ELSE true END";
+    breaks_off(site, query, || {});
+}
+
+fn row_18_a_source_closes(site: &Site) {
+    site.numbers(1000);
+    let server = site.database.test_server().expect("it is the stand-in");
+    breaks_off(site, "SELECT id, label AS name FROM numbers", || server.drop_connection_after(500));
+}
+
+/// Loads every back end from a query that ends its connection after 500 rows, once `prepare` has been called.
+fn breaks_off(site: &Site, query: &str, prepare: impl Fn()) {
+    site.yaml(&format!(
+        r#"  target: sqlite:absent/unused.db
 tasks:
   - name: Load
     flow:
-      - read_query:
-          connection: db
-          query: >
-            SELECT id, repeat('x', 1000) AS name FROM generate_series(1, 1000) id
-            WHERE CASE WHEN id = 501 THEN pg_terminate_backend(pg_backend_pid()) AND pg_sleep(9) IS NULL ELSE true END
-      - write_table: { connection: target, table: target }
-  - { name: Failed, after: { task: Load, on: failure }, create_folder: failed }
-  - { name: Succeeded, after: Load, create_folder: succeeded }";
-    for back_end in BackEnd::all() {
+      - read_query: {{ connection: db, query: "{query}" }}
+      - write_table: {{ connection: target, table: target }}
+  - {{ name: Failed, after: {{ task: Load, on: failure }}, create_folder: failed }}
+  - {{ name: Succeeded, after: Load, create_folder: succeeded }}"#
+    ));
+    for (back_end, threads) in BackEnd::all().into_iter().zip(["1", "4"].into_iter().cycle()) {
         let target = TestDatabase::new(back_end);
-        target.run("CREATE TABLE target (id int, name text);\nINSERT INTO target VALUES (0, 'old')");
-        for mode in &MODES[1..] {
-            let connection = format!("target={}", target.target());
-            let arguments: Vec<&str> = mode.split(' ').chain(["--connection", &connection]).collect();
-            let run = site.yaml(package).start_on(site.database.target(), &arguments);
-            crate::site::said(crate::support::finish(run), 1, &["error[connection-lost]"]);
-            std::fs::remove_dir(site.path("failed")).expect("the failure path was taken");
-            assert!(!site.path("succeeded").exists());
-            assert_eq!(target.rows("SELECT * FROM target"), ["0|old"]);
-        }
+        target.run("CREATE TABLE target (id int, name varchar(1000));\nINSERT INTO target VALUES (0, 'old')");
+        let connection = format!("target={}", target.target());
+        let arguments = ["--connection", &connection, "--threads", threads, "--piece-bytes", "300"];
+        prepare();
+        said(finish(site.start_on(site.database.target(), &arguments)), 1, &["error[connection-lost]"]);
+        std::fs::remove_dir(site.path("failed")).expect("the failure path was taken");
+        assert!(!site.path("succeeded").exists());
+        assert_eq!(target.rows("SELECT * FROM target"), ["0|old"]);
     }
 }
 
 fn row_19_nul_is_refused_and_the_rest_stay_distinct(site: &Site) {
     // The array makes a COPY use its text format, and the trigger makes row-by-row mode use INSERT.
-    site.sql("CREATE TABLE target (id int, name text, list int[]);; CREATE TABLE seen (id int)");
+    site.sql("CREATE TABLE target (id int, name text, list int[])");
     site.input("id,given,list", ["1,a\0b,{}", "2,empty,{}", "3,,{}", "4,NULL,{}", "5,\\N,{}"]);
     let derive = r#"<component name="Derive" class="DerivedColumn"><output>
         <outputColumn name="name" type="wstr(9)" Expression='REPLACE(#{given}, "empty", "")'/></output></component>"#;
@@ -152,6 +163,29 @@ fn row_19_nul_is_refused_and_the_rest_stay_distinct(site: &Site) {
     };
     check(FAST, "id i4, name wstr(9)");
     check(FAST, "id i4, name wstr(9), list wstr(9)");
-    site.trigger("target", "INSERT INTO seen VALUES (NEW.id)");
+    site.trigger();
     check(BY_ROW, "id i4, name wstr(9)");
+}
+
+fn row_20_a_guid_goes_to_postgresql_and_back(site: &Site) {
+    const GUID: &str = "00112233-4455-6677-8899-aabbccddeeff";
+    site.sql(&format!("CREATE TABLE first (id uniqueidentifier);; INSERT INTO first VALUES ('{GUID}')"));
+    site.yaml(
+        "  other: sqlite:absent/unused.db
+tasks:
+  - flow:
+      - read_table: { connection: db, table: first }
+      - write_table: { connection: other, table: second }
+  - flow:
+      - read_table: { connection: other, table: second }
+      - write_table: { connection: db, table: third }",
+    );
+    for back_end in [BackEnd::PostgreSql, BackEnd::Odbc] {
+        let other = TestDatabase::new(back_end);
+        let arguments = ["--connection", &format!("other={}", other.target()), "--create-tables"];
+        said(finish(site.start_on(site.database.target(), &arguments)), 0, &[]);
+        // Each server prints it, so that two mistakes of ours cannot cancel.
+        assert_eq!(other.rows("SELECT id::text, pg_typeof(id)::text FROM second"), [format!("{GUID}|uuid")]);
+    }
+    assert_eq!(site.rows("SELECT lower(CAST(id AS varchar(36))) FROM third"), [GUID; 2]);
 }

@@ -45,8 +45,21 @@ fn everywhere(_: BackEnd) -> bool {
     true
 }
 
+/// The stand-in for SQL Server lacks some things.
+fn on_real_servers(back_end: BackEnd) -> bool {
+    back_end != BackEnd::Tds
+}
+
+fn on_odbc(back_end: BackEnd) -> bool {
+    back_end == BackEnd::Odbc
+}
+
+fn on_tds(back_end: BackEnd) -> bool {
+    back_end == BackEnd::Tds
+}
+
 /// Those that reach the PostgreSQL server, in any way.
-fn on_a_server(back_end: BackEnd) -> bool {
+fn to_postgresql(back_end: BackEnd) -> bool {
     back_end.dialect() == BackEnd::PostgreSql.dialect()
 }
 

@@ -28,7 +28,7 @@ fn rows() -> impl Strategy<Value = Vec<Row>> {
 }
 
 fn only_the_bad_rows_are_redirected(site: &Site) {
-    site.sql(&format!("{TABLE};; CREATE TABLE rejects (n int);; CREATE TABLE seen (n int)"));
+    site.sql(&format!("{TABLE};; CREATE TABLE rejects (n int)"));
     let modes = prop::sample::select(vec![
         "--threads 1",
         "--threads 2 --piece-bytes 700",
@@ -68,7 +68,7 @@ fn only_the_bad_rows_are_redirected(site: &Site) {
         TestRunner::new(config).run(&cases, check).unwrap_or_else(|failure| panic!("{failure}"));
         // With a trigger, the rows of the next round are gathered into one statement, and spooled.
         if seed == 17 {
-            site.trigger("target", "INSERT INTO seen VALUES (NEW.n)");
+            site.trigger();
         }
     }
 }
@@ -92,7 +92,7 @@ fn the_first_bad_row_fails_a_load(site: &Site) {
     site.input("n,id,size,name", (1..=400).map(|n| format!("{n},{n},{},a", size(n))));
     site.flow(&[READ, "write_table: { connection: db, table: target }"]);
     for mode in MODES {
-        site.fails(mode, &["in.csv, line 301", site.either("CHECK constraint", "check constraint")]);
+        site.fails(mode, &[&site.line(301), site.pick("CHECK constraint", "check constraint", "constraint")]);
         assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
     }
 }

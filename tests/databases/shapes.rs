@@ -151,6 +151,8 @@ fn a_split_merges_again(site: &Site) {
 
 fn sources_share_a_retained_connection(site: &Site) {
     tables(site, ROWS);
+    let own = site.pick("own", "own", "#own");
+    let temporary = site.pick("temporary table own", "temporary table own", "table #own");
     // Only the session that made the temporary table has it.
     site.yaml(&format!(
         "  kept: {{ database: {{ target: 'sqlite:absent/unused.db', retain: true }} }}
@@ -158,16 +160,16 @@ tasks:
   - flow:
       - read_query:
           connection: kept
-          query: create temporary table own (id int); select id from numbers
+          query: 'create {temporary} (id int); select id from numbers'
           columns: {{ id: int32 }}
       - write_csv: out.csv
     delay_validation: true
   - flow:
       - {}
-      - write_table: {{ connection: kept, table: own }}
+      - write_table: {{ connection: kept, table: '{own}' }}
   - flow:
-      - {{ name: A, read_table: {{ connection: kept, table: own }} }}
-      - {{ name: B, read_table: {{ connection: kept, table: own }} }}
+      - {{ name: A, read_table: {{ connection: kept, table: '{own}' }} }}
+      - {{ name: B, read_table: {{ connection: kept, table: '{own}' }} }}
       - union: [A, B]
       - write_table: {{ connection: kept, table: target }}",
         sorted("In", "kept", "id > 0").replace('\n', "")

@@ -111,10 +111,10 @@ fn rows_that_do_not_fit_take_the_error_output(site: &Site) {
 
 fn only_the_columns_that_are_used_are_selected(site: &Site) {
     site.numbers(2);
-    let fails = site.either("abs(id - id - 9223372036854775807 - 1)", "id / 0");
+    let fails = site.pick("abs(id - id - 9223372036854775807 - 1)", "id / 0", "id / 0");
     site.sql(&format!("CREATE VIEW mined AS SELECT id, {fails} AS mine FROM numbers"));
     let table = source("OLEDBSource", r#"AccessMode="0" OpenRowset="mined""#, "id i4, mine i8");
-    site.dtsx_flow(&[&table, WRITE]).fails("", &[site.either("overflow", "division by zero")]);
+    site.dtsx_flow(&[&table, WRITE]).fails("", &[site.pick("overflow", "by zero", "by zero")]);
     site.dtsx_flow(&[&table, r#"<write name="File" file="out.csv" columns="id"/>"#]).run("");
     assert_eq!(site.lines("out.csv"), ["1", "2"]);
     // With no column at all the rows still count, also where they are all taken first.
@@ -129,10 +129,11 @@ fn only_the_columns_that_are_used_are_selected(site: &Site) {
 }
 
 fn the_text_format_reads_tables_and_queries(site: &Site) {
-    site.sql(
-        "CREATE TABLE sales (id int, sold date, amount decimal(9,2), note varchar(20), paid boolean);;
-         INSERT INTO sales VALUES (1, '2024-02-29', 0.5, 'a,b', true), (2, '2025-01-01', -3, NULL, false)",
-    );
+    let boolean = site.pick("boolean", "boolean", "bit");
+    site.sql(&format!(
+        "CREATE TABLE sales (id int, sold date, amount decimal(9,2), note varchar(20), paid {boolean});;
+         INSERT INTO sales VALUES (1, '2024-02-29', 0.5, 'a,b', '1'), (2, '2025-01-01', -3, NULL, '0')"
+    ));
     site.yaml(
         r#"parameters: { name: SALES, since: 2025-01-01, note: "'; DROP TABLE sales; --" }
 flow:

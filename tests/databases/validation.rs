@@ -12,7 +12,8 @@ crate::tests! {
         a_source_reads_the_table_that_a_later_flow_records,
         a_missing_table_refuses_the_run_unless_it_is_not_looked_at,
         validating_changes_nothing;
-    on_sqlite: validating_makes_no_file, checking_connects_to_nothing;
+    to_postgresql: validating_runs_no_query;
+    on_sqlite: validating_runs_no_query, validating_makes_no_file, checking_connects_to_nothing;
 }
 
 fn missing_tables_are_created_from_their_recorded_columns(site: &Site) {
@@ -60,13 +61,16 @@ fn a_missing_table_refuses_the_run_unless_it_is_not_looked_at(site: &Site) {
 }
 
 fn validating_changes_nothing(site: &Site) {
-    site.numbers(1);
     site.input("id", [1]);
     site.dtsx(&load(FAST, "id i4")).fails("--validate", &["error[missing-table]"]);
     site.run("--validate --create-tables");
     site.sql("CREATE TABLE target (id int)");
     site.run("--validate");
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
+}
+
+fn validating_runs_no_query(site: &Site) {
+    site.numbers(1);
     site.flow(&["read_query: { connection: db, query: delete from numbers returning id }", "write_csv: out.csv"]);
     site.run("--validate");
     assert_eq!(site.rows("SELECT count(*) FROM numbers"), ["1"]);

@@ -15,7 +15,7 @@ crate::tests! {
         ctrl_c_ends_a_query,
         ctrl_c_ends_a_load,
         ctrl_c_ends_a_wait_for_a_lock;
-    on_a_server: ctrl_c_ends_a_load_that_the_server_has_stopped_reading;
+    to_postgresql: ctrl_c_ends_a_load_that_the_server_has_stopped_reading;
 }
 
 const ENDLESS: &str = "with recursive n (id) as (select 1 union all select id + 1 from n)";
@@ -24,7 +24,11 @@ const WRITE: &str = "write_table: { connection: db, table: target }";
 /// Makes `target`, and a package whose load has to wait for the test's own session.
 fn locked(site: &Site, write: &str) {
     site.sql("CREATE TABLE target (id int)");
-    site.sql(site.either("BEGIN", "BEGIN;; LOCK TABLE target IN SHARE MODE"));
+    site.sql(site.pick(
+        "BEGIN",
+        "BEGIN;; LOCK TABLE target IN SHARE MODE",
+        "BEGIN TRANSACTION;; DELETE FROM target WITH (TABLOCKX)",
+    ));
     site.input("id", 1..=3);
     site.flow(&["read_csv: { path: in.csv, columns: { id: int32 } }", write]);
 }
@@ -33,7 +37,7 @@ fn a_long_wait_for_a_lock_is_reported(site: &Site) {
     locked(site, "write_table: { connection: db, table: target, timeout: 30s }");
     let mut run = site.start("--threads 1");
     let report = line_with(run.stderr.as_mut().expect("it has a pipe"), "warning[lock-wait]");
-    assert!(report.contains(site.either("held by another connection", "held by process")), "{report}");
+    assert!(report.contains(site.pick("held by another connection", "held by process", "held by session")), "{report}");
     site.sql("ROLLBACK");
     said(finish(run), 0, &[]);
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["3"]);
@@ -57,14 +61,18 @@ fn interrupt(site: &Site, mut run: Child) {
     let start = Instant::now();
     said(finish(run), 3, &[]);
     assert!(start.elapsed() < Duration::from_secs(2), "it took {:?}", start.elapsed());
-    site.sql(site.either("SELECT 1", "SET lock_timeout = '5s';; ALTER TABLE target ADD free int"));
+    site.sql(site.pick("SELECT 1", "SET lock_timeout = '5s';; ALTER TABLE target ADD free int", "SELECT 1"));
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
 }
 
 fn ctrl_c_ends_a_query(site: &Site) {
     site.sql("CREATE TABLE target (id int)");
     let endless = format!("{ENDLESS} select max(id) as id from n");
-    let query = site.either(&*endless, "select (select count(*) from target) as id from pg_sleep(50)");
+    let query = site.pick(
+        &*endless,
+        "select (select count(*) from target) as id from pg_sleep(50)",
+        "waitfor delay ''00:00:50''; select 1 as id",
+    );
     let read = format!("read_query: {{ connection: db, query: '{query}', columns: {{ id: int32 }} }}");
     interrupt(site, site.flow(&[&read, "write_csv: out.csv"]).start("--log-format json"));
 }
@@ -84,7 +92,7 @@ flow:
 }
 
 fn ctrl_c_ends_a_load(site: &Site) {
-    site.sql("CREATE TABLE target (id int, name text)");
+    site.sql("CREATE TABLE target (id int, name varchar(1000))");
     interrupt(site, endless_load(site));
 }
 

@@ -137,7 +137,12 @@ impl<'a> Connection<'a> {
     pub fn attempt(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Refusal>) -> Result<(), Refusal> {
         self.session.transact(Step::Save(ATTEMPT), &self.watch)?;
         let Err(mut refusal) = work(self) else { return Ok(self.session.transact(Step::Keep(ATTEMPT), &self.watch)?) };
-        if refusal.is_of_row() && self.session.transact(Step::Undo(ATTEMPT), &self.watch).is_err() {
+        if refusal.is_of_row()
+            && let Err(problem) = self.session.transact(Step::Undo(ATTEMPT), &self.watch)
+        {
+            if problem.code != codes::SQL {
+                return Err(problem.into());
+            }
             refusal.problem.code = codes::SQL;
             refusal.problem.message += "; that ended the whole transaction, so the other rows cannot go on";
         }
@@ -213,6 +218,7 @@ impl Catalog for Connection<'_> {
         let all = match self.dialect() {
             Dialect::PostgreSql => "SELECT nspname::text FROM pg_catalog.pg_namespace",
             Dialect::Sqlite => "SELECT name FROM pragma_database_list",
+            Dialect::SqlServer => "SELECT name FROM sys.schemas",
             _ => return Ok(None),
         };
         let mut schemas = self.texts(&Sql::new(all), &[])?;

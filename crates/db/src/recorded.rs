@@ -60,11 +60,13 @@ impl Recorded {
 fn create(table: &TableName, columns: &[RecordedColumn], connection: &mut Connection) -> Result<()> {
     let dialect = connection.dialect();
     let name = rowmill_tsql::new_table(table, dialect, connection)?;
-    if let Some(schema) = name.schema().filter(|_| dialect == Dialect::PostgreSql) {
-        // The name has been given the server's spelling if the schema is there.
-        if rowmill_tsql::Catalog::schema(connection, schema)?.is_none() {
-            _ = connection.execute(format!("CREATE SCHEMA IF NOT EXISTS {}", dialect.quote(schema)));
-        }
+    if let [schema, _] = &name.0[..]
+        && matches!(dialect, Dialect::PostgreSql | Dialect::SqlServer)
+        && !schema.eq_ignore_ascii_case("dbo")
+        && rowmill_tsql::Catalog::schema(connection, schema)?.is_none()
+    {
+        // Another task may have been quicker. If not, the table's own error says what is wrong.
+        _ = connection.execute(format!("CREATE SCHEMA {}", dialect.quote(schema)));
     }
     let spell = |name: &str| if dialect == Dialect::PostgreSql { name.to_lowercase() } else { name.to_owned() };
     let define =

@@ -65,9 +65,9 @@ impl<'a> Writer<'a> {
         // Each of these would see where one statement ends and the next begins.
         let fires = table.has_triggers && (rules.options.fire_triggers || !is_sql_server);
         let is_whole = !by_row && (table.is_columnstore || table.refers_to_itself || fires);
-        // A load into SQLite is many statements, so a child that comes before its parent has to be tried again.
-        let retries = table.refers_to_itself && fit.dialect == Dialect::Sqlite;
-        let goes_on = settings.dispositions != Dispositions::default() || settings.max_errors > 0 || retries;
+        // Some servers take a load as many statements, so a child that comes before its parent has to be tried again.
+        let goes_on =
+            settings.dispositions != Dispositions::default() || settings.max_errors > 0 || table.refers_to_itself;
         let pace = match uses.len() == 1 && !goes_on && !by_row {
             // PostgreSQL tells of a bad row only at the end of its statement.
             true => Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }),

@@ -71,7 +71,9 @@ impl Target {
         let library = self.library();
         let library = library.as_deref().and_then(Path::to_str);
         let mut pairs: Vec<(&str, &str)> = library.map(|library| ("Driver", library)).into_iter().collect();
-        for pair in self.0.pairs() {
+        // After an error in an array, psqlODBC would roll back the whole transaction, and our savepoints with it.
+        let is_psqlodbc = self.driver_file().is_some_and(|file| file.contains("psqlodbc"));
+        for pair in self.0.pairs().chain(is_psqlodbc.then_some(("Protocol", "7.4-0"))) {
             if !pairs.iter().any(|earlier| earlier.0.eq_ignore_ascii_case(pair.0)) {
                 pairs.push(pair);
             }
@@ -87,12 +89,17 @@ impl Target {
         written.collect::<Vec<_>>().join(";")
     }
 
+    /// The driver's library, as the string, the DSN or the list of drivers names it.
+    fn driver_file(&self) -> Option<String> {
+        let of_source = || setting(c"odbc.ini", self.0.get(&["DSN"])?, c"Driver");
+        let driver = self.0.get(&["Driver"]).map(str::to_owned).or_else(of_source)?;
+        Some(setting(c"odbcinst.ini", &driver, c"Driver").unwrap_or(driver))
+    }
+
     /// The path of the driver, if it is named without its folder, as Debian's are. Only the system's own build of the
     /// driver manager knows that folder.
     fn library(&self) -> Option<PathBuf> {
-        let of_source = || setting(c"odbc.ini", self.0.get(&["DSN"])?, c"Driver");
-        let driver = self.0.get(&["Driver"]).map(str::to_owned).or_else(of_source)?;
-        let file = setting(c"odbcinst.ini", &driver, c"Driver").unwrap_or(driver);
+        let file = self.driver_file()?;
         let folders =
             [&format!("/usr/lib/{}-linux-gnu/odbc", std::env::consts::ARCH), "/usr/lib/odbc", "/usr/lib64/unixODBC"];
         folders.iter().map(|folder| Path::new(folder).join(&file)).find(|path| !file.contains('/') && path.is_file())
