@@ -16,12 +16,18 @@ pub struct Ended {
     pub stderr: String,
 }
 
-/// Starts `rowmill` in `folder`, with a pipe on each standard stream.
-pub fn start(folder: &Path, arguments: &[&str]) -> Child {
+/// `rowmill` in `folder`, with a pipe on each standard stream.
+pub fn command(folder: &Path, arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_rowmill"));
     command.env("XDG_STATE_HOME", env!("CARGO_TARGET_TMPDIR"));
     command.current_dir(folder).args(arguments).env("NO_COLOR", "1");
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("rowmill starts")
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+/// Starts it.
+pub fn start(folder: &Path, arguments: &[&str]) -> Child {
+    command(folder, arguments).spawn().expect("rowmill starts")
 }
 
 /// Closes the input of `child`, and waits for its end.

@@ -103,8 +103,10 @@ fn targets(load: &Load, all: Vec<BulkCopyColumnMetadata>) -> Result<Vec<Target>>
         })
         .collect();
     if let Some(gone) = (0..columns.len()).find(|&given| targets.iter().all(|target| target.given != given)) {
-        let message = format!("{} no longer has the column {}", load.table.name, columns[gone].name);
-        return Err(Diagnostic::error(codes::SQL, message).help("run again once the table is not being changed"));
+        let message =
+            format!("the server lists no column {} for a bulk load into {}", columns[gone].name, load.table.name);
+        let help = "the table has just been changed, or the server is Babelfish, which lists only the last column";
+        return Err(Diagnostic::error(codes::SQL, message).help(help));
     }
     Ok(targets)
 }
