@@ -62,8 +62,9 @@ fn negotiate(channel: &mut Channel, shared: &Shared) -> Result<bool> {
         channel.start_tls(&shared.tls, false)?;
     }
     let request = channel.receive()?.2.rest()?.to_vec();
-    let mut options = request.as_chunks::<5>().0.iter().take_while(|option| option[0] != 0xFF);
-    let at = options.find(|option| option[0] == 1).map(|option| u16::from_be_bytes([option[1], option[2]]));
+    let options = request.as_chunks::<5>().0.iter().take_while(|option| option[0] != 0xFF);
+    let find = |number| options.clone().find(|option| option[0] == number);
+    let at = find(1).map(|option| u16::from_be_bytes([option[1], option[2]]));
     let asked = at.and_then(|at| request.get(usize::from(at)).copied()).unwrap_or(UNSUPPORTED);
     let answer = match (shared.encryption, asked) {
         _ if channel.is_encrypted() => UNSUPPORTED,
@@ -75,8 +76,10 @@ fn negotiate(channel: &mut Channel, shared: &Shared) -> Result<bool> {
     // The version, encryption, the instance, the thread, MARS, and whether tokens are taken.
     let options: [(u8, &[u8]); 6] =
         [(0, &[16, 0, 3, 232, 0, 0]), (1, &[answer]), (2, &[0]), (3, &[]), (4, &[0]), (6, &[1])];
+    // Microsoft's drivers give up on an answer to what they did not ask.
+    let options = Vec::from_iter(options.into_iter().filter(|option| find(option.0).is_some()));
     let (mut head, mut values) = (Vec::new(), Vec::new());
-    for (option, value) in options {
+    for &(option, value) in &options {
         head.extend([option, 0, (options.len() * 5 + 1 + values.len()) as u8, 0, value.len() as u8]);
         values.extend(value);
     }

@@ -68,6 +68,14 @@ impl Address {
         }
     }
 
+    /// The name in Kerberos that a server at this address registers for itself.
+    pub fn principal(&self) -> String {
+        match &self.door {
+            Door::Port(port) => format!("MSSQLSvc/{}:{port}", self.host),
+            Door::Instance(name) => format!("MSSQLSvc/{}:{name}", self.host),
+        }
+    }
+
     /// Whether the SQL Server Browser must be asked for its port.
     pub fn is_named_instance(&self) -> bool {
         matches!(self.door, Door::Instance(_))

@@ -119,6 +119,14 @@ fn flag(word: &str) -> Option<bool> {
     }
 }
 
+/// `service/host:port@REALM` as the driver must give it to GSSAPI, which finds the realm by the host.
+fn host_based(principal: &str) -> String {
+    match principal.split_once('/') {
+        Some((service, host)) => format!("{service}@{}", host.split('@').next().unwrap_or_default()),
+        None => principal.to_owned(),
+    }
+}
+
 impl SqlServer {
     /// The server of a target. Keywords that mean nothing here, such as those of pooling, are ignored.
     pub fn new(target: &Target, local_path: LocalPath) -> Result<Self> {
@@ -135,7 +143,11 @@ impl SqlServer {
             context.password = owned(target::PASSWORD).unwrap_or_default();
         }
         context.access_token = owned(target::ACCESS_TOKEN);
-        context.server_spn = owned(target::SERVER_SPN);
+        context.server_spn = match owned(target::SERVER_SPN) {
+            given if cfg!(windows) => given,
+            // Left to itself, the driver asks GSSAPI for a name without the port.
+            given => Some(host_based(&given.unwrap_or_else(|| address.principal()))),
+        };
         context.encryption_options = values.encryption(local_path)?;
         context.database = owned(target::DATABASE).unwrap_or_default();
         // Without one the login's own language counts, and with it the order of a date's parts.

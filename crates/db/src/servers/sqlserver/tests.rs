@@ -76,6 +76,19 @@ fn logins() -> Result<()> {
 }
 
 #[test]
+#[cfg(unix)]
+fn kerberos_is_asked_for_the_name_that_the_server_registers() -> Result<()> {
+    for (target, name) in [
+        ("Server=db.example.com", "MSSQLSvc@db.example.com:1433"),
+        (r"Server=db\dw", "MSSQLSvc@db:dw"),
+        ("Server=alias,1500;Server SPN=MSSQLSvc/db:1500@EXAMPLE.COM", "MSSQLSvc@db:1500"),
+    ] {
+        assert_eq!(read(&settings(target))?.context.server_spn.as_deref(), Some(name));
+    }
+    Ok(())
+}
+
+#[test]
 fn parts_and_then_overrides_win() -> Result<()> {
     let mut settings = settings("Data Source=a;Initial Catalog=b;User ID=c;Integrated Security=SSPI");
     let parts = [("ServerName", "PROD"), ("InitialCatalog", "dw"), ("UserName", "old"), ("Password", "kept")];
