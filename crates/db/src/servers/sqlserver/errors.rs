@@ -66,8 +66,11 @@ pub fn explain(error: &Error, server: &str) -> Diagnostic {
 /// The problem behind the errors of a statement.
 pub fn refusal(errors: &[SqlErrorInfo]) -> Diagnostic {
     let number = |error: &SqlErrorInfo| match error.number {
-        UNMAPPED if error.message.starts_with("relation ") && error.message.ends_with(" does not exist") => 208,
-        UNMAPPED => 0,
+        UNMAPPED => match error.message.strip_suffix(" does not exist").and_then(|what| what.split(' ').next()) {
+            Some("relation") => 208,
+            Some("column") => 207,
+            _ => 0,
+        },
         number => number,
     };
     let (code, help) = match errors.first().map_or(0, number) {

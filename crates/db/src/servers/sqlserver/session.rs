@@ -36,7 +36,7 @@ impl SqlServerSession {
     /// The session of a new connection.
     pub fn new(link: Link, watch: &Watch) -> Result<Self> {
         let mut session = Self { link, id: 0, is_isolated: false, has_warned_of_hints: false };
-        session.id = session.query("SELECT @@SPID", &[], watch)?.1.first().map_or(0, |row| row.int(0));
+        session.id = session.number("SELECT @@SPID", watch)?;
         Ok(session)
     }
 
@@ -120,46 +120,42 @@ impl SqlServerSession {
         }
     }
 
-    /// Does something for many rows. No row is at fault alone if the server ends the transaction over it.
-    fn in_bulk(&mut self, work: impl FnOnce(&mut Self) -> Result<(), Refusal>) -> Result<(), Refusal> {
-        let was_open = self.link.client()?.has_active_transaction();
-        work(self).map_err(|mut refusal| {
-            let has_ended = was_open && !self.link.client().is_ok_and(|client| client.has_active_transaction());
-            if has_ended && refusal.problem.code == codes::REFUSED_ROW {
-                let message = format!("the server rolled back the whole transaction: {}", refusal.problem.message);
-                let help = "a failed conversion, an error in a trigger and XACT_ABORT do that: screen such rows first";
-                refusal.problem = Diagnostic::error(codes::SQL, message).help(help);
-            }
-            refusal
-        })
+    /// A refusal after which the transaction is gone is no row's alone: the rows before it are lost too.
+    fn weigh(&mut self, mut refusal: Refusal, watch: &Watch) -> Refusal {
+        if refusal.problem.code == codes::REFUSED_ROW && matches!(self.in_transaction(watch), Ok(false)) {
+            let message = format!("the server rolled back the whole transaction: {}", refusal.problem.message);
+            let help = "a failed conversion, an error in a trigger and XACT_ABORT do that: screen such rows first";
+            refusal.problem = Diagnostic::error(codes::SQL, message).help(help);
+        }
+        refusal
     }
 
     fn command(&mut self, sql: &str, watch: &Watch) -> Result<()> {
         self.query(sql, &[], watch).map(drop)
     }
 
-    fn commit(&mut self, watch: &Watch) -> Result<()> {
-        let unbalanced = |message| Diagnostic::error(codes::SQL, message).help("balance each BEGIN TRAN in its SQL");
-        if !self.in_transaction(watch)? {
-            return Err(unbalanced("the transaction cannot be committed: a statement or an error has ended it"));
-        }
-        self.command("COMMIT TRANSACTION", watch)?;
-        // The server only counts a nested transaction's commit.
-        match self.in_transaction(watch)? {
-            true => Err(unbalanced("the transaction cannot be committed: a statement left another open inside it")),
-            false => self.roll_back(watch),
-        }
+    /// The number that a batch selects.
+    fn number(&mut self, sql: &str, watch: &Watch) -> Result<i64> {
+        Ok(self.query(sql, &[], watch)?.1.first().map_or(0, |row| row.int(0)))
     }
 
-    /// Leaves no transaction open, and no isolation level set.
-    fn roll_back(&mut self, watch: &Watch) -> Result<()> {
-        // A closed connection has rolled back.
-        let Ok(client) = self.link.client() else { return Ok(()) };
-        let rollback = client.has_active_transaction().then_some("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION");
-        let isolation = std::mem::take(&mut self.is_isolated).then_some(DEFAULT_ISOLATION);
-        match rollback.into_iter().chain(isolation).try_for_each(|sql| self.command(sql, watch)) {
-            Err(problem) if problem.code != codes::CONNECTION_LOST => Err(problem),
-            _ => Ok(()),
+    fn commit(&mut self, watch: &Watch) -> Result<()> {
+        // The commit of a nested transaction would only be counted.
+        let cause = match self.number("SELECT @@TRANCOUNT; IF @@TRANCOUNT = 1 COMMIT TRANSACTION", watch)? {
+            1 if std::mem::take(&mut self.is_isolated) => return self.command(DEFAULT_ISOLATION, watch),
+            1 => return Ok(()),
+            0 => "a statement or an error has ended it",
+            _ => "a statement left another open inside it",
+        };
+        Err(Diagnostic::error(codes::SQL, format!("the transaction cannot be committed: {cause}"))
+            .help("give each BEGIN TRAN in the package's SQL one COMMIT"))
+    }
+
+    /// Leaves no transaction open and no isolation level set, if need be by closing the connection.
+    fn roll_back(&mut self, watch: &Watch) {
+        let isolation = if std::mem::take(&mut self.is_isolated) { DEFAULT_ISOLATION } else { "" };
+        if self.command(&format!("IF @@TRANCOUNT > 0 ROLLBACK TRANSACTION; {isolation}"), watch).is_err() {
+            self.link.close();
         }
     }
 }
@@ -224,10 +220,9 @@ impl Session for SqlServerSession {
         // If an error ends the transaction, the rows that were sent after it must not commit by themselves.
         let guard = if self.in_transaction(watch)? { "IF @@TRANCOUNT = 0 RETURN; " } else { "" };
         let mut statement = PreparedStatement::new(format!("{guard}{}", sql.render(marker)));
-        let outcome = self.in_bulk(|session| {
-            let mut parts = (0..parameters.len).step_by(PIPELINE).map(|at| at..parameters.len.min(at + PIPELINE));
-            parts.try_for_each(|rows| session.pipeline(&mut statement, &bindings, rows, watch))
-        });
+        let mut parts = (0..parameters.len).step_by(PIPELINE).map(|at| at..parameters.len.min(at + PIPELINE));
+        let outcome = parts.try_for_each(|rows| self.pipeline(&mut statement, &bindings, rows, watch));
+        let outcome = outcome.map_err(|refusal| self.weigh(refusal, watch));
         let Some(id) = statement.take_id() else { return outcome };
         let released = self.link.wait(watch, async |client, options| client.unprepare(id, options).await);
         outcome.and(released.map_err(Refusal::from))
@@ -254,7 +249,7 @@ impl Session for SqlServerSession {
         {
             warn(warning);
         }
-        self.in_bulk(|session| bulk::load(&mut session.link, load, rows, watch))
+        bulk::load(&mut self.link, load, rows, watch).map_err(|refusal| self.weigh(refusal, watch))
     }
 
     fn transact(&mut self, step: Step, watch: &Watch) -> Result<()> {
@@ -271,8 +266,11 @@ impl Session for SqlServerSession {
                 self.is_isolated = true;
                 self.command(&format!("SET TRANSACTION ISOLATION LEVEL {level}; BEGIN TRANSACTION"), watch)
             }
-            Step::Commit => self.commit(watch).inspect_err(|_| drop(self.roll_back(watch))),
-            Step::Rollback => self.roll_back(watch).inspect_err(|_| self.link.close()),
+            Step::Commit => self.commit(watch).inspect_err(|_| self.roll_back(watch)),
+            Step::Rollback => {
+                self.roll_back(watch);
+                Ok(())
+            }
             Step::Save(number) => self.command(&format!("SAVE TRANSACTION rowmill_{number}"), watch),
             Step::Undo(number) => self.command(&format!("ROLLBACK TRANSACTION rowmill_{number}"), watch),
             // The server cannot forget a savepoint. A later one of the same name hides it.
@@ -280,14 +278,15 @@ impl Session for SqlServerSession {
         }
     }
 
-    fn in_transaction(&mut self, _: &Watch) -> Result<bool> {
-        Ok(self.link.client()?.has_active_transaction())
+    fn in_transaction(&mut self, watch: &Watch) -> Result<bool> {
+        // The driver knows only what the server tells unasked, and not every server does.
+        Ok(self.number("SELECT @@TRANCOUNT", watch)? > 0)
     }
 
     fn reset(&mut self, watch: &Watch) -> bool {
+        self.roll_back(watch);
         // A reset leaves the isolation level as it was.
-        self.roll_back(watch).is_ok()
-            && self.link.client().map(|client| client.prepare_reset_connection(false)).is_ok()
+        self.link.client().map(|client| client.prepare_reset_connection(false)).is_ok()
             && self.command(DEFAULT_ISOLATION, watch).is_ok()
     }
 
