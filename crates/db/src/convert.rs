@@ -3,6 +3,7 @@
 //! A package may meet another server than it was written for, so these differ from other casts where that would
 //! change a value: a bit is 0 or 1 in a column of numbers, and seconds keep the digits that their new place has.
 
+use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Dialect;
 use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Fault, Rounding, Sizes};
 
@@ -32,6 +33,35 @@ pub(crate) fn in_microseconds(column: &Column) -> Column {
         Ok(to) if data_type.is_temporal() && data_type.scale() > 6 => cast(column, to, Conventions::SSIS).column,
         _ => column.clone(),
     }
+}
+
+/// Keys in another type. It marks the rows whose value that type does not have, since those can equal none of its own.
+pub(crate) fn same_values(column: &Column, to: DataType, is_lost: &mut [bool]) -> Column {
+    let (from, convert) =
+        (column.data_type(), |column: &Column, to| from_server(column, to, Rounding::HalfAway).column);
+    if from == to {
+        return column.clone();
+    }
+    // Text has no digits to compare until it is read with all of them.
+    let fine = [DataType::DbTimestamp2 { scale: 7 }, DataType::Numeric { precision: 12, scale: 12 }];
+    let read = fine.into_iter().find_map(|fine| to.widen(fine)).filter(|_| from.is_text());
+    let exact = read.map_or_else(|| column.clone(), |fine| convert(column, fine));
+    let converted = convert(&exact, to);
+    let can_round = !exact.data_type().is_text() && !to.is_text();
+    let both = can_round.then(|| (exact.as_key(), convert(&converted, exact.data_type()).as_key()));
+    for (row, is_lost) in is_lost.iter_mut().enumerate().filter(|(row, _)| !column.is_null(*row)) {
+        *is_lost |= converted.is_null(row) || both.as_ref().is_some_and(|(own, back)| !own.equals(row, back, row));
+    }
+    converted
+}
+
+/// The positions among `len` rows that a statement of our own has given back.
+pub(crate) fn row_numbers(column: &Column, len: usize) -> Result<Vec<u32>> {
+    let numbers = from_server(column, DataType::UI4, Rounding::HalfAway).column;
+    let position = |&number: &i64| u32::try_from(number).ok().filter(|&row| (row as usize) < len);
+    let positions = numbers.slice::<i64>().and_then(|numbers| numbers.iter().map(position).collect());
+    positions
+        .ok_or_else(|| Diagnostic::error(crate::codes::SQL, "the server answered about a row that it was not sent"))
 }
 
 fn cast(column: &Column, to: DataType, conventions: Conventions) -> Computed {

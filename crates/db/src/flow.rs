@@ -56,6 +56,8 @@ struct State {
     loaded: Vec<(String, [u64; 2])>,
     /// Why a change has failed. What it left half done must not be committed with another component's batch.
     failure: Option<Diagnostic>,
+    /// How many times it has been taken to make changes.
+    writes: u64,
 }
 
 impl Databases {
@@ -78,7 +80,8 @@ impl Databases {
         };
         let mut seats = self.seats.lock();
         let seat = seats.iter().find(fits).cloned().unwrap_or_else(|| {
-            let state = State { link: link.clone(), lease: None, ending: None, loaded: Vec::new(), failure: None };
+            let state =
+                State { link: link.clone(), lease: None, ending: None, loaded: Vec::new(), failure: None, writes: 0 };
             seats.push(Arc::new(Seat { host: self.host.clone(), state: Mutex::new(state) }));
             seats[seats.len() - 1].clone()
         });
@@ -233,6 +236,7 @@ impl FlowLink {
 
     fn change<R>(&self, state: &mut State, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
         let watch = &self.link.watch;
+        state.writes += 1;
         if state.ending.is_none() {
             let session = state.session()?;
             let (begin, ending) = match session.in_transaction(watch)? {
@@ -248,6 +252,11 @@ impl FlowLink {
             problem
         });
         result
+    }
+
+    /// How many times any component has taken the session to make changes.
+    pub(crate) fn writes(&self) -> u64 {
+        self.seat.state.lock().writes
     }
 
     /// Commits a batch, unless that would also commit the changes of a component that has not asked for batches.

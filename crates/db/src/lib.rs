@@ -13,10 +13,12 @@ pub mod destination;
 mod flow;
 mod query;
 mod recorded;
+mod reference;
 mod servers;
 mod session;
 mod sessions;
 pub mod source;
+mod staging;
 mod table;
 mod watch;
 

@@ -1,16 +1,22 @@
 //! `--create-tables`: the columns that packages record for their tables, and the making of a missing one.
 
+use std::collections::BTreeMap;
+
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::{Dialect, TableName};
 use rowmill_types::DataType;
 
 use crate::create::column_type;
+use crate::table::position;
 use crate::{Connection, Link};
 
 /// What has been recorded by every component that has been bound. Validation binds them all before any task runs.
 #[derive(Default)]
-pub struct Recorded(Mutex<Vec<(Key, Vec<RecordedColumn>)>>);
+pub struct Recorded {
+    tables: Mutex<Vec<(Key, Vec<RecordedColumn>)>>,
+    keys: Mutex<BTreeMap<Key, Keys>>,
+}
 
 /// A database, and a table's schema and name in lower case.
 type Key = (String, String, String);
@@ -24,6 +30,16 @@ pub struct RecordedColumn {
     pub is_filled: Option<bool>,
 }
 
+/// The keys of a table that is loaded by key.
+#[derive(Clone, Default)]
+pub struct Keys {
+    /// The columns that rows are found by.
+    pub indexed: Vec<String>,
+    pub is_unique: bool,
+    /// Whether its first column is a counter and its primary key.
+    pub has_surrogate: bool,
+}
+
 fn key(link: &Link, table: &TableName) -> Key {
     (link.identity.clone(), table.schema().unwrap_or("dbo").to_lowercase(), table.table().to_lowercase())
 }
@@ -31,7 +47,7 @@ fn key(link: &Link, table: &TableName) -> Key {
 impl Recorded {
     /// Adds what a component knows of a table. A destination knows all its columns, so it has the first word.
     pub fn add(&self, link: &Link, table: &TableName, columns: Vec<RecordedColumn>) {
-        let (key, mut tables) = (key(link, table), self.0.lock());
+        let (key, mut tables) = (key(link, table), self.tables.lock());
         let Some((_, known)) = tables.iter_mut().find(|(own, _)| *own == key) else {
             return tables.push((key, columns));
         };
@@ -44,20 +60,34 @@ impl Recorded {
         }
     }
 
+    /// Adds what a component that loads a table by key knows of it. Its columns come first.
+    pub fn add_keyed(&self, link: &Link, table: &TableName, columns: Vec<RecordedColumn>, keys: Keys) {
+        let key = key(link, table);
+        let earlier = self.tables.lock().extract_if(.., |(own, _)| *own == key).next();
+        [columns].into_iter().chain(earlier.map(|(_, columns)| columns)).for_each(|some| self.add(link, table, some));
+        self.keys.lock().insert(key, keys);
+    }
+
+    /// The columns that a table would be created with.
+    pub fn columns(&self, link: &Link, table: &TableName) -> Option<Vec<RecordedColumn>> {
+        let key = key(link, table);
+        self.tables.lock().iter().find(|(own, _)| *own == key).map(|(_, columns)| columns.clone())
+    }
+
     /// Creates a table, if it is missing and recorded.
     pub fn provide(&self, table: &TableName, connection: &mut Connection) -> Result<()> {
-        let key = key(connection.link, table);
-        let Some((_, columns)) = self.0.lock().iter().find(|(own, _)| *own == key).cloned() else { return Ok(()) };
+        let Some(columns) = self.columns(connection.link, table) else { return Ok(()) };
         if connection.find_table(table)?.is_some() {
             return Ok(());
         }
+        let keys = self.keys.lock().get(&key(connection.link, table)).cloned().unwrap_or_default();
         // A task that runs at the same time may have been quicker.
-        create(table, &columns, connection)
+        create(table, &columns, &keys, connection)
             .or_else(|problem| connection.find_table(table).ok().flatten().map(drop).ok_or(problem))
     }
 }
 
-fn create(table: &TableName, columns: &[RecordedColumn], connection: &mut Connection) -> Result<()> {
+fn create(table: &TableName, columns: &[RecordedColumn], keys: &Keys, connection: &mut Connection) -> Result<()> {
     let dialect = connection.dialect();
     let name = rowmill_tsql::new_table(table, dialect, connection)?;
     if let [schema, _] = &name.0[..]
@@ -71,18 +101,55 @@ fn create(table: &TableName, columns: &[RecordedColumn], connection: &mut Connec
     let spell = |name: &str| if dialect == Dialect::PostgreSql { name.to_lowercase() } else { name.to_owned() };
     let define =
         |column: &RecordedColumn, sql_type: &str| format!("{} {sql_type}", dialect.quote(&spell(&column.name)));
+    let indexed = keys.indexed.iter().filter_map(|key| position(columns.iter().map(|own| own.name.as_str()), key));
+    let indexed: Vec<usize> = indexed.collect();
+    let sql_type = |at: usize, data_type: DataType| match data_type.length() {
+        // SQL Server indexes no column of unlimited length, and no more than 900 bytes of a row.
+        Some(4001..) if dialect == Dialect::SqlServer && indexed.contains(&at) => {
+            let length = 450 / indexed.len() as u32;
+            column_type(
+                dialect,
+                if data_type.is_text() { DataType::WStr { length } } else { DataType::Bytes { length } },
+            )
+        }
+        _ => column_type(dialect, data_type),
+    };
     let mut definitions: Vec<String> =
-        columns.iter().map(|column| define(column, &column_type(dialect, column.data_type))).collect();
+        columns.iter().enumerate().map(|(at, column)| define(column, &sql_type(at, column.data_type))).collect();
     // A package does not record identities. But a dimension whose keys stayed NULL would spoil every fact.
     if let Some(first) = columns.first().filter(|first| first.is_filled == Some(false))
         && let Some(sql_type) = identity_type(dialect, first.data_type)
     {
         definitions[0] = define(first, &sql_type);
-        let message =
-            format!("`{name}` is created with {} as its identity, since nothing fills that column", first.name);
-        connection.watch.warn.iter().for_each(|warn| warn(Diagnostic::warning("created-identity", &message)));
+        if !keys.has_surrogate {
+            let message =
+                format!("`{name}` is created with {} as its identity, since nothing fills that column", first.name);
+            connection.watch.warn.iter().for_each(|warn| warn(Diagnostic::warning("created-identity", &message)));
+        } else if !sql_type.contains("PRIMARY KEY") {
+            definitions[0] += " PRIMARY KEY";
+        }
     }
-    connection.execute(format!("CREATE TABLE {} ({})", dialect.table(&name), definitions.join(", "))).map(drop)
+    connection.execute(format!("CREATE TABLE {} ({})", dialect.table(&name), definitions.join(", ")))?;
+    if !indexed.is_empty() {
+        let list = Vec::from_iter(indexed.iter().map(|&at| dialect.quote(&spell(&columns[at].name)))).join(", ");
+        connection.execute(format!("{} ({list})", create_index(dialect, &name, keys.is_unique)))?;
+    }
+    Ok(())
+}
+
+/// The start of the statement that indexes a table's key.
+fn create_index(dialect: Dialect, table: &TableName, is_unique: bool) -> String {
+    let (own, unique) = (format!("{}_by_key", table.table()), if is_unique { "UNIQUE " } else { "" });
+    let (index, on) = match dialect {
+        // PostgreSQL finds a free name, and SQLite has the schema on the index.
+        Dialect::PostgreSql => (String::new(), dialect.table(table)),
+        Dialect::Sqlite => {
+            let name = TableName(table.schema().map(String::from).into_iter().chain([own]).collect());
+            (dialect.table(&name), dialect.quote(table.table()))
+        }
+        _ => (dialect.quote(&own), dialect.table(table)),
+    };
+    format!("CREATE {unique}INDEX {index} ON {on}")
 }
 
 fn identity_type(dialect: Dialect, data_type: DataType) -> Option<String> {

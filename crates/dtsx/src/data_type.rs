@@ -13,7 +13,7 @@ pub fn declared(column: Element) -> Read<Option<DataType>> {
         Ok(code) => DataType::coded(code),
         // The one type that is not saved under its own name.
         Err(_) if saved == "dateTime" => Some(DataType::FileTime),
-        Err(_) => DataType::named(&format!("DT_{saved}")),
+        Err(_) => DataType::named(&format!("DT_{}", saved.trim_start_matches("DT_"))),
     };
     let kind = kind.ok_or_else(|| flaw(format!("the data type {saved} is not known")))?;
     let sizes = Sizes {

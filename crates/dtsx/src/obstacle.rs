@@ -11,7 +11,7 @@ pub type Read<T> = Result<T, Obstacle>;
 pub enum Obstacle {
     /// The model lacks its kind.
     Kind,
-    /// The model lacks this use of its kind, in words that follow the kind's name: "on a database".
+    /// The model lacks this use of its kind, in words that follow the kind's name.
     Use(&'static str),
     /// Something in it is wrong, for this reason and at this place.
     Flaw(String, Place),

@@ -170,7 +170,8 @@ impl Buffer {
     }
 
     /// A buffer of these rows alone, numbered from 0.
-    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
+    #[must_use]
+    pub fn slice(&self, range: Range<usize>) -> Self {
         let (start, end) = (range.start.min(self.len) as u32, range.end.min(self.len) as u32);
         let all: Vec<u32> = (start..end).collect();
         let within = self.rows.partition_point(|&row| row < start)..self.rows.partition_point(|&row| row < end);

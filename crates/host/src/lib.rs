@@ -9,11 +9,13 @@ mod cache;
 pub mod command_line;
 mod departure;
 pub mod formula;
+mod reference;
 mod stage;
 
 pub use binder::Binder;
 pub use cache::{Cache, CacheIndex, CacheRows, CacheShape};
 pub use departure::Departure;
+pub use reference::{Found, Reference, References, Request};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_model::{ConnectionKind, Name};

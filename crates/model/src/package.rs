@@ -149,7 +149,7 @@ pub enum Outcome {
 /// A part of a package that Rowmill cannot run. If it is enabled, the run is refused before anything changes.
 #[derive(Debug, Clone)]
 pub struct Unsupported {
-    /// Its kind as users know it, such as "Execute SQL Task" or "Lookup on a database".
+    /// Its kind as users know it, such as "Fuzzy Lookup".
     pub what: String,
     /// Where it is written.
     pub place: Option<Place>,

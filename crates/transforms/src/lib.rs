@@ -18,6 +18,7 @@ pub mod multicast;
 pub mod recordset;
 mod reference;
 pub mod row_count;
+pub mod slowly_changing;
 pub mod sort;
 mod sorter;
 pub mod union_all;

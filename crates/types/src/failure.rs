@@ -34,6 +34,8 @@ pub enum Fault {
     NullCondition,
     /// A lookup found no row.
     NoMatch,
+    /// A column of a key is NULL.
+    NullKey,
     /// A database would not take the row. The failure's value is its message.
     Refused,
     /// A row has the first number of fields, and should have the second.
@@ -91,6 +93,7 @@ impl Fault {
             Self::Argument(_) => "bad-argument",
             Self::NullCondition => "null-condition",
             Self::NoMatch => "no-match",
+            Self::NullKey => "null-key",
             Self::Refused => "refused-row",
             Self::FieldCount(..) => "field-count",
             Self::File(FileFault::Unnamed) => "no-path",
@@ -146,6 +149,7 @@ impl Failure {
             Fault::Argument(rule) => format!("{rule}{given}"),
             Fault::NullCondition => format!("the condition of {subject} is NULL"),
             Fault::NoMatch => format!("no reference row matches{}", given.trim_start_matches(':')),
+            Fault::NullKey => format!("the key {subject} is NULL"),
             Fault::File(_) | Fault::Refused => value.into(),
             Fault::LostBlob => format!("a BLOB for {subject} cannot be read from its temporary file{given}"),
             Fault::TooLargeToLoad => {
@@ -169,6 +173,7 @@ impl Failure {
             Fault::ArithmeticOverflow(_) => "cast an operand to a wider type".into(),
             Fault::Argument(_) => "test the argument first, with `? :`".into(),
             Fault::NullCondition => "test for NULL first, with ISNULL or REPLACENULL".into(),
+            Fault::NullKey => format!("give {subject} a value"),
             Fault::Refused => "correct the row".into(),
             Fault::NoMatch => "add the key to the reference data".into(),
             Fault::File(FileFault::Exists) => {

@@ -35,7 +35,7 @@ impl KeyIndex {
         if !first_step.is_some_and(|step| step.starts_with("SCAN")) {
             return Ok(None);
         }
-        let name = table.name.schema().map(String::from).into_iter().chain([super::own_name("key")]);
+        let name = table.name.schema().map(String::from).into_iter().chain([crate::staging::own_name("key")]);
         let (name, on) = (Dialect::Sqlite.table(&TableName(name.collect())), Dialect::Sqlite.quote(table.name.table()));
         connection.execute(format!("CREATE INDEX {name} ON {on} ({})", keys.join(", ")))?;
         Ok(Some(Self(name)))

@@ -7,8 +7,6 @@ mod runner;
 mod sender;
 mod staging;
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Kind, Operator};
 use rowmill_host::{Binder, Launch, Stage};
@@ -112,10 +110,4 @@ impl Stage for Bound {
             Runner::new(link.at(desk, timeout), arguments, sender, desk).run()
         }))
     }
-}
-
-/// A name for something of our own in a database, which no other command of the run has.
-fn own_name(purpose: &str) -> String {
-    static NAMES: AtomicU64 = AtomicU64::new(0);
-    format!("rowmill_{purpose}_{}", NAMES.fetch_add(1, Relaxed))
 }

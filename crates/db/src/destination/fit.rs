@@ -19,6 +19,8 @@ pub struct Fit {
     pub columns: Vec<usize>,
     /// One for each of those, and then one for what the server refuses.
     pub guards: Vec<Guard>,
+    /// The positions among those of the columns that must not be NULL, since rows are found by them.
+    pub keys: Vec<usize>,
     sources: Vec<ColumnId>,
     types: Vec<DataType>,
     conventions: Conventions,
@@ -32,7 +34,7 @@ fn error_code(fault: Fault) -> u32 {
         _ if fault.is_truncation() => 0xC020_9078,
         Fault::SignMismatch(_) => 0xC020_9079,
         Fault::Overflow(_) => 0xC020_907A,
-        Fault::Refused => 0xC020_907D,
+        Fault::Refused | Fault::NullKey => 0xC020_907D,
         _ => 0xC020_9077,
     }
 }
@@ -49,8 +51,8 @@ impl Fit {
         conventions.rounding = if settings.is_fast_load { conventions.rounding } else { Rounding::HalfAway };
         let skips = Dispositions { error: Disposition::Ignore, truncation: Disposition::Ignore };
         let dispositions = if settings.max_errors > 0 { skips } else { settings.dispositions };
-        let (columns, guards, sources, types) = Default::default();
-        let mut fit = Self { table, dialect, columns, guards, sources, types, conventions };
+        let (columns, guards, keys, sources, types) = Default::default();
+        let mut fit = Self { table, dialect, columns, guards, keys, sources, types, conventions };
         for Mapping { name, source, recorded } in mappings {
             let at = fit.table.needed_column(name)?;
             let column = &fit.table.columns[at];
@@ -89,8 +91,12 @@ impl Fit {
         let (mut rows, mut misfits) = (Rows { columns: Vec::new(), len: buffer.rows().len() }, Vec::new());
         for (at, (column, &to)) in buffer.selected(&self.sources)?.iter().zip(&self.types).enumerate() {
             let Computed { column, failures } = to_server(column, to, self.conventions, self.dialect);
-            rows.columns.push(column);
             misfits.extend(failures.into_iter().map(|failure| (at, failure)));
+            if column.nulls().is_some() && self.keys.contains(&at) {
+                let empty = (0..rows.len).filter(|&row| column.is_null(row));
+                misfits.extend(empty.map(|row| (at, Failure::new(row, Fault::NullKey, ""))));
+            }
+            rows.columns.push(column);
         }
         misfits.sort_by_key(|(_, failure)| failure.row);
         misfits.dedup_by_key(|(_, failure)| failure.row);

@@ -1,24 +1,40 @@
-//! The OLE DB, ADO.NET, ODBC and SQL Server Destinations.
+//! The OLE DB, ADO.NET, ODBC and SQL Server Destinations, and upserts.
 
 mod fit;
 mod intake;
+mod upsert;
 mod writer;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Kind, Operator, Store};
 use rowmill_host::{Binder, Launch, Stage};
-use rowmill_model::components::{ExternalColumn, TableDestination};
+use rowmill_model::components::{ExternalColumn, TableDestination, Upsert};
 use rowmill_model::{ColumnRef, Name};
 use rowmill_tsql::TableName;
 use rowmill_types::{ColumnId, Conventions, DataType, Field};
 
 use self::fit::Fit;
+use self::upsert::{Plan, Upserter};
 use self::writer::Writer;
 use crate::recorded::RecordedColumn;
 use crate::{BoundRowset, Connection, Databases, FlowLink, Use};
 
 /// Binds the component.
 pub fn bind(settings: &TableDestination, binder: &mut Binder, databases: &Databases) -> Result<Box<dyn Stage>> {
+    bind_any(settings, None, binder, databases)
+}
+
+/// Binds one that updates the rows whose keys are there.
+pub fn bind_upsert(settings: &Upsert, binder: &mut Binder, databases: &Databases) -> Result<Box<dyn Stage>> {
+    bind_any(&settings.destination, Some(settings), binder, databases)
+}
+
+fn bind_any(
+    settings: &TableDestination,
+    upsert: Option<&Upsert>,
+    binder: &mut Binder,
+    databases: &Databases,
+) -> Result<Box<dyn Stage>> {
     let link = databases.link(&settings.connection, binder)?;
     let table = BoundRowset::new(&settings.rowset, binder.host, binder.conventions())?.into_table()?;
     let as_it_is = |field: &Field| ExternalColumn {
@@ -37,9 +53,14 @@ pub fn bind(settings: &TableDestination, binder: &mut Binder, databases: &Databa
     if mappings.is_empty() {
         return Err(Diagnostic::error("no-columns", "there is no column to write").help("map at least one"));
     }
-    link.link.recorded().into_iter().zip([recorded]).for_each(|(all, columns)| all.add(&link.link, &table, columns));
+    let plan = upsert.map(|upsert| Plan::bind(upsert, &mappings, binder)).transpose()?;
+    match (link.link.recorded(), plan.as_ref().map(|plan| plan.record(&mut recorded))) {
+        (Some(all), Some(keys)) => all.add_keyed(&link.link, &table, recorded, keys),
+        (Some(all), None) => all.add(&link.link, &table, recorded),
+        (None, _) => {}
+    }
     link.declare(Use::Write { tables: Some(vec![table.clone()]), in_batches: settings.commit_size().is_some() });
-    let bound = Bound { link, table, mappings, settings: settings.clone(), conventions: binder.conventions() };
+    let bound = Bound { link, table, mappings, plan, settings: settings.clone(), conventions: binder.conventions() };
     databases.verify(&bound.link.link, binder, |connection| bound.fit(connection).map(drop));
     Ok(Box::new(bound))
 }
@@ -56,13 +77,17 @@ struct Bound {
     link: FlowLink,
     table: TableName,
     mappings: Vec<Mapping>,
+    plan: Option<Plan>,
     settings: TableDestination,
     conventions: Conventions,
 }
 
 impl Bound {
-    fn fit(&self, connection: &mut Connection) -> Result<Fit> {
-        Fit::new(connection.table(&self.table)?, &self.mappings, &self.settings, self.conventions, connection.dialect())
+    fn fit(&self, connection: &mut Connection) -> Result<(Fit, Option<Upserter>)> {
+        let table = connection.table(&self.table)?;
+        let mut fit = Fit::new(table, &self.mappings, &self.settings, self.conventions, connection.dialect())?;
+        let upserter = self.plan.as_ref().map(|plan| plan.fit(&mut fit)).transpose()?;
+        Ok((fit, upserter))
     }
 }
 
@@ -72,9 +97,10 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        let (fit, store) = (self.link.read(|connection| self.fit(connection))?, Store::new(launch.workspace));
+        let ((fit, upserter), store) =
+            (self.link.read(|connection| self.fit(connection))?, Store::new(launch.workspace));
         Ok(Operator::outside(Kind::Writer, launch.workspace, &launch.tuning, move |desk| {
-            Writer::new(self.link.at(desk, self.settings.timeout), fit, &self.settings, store, desk).run()
+            Writer::new(self.link.at(desk, self.settings.timeout), fit, upserter, &self.settings, store, desk).run()
         }))
     }
 }

@@ -12,10 +12,13 @@ use rowmill_tsql::{Dialect, Sql};
 
 use super::fit::{Fit, Misfit, in_buffer};
 use super::intake::{Intake, Taken};
+use super::upsert::Upserter;
 use crate::{Connection, Filling, FlowLink, Load, Refusal, Rows, Use};
 
 /// The rows of a full row group. A smaller batch than a tenth of it would go to the delta store.
 const COLUMNSTORE_BATCH: usize = 1 << 20;
+/// The rows that an upsert stages at once.
+const UPSERT_BATCH: usize = 250_000;
 /// How many buffers are kept as they came, and so can name the line of a row that the server refuses.
 const KEPT_BUFFERS: usize = 64;
 
@@ -36,7 +39,10 @@ pub struct Writer<'a> {
     rules: FastLoad,
     /// The statement for one row, where the table needs one for each.
     insert: Option<Sql>,
+    upserter: Option<Upserter>,
     pace: Pace,
+    /// The most rows in a statement.
+    most: usize,
     commit_size: Option<usize>,
     store: Store,
     desk: &'a Desk<'a>,
@@ -53,8 +59,33 @@ struct Part {
     before: usize,
 }
 
+impl Part {
+    /// Its rows at these positions, in the table's types.
+    fn take(&self, rows: &[u32], fit: &Fit) -> Result<Rows> {
+        match &self.fitted {
+            Some(fitted) => Ok(fitted.take(rows)),
+            None => Ok(fit.apply(&self.input.load()?)?.0.take(rows)),
+        }
+    }
+
+    /// Those that it has of some ascending positions among all the rows that fit.
+    fn some(&self, wanted: &[u32], fit: &Fit) -> Option<Result<Rows>> {
+        let [from, to] =
+            [0, self.good.len()].map(|at| wanted.partition_point(|&row| (row as usize) < self.before + at));
+        let own = wanted[from..to].iter().map(|&row| self.good[row as usize - self.before]);
+        (from < to).then(|| self.take(&Vec::from_iter(own), fit))
+    }
+}
+
 impl<'a> Writer<'a> {
-    pub fn new(link: FlowLink, fit: Fit, settings: &TableDestination, store: Store, desk: &'a Desk<'a>) -> Self {
+    pub fn new(
+        link: FlowLink,
+        fit: Fit,
+        upserter: Option<Upserter>,
+        settings: &TableDestination,
+        store: Store,
+        desk: &'a Desk<'a>,
+    ) -> Self {
         let fit = Arc::new(fit);
         let (table, rules, uses) = (&fit.table, settings.rules(), link.uses());
         let is_sql_server = fit.dialect == Dialect::SqlServer;
@@ -68,17 +99,24 @@ impl<'a> Writer<'a> {
         // Some servers take a load as many statements, so a child that comes before its parent has to be tried again.
         let goes_on =
             settings.dispositions != Dispositions::default() || settings.max_errors > 0 || table.refers_to_itself;
-        let pace = match uses.len() == 1 && !goes_on && !by_row {
+        let is_watched = uses.iter().any(|usage| matches!(usage, Use::Lookup));
+        let most = if table.is_columnstore { COLUMNSTORE_BATCH } else { usize::MAX };
+        let (pace, most) = match &upserter {
+            Some(upserter) if upserter.takes_all() => (Pace::Gather, usize::MAX),
+            Some(_) => (if is_watched { Pace::Eager } else { Pace::Gather }, UPSERT_BATCH),
             // PostgreSQL tells of a bad row only at the end of its statement.
-            true => Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }),
-            false if is_whole && !uses.iter().any(|usage| matches!(usage, Use::Lookup)) => Pace::Gather,
-            false => Pace::Eager,
+            None if uses.len() == 1 && !goes_on && !by_row => {
+                (Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }), most)
+            }
+            None => (if is_whole && !is_watched { Pace::Gather } else { Pace::Eager }, most),
         };
         Self {
             link,
             insert: by_row.then(|| insert(&fit, &rules)),
             rules,
+            upserter,
             pace,
+            most,
             commit_size: settings.commit_size(),
             store,
             desk,
@@ -90,7 +128,7 @@ impl<'a> Writer<'a> {
     pub fn run(mut self) -> Result<()> {
         let mut until_commit = self.commit_size.unwrap_or(usize::MAX);
         while self.intake.has_rows()? {
-            let most = until_commit.min(if self.fit.table.is_columnstore { COLUMNSTORE_BATCH } else { usize::MAX });
+            let most = until_commit.min(self.most);
             let mut room = most;
             match self.pace {
                 Pace::Stream(buffers) => self.stream(buffers, &mut room)?,
@@ -162,9 +200,13 @@ impl<'a> Writer<'a> {
                 Ok(())
             };
             let send = |connection: &mut Connection, rows| self.send(&parts, rows, connection);
-            match fit.table.refers_to_itself && self.insert.is_none() {
-                true => connection.isolate_related(len, send, refused)?,
-                false => connection.isolate(len, send, refused)?,
+            let rows = |wanted: Vec<u32>| parts.iter().filter_map(move |part| part.some(&wanted, fit));
+            match &self.upserter {
+                Some(upserter) => upserter.write((fit, &self.rules), len, rows, connection, refused)?,
+                None if fit.table.refers_to_itself && self.insert.is_none() => {
+                    connection.isolate_related(len, send, refused)?
+                }
+                None => connection.isolate(len, send, refused)?,
             }
             Ok(written.iter().sum())
         })?;
@@ -178,8 +220,7 @@ impl<'a> Writer<'a> {
     fn send(&self, parts: &[Part], wanted: Range<usize>, connection: &mut Connection) -> Result<(), Refusal> {
         let rows_of = |part: &Part| {
             let [from, to] = [wanted.start, wanted.end].map(|at| at.saturating_sub(part.before).min(part.good.len()));
-            let fitted = || part.fitted.clone().map_or_else(|| Ok(self.fit.apply(&part.input.load()?)?.0), Ok);
-            (from < to).then(|| fitted().map(|rows: Rows| rows.take(&part.good[from..to])))
+            (from < to).then(|| part.take(&part.good[from..to], &self.fit))
         };
         let (mut all, Connection { session, watch, .. }) = (parts.iter().filter_map(rows_of), connection);
         let load = Load { table: &self.fit.table, columns: &self.fit.columns, settings: &self.rules };

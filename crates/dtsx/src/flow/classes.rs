@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::component::Reader;
-use super::{blocking, column_files, command, database, flat_file, lookup, row};
+use super::{blocking, column_files, command, database, dimension, flat_file, lookup, row};
 use crate::class::{self, Class};
 use crate::xml::Element;
 
@@ -34,6 +34,7 @@ const CLASSES: &[Class<Reader>] = &[
     Class::read("OLE DB Source", &["OLEDBSource", "{165A526D-D5DE-47FF-96A6-F8274C19826B}", "{D1AA3237-CE07-40F9-AA7D-DB75A2552BAC}"], database::source),
     Class::read("Recordset Destination", &["RecordsetDestination", "{C457FD7E-CE98-4C4B-AEFE-F3AE0044F181}", "{B11B6C93-0A23-43DB-9AAB-1228D0EE314C}"], row::recordset),
     Class::read("Row Count", &["RowCount", "{E2697D8C-70DA-42B2-8208-A19CE3A9FE41}", "{BA5B06BC-5EC0-47EC-BFE8-036AB26C6A02}"], row::row_count),
+    Class::read("Slowly Changing Dimension", &["SCD", "{25BBB0C5-369B-4303-B3DF-D0DC741DEE58}", "{336FEC0D-D431-4A78-A231-67B65C5E06A2}"], dimension::slowly_changing),
     Class::read("Sort", &["Sort", "{5B1A3FF5-D366-4D75-AD1F-F19A36FCBEDB}", "{5C680814-BA33-4C2E-86E2-E36F74189C1D}"], blocking::sort),
     Class::read("SQL Server Destination", &["SQLServerDestination", "{F452EAF3-5EF0-43F1-8067-09DDF0BC6316}", "{E6CBD480-2E7E-4419-A475-07A015FA2FF6}"], database::sql_server_destination),
     Class::read("Union All", &["UnionAll", "{B594E9A8-4351-4939-891C-CFE1AB93E925}", "{190DA0CA-EB43-4D46-A47C-FAD498103565}"], row::union_all),
@@ -56,7 +57,6 @@ const CLASSES: &[Class<Reader>] = &[
     Class::named("Raw File Source", &["RawSource", "{4B28FC70-0618-449E-81E7-C5B9E77D308D}"]),
     Class::named("Row Sampling", &["RowSampling", "{284A868A-7C3D-498C-ABBF-028CEF6AB288}", "{D69604FF-D1EB-4E41-AE48-1F132F18E17F}"]),
     Class::named("Script Component", &["ScriptComponentHost"]),
-    Class::named("Slowly Changing Dimension", &["SCD", "{25BBB0C5-369B-4303-B3DF-D0DC741DEE58}", "{336FEC0D-D431-4A78-A231-67B65C5E06A2}"]),
     Class::named("Term Extraction", &["TermExtraction", "{3C705BCA-E5EC-43AD-B733-37890C7430B5}"]),
     Class::named("Term Lookup", &["TermLookup", "{B91A578F-C1F1-4815-B14D-73E756272B1C}"]),
     Class::named("Unpivot", &["UnPivot", "{69E6B4F1-5C46-4E29-BA44-8F354FB954F5}"]),

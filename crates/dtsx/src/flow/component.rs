@@ -160,6 +160,15 @@ impl<'a> Saved<'a> {
         Ok(self.scope.lineage.of_reference(owner.required(property)?))
     }
 
+    /// The columns that a `property` of the component lists, each before a semicolon.
+    pub fn listed(&self, property: &str) -> Vec<ColumnId> {
+        let list = self.element.setting(property).unwrap_or_default();
+        // The name of a column may itself hold a semicolon.
+        let items = list.split_inclusive(if list.contains('}') { "};" } else { ";" });
+        let items = items.map(|item| item.trim().trim_end_matches(';')).filter(|item| !item.is_empty());
+        items.map(|item| self.scope.lineage.of_reference(item)).collect()
+    }
+
     /// The expression of a column or an output, if it has one.
     pub fn formula(&self, owner: Element) -> Option<Formula> {
         let friendly = owner.setting("FriendlyExpression");

@@ -284,7 +284,6 @@ fn unsupported_components_are_named_and_keep_their_paths() {
         ("{8C084929-27D1-479F-9641-ABB7CDADF1AC}", String::new(), "Excel Source"),
         ("Microsoft.ManagedComponentHost", script, "Script Component"),
         ("Acme.Multicast", String::new(), "Component Acme.Multicast"),
-        ("Microsoft.Lookup", properties(&[("ConnectionType", "0")]), "Lookup on a database"),
         ("Microsoft.RowCount", String::new(), "Row Count as saved (`It` has no VariableName)"),
         ("Microsoft.FlatFileSource", String::new(), "Flat File Source as saved (no connection is chosen)"),
         (

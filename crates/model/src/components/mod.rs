@@ -4,6 +4,7 @@ mod blocking;
 mod column_files;
 mod command;
 mod database;
+mod dimension;
 mod flat_file;
 mod lookup;
 mod parquet;
@@ -14,8 +15,9 @@ pub use blocking::{Aggregate, AggregateColumn, Join, JoinKind, JoinShape, Merge,
 pub use column_files::{Export, ExportColumn, IfExists, Import, ImportColumn};
 pub use command::{CommandParameter, CommandValue, OleDbCommand};
 pub use database::{ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination};
+pub use dimension::{Attribute, Change, Dimension, SlowlyChangingDimension, Upsert};
 pub use flat_file::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
-pub use lookup::{CacheTransform, Lookup, LookupColumn, NoMatch};
+pub use lookup::{CacheTransform, Caching, DatabaseReference, Lookup, LookupColumn, NoMatch};
 pub use parquet::{Compression, ParquetColumn, ParquetDestination, ParquetSource, Timestamps};
 pub use recordset::RecordsetDestination;
 pub use row::{
@@ -63,8 +65,10 @@ kinds! {
         ParquetSource,
         QuerySource,
         RowCount,
+        SlowlyChangingDimension,
         Sort,
-        TableDestination;
+        TableDestination,
+        Upsert;
     without:
         Aggregate,
         Audit,

@@ -1,7 +1,7 @@
 //! The steps that read and write a database.
 
 use rowmill_model::components::{
-    ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination,
+    ExternalColumn, FastLoad, FastLoadOptions, QueryColumn, QuerySource, TableDestination, Upsert,
 };
 use rowmill_model::{ColumnRef, ComponentKind, Name, Rowset, RowsetAccess};
 
@@ -43,31 +43,46 @@ fn source<'a>(rowset: Rowset, mut fields: Fields<'a>, step: &mut Step<'_, 'a>) -
 }
 
 pub fn write_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
-    step.outputs.names.clear();
-    let dispositions = step.can_fail_rows(false);
     let mut fields = step.settings(node, "table");
+    let mut destination = destination(&mut fields, step);
     // Unlike SSIS's, these defaults give what INSERT would.
-    let fast_load = FastLoad {
-        keep_identity: fields.flag("keep_identity", true),
-        keep_nulls: fields.flag("keep_nulls", true),
-        commit_size: fields.read("commit_size", Node::number).unwrap_or(0),
-        options: FastLoadOptions {
-            table_lock: fields.flag("table_lock", false),
-            check_constraints: fields.flag("check_constraints", true),
-            fire_triggers: fields.flag("fire_triggers", true),
-            rows_per_batch: fields.read("rows_per_batch", Node::number),
-            kilobytes_per_batch: None,
-            order: fields.read("order", Node::text),
-        },
+    let FastLoad { keep_identity, keep_nulls, commit_size, options } = &mut destination.fast_load;
+    *keep_identity = fields.flag("keep_identity", true);
+    *commit_size = fields.read("commit_size", Node::number).unwrap_or(0);
+    if let Some(keys) = fields.get("upsert_on") {
+        return ComponentKind::Upsert(Upsert { destination, keys: super::dimension::names(keys), dimension: None });
+    }
+    *keep_nulls = fields.flag("keep_nulls", true);
+    *options = FastLoadOptions {
+        table_lock: fields.flag("table_lock", false),
+        check_constraints: fields.flag("check_constraints", true),
+        fire_triggers: fields.flag("fire_triggers", true),
+        rows_per_batch: fields.read("rows_per_batch", Node::number),
+        kilobytes_per_batch: None,
+        order: fields.read("order", Node::text),
     };
-    ComponentKind::TableDestination(TableDestination {
-        rowset: table(&mut fields, step),
-        fast_load,
-        timeout: timeout(&mut fields),
-        columns: external_columns(&mut fields),
-        dispositions,
-        ..TableDestination::new(connection(&mut fields, step))
-    })
+    ComponentKind::TableDestination(destination)
+}
+
+/// What every step that writes a table has. Its rows follow the rules of INSERT, and leave a counter to the server.
+pub fn destination<'a>(fields: &mut Fields<'a>, step: &mut Step<'_, 'a>) -> TableDestination {
+    step.outputs.names.clear();
+    let options = FastLoadOptions { check_constraints: true, fire_triggers: true, ..FastLoadOptions::default() };
+    TableDestination {
+        dispositions: step.can_fail_rows(false),
+        rowset: table(fields, step),
+        fast_load: FastLoad { keep_nulls: true, options, ..FastLoad::default() },
+        timeout: timeout(fields),
+        columns: external_columns(fields),
+        ..TableDestination::new(connection(fields, step))
+    }
+}
+
+/// The `table` or else the `query` of a step that takes either.
+pub fn rowset<'a>(fields: &mut Fields<'a>, step: &mut Step<'_, 'a>) -> Rowset {
+    let Some(query) = fields.get("query") else { return table(fields, step) };
+    fields.read::<()>("table", |table| table.refuse("`table` and `query` cannot stand together", "remove one"));
+    Rowset { access: RowsetAccess::Query, query: query.query().unwrap_or_default(), ..Rowset::default() }
 }
 
 /// The database that a step names.

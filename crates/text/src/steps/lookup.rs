@@ -1,10 +1,10 @@
-//! The steps that fill a cache and look rows up in it.
+//! The steps that fill a cache, and look rows up in one or in a database.
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::components::{CacheTransform, Lookup, LookupColumn, NoMatch};
+use rowmill_model::components::{CacheTransform, Caching, DatabaseReference, Lookup, LookupColumn, NoMatch};
 use rowmill_model::{ColumnRef, ComponentKind, Disposition, Name, Port};
 
-use super::{Step, key_pairs, origin, target};
+use super::{Step, database, key_pairs, origin, target};
 use crate::connections::CacheUse;
 use crate::yaml::{Fields, Node};
 
@@ -34,7 +34,10 @@ pub fn write_cache<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind
 pub fn lookup<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let usual = step.can_fail_rows(false);
     let mut fields = step.settings(node, "cache");
-    let connection = step.connections.cache(fields.require("cache"), CacheUse::Read);
+    let (connection, database) = match ["connection", "table", "query"].iter().any(|key| node.peek(key).is_some()) {
+        true => (database::connection(&mut fields, step), Some(reference(&mut fields, step))),
+        false => (step.connections.cache(fields.require("cache"), CacheUse::Read), None),
+    };
     let keys = key_pairs(fields.require("match"));
     let columns = fields.get("add").into_iter().flat_map(Node::entries).map(|(name, node)| {
         let mut column = node.fields_or("an added column", "from");
@@ -48,11 +51,30 @@ pub fn lookup<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let columns: Vec<LookupColumn> = columns.collect();
     ComponentKind::Lookup(Lookup {
         connection,
+        database,
         keys,
         no_match: no_match(&mut fields, step, &columns).unwrap_or(NoMatch::Error(usual.error)),
         columns,
         duplicates_are_errors: duplicates_are_errors(&mut fields),
     })
+}
+
+/// The reference of a lookup on a database.
+fn reference<'a>(fields: &mut Fields<'a>, step: &mut Step<'_, 'a>) -> DatabaseReference {
+    const CACHING: [(&str, Caching); 3] =
+        [("full", Caching::Full), ("partial", Caching::Partial), ("none", Caching::None)];
+    let caching = fields.choice("cache", &CACHING).unwrap_or(Caching::Full);
+    let mut reference = DatabaseReference::new(database::rowset(fields, step), caching);
+    reference.timeout = database::timeout(fields);
+    if caching == Caching::Partial {
+        reference.megabytes = fields.read("cache_megabytes", Node::number).unwrap_or(reference.megabytes);
+        let percentage = |node: Node| match node.number()? {
+            101.. => node.refuse("this is more than the whole cache", "give a number from 0 to 100"),
+            number => Some(number),
+        };
+        reference.miss_percentage = fields.read("miss_percentage", percentage).unwrap_or(20);
+    }
+    reference
 }
 
 /// What `on_miss` or an `otherwise` says to do with a miss.

@@ -4,6 +4,7 @@ mod aggregate;
 mod column_files;
 mod command;
 pub mod database;
+mod dimension;
 mod flat_file;
 mod join;
 mod lookup;
@@ -46,6 +47,7 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("write_parquet", (Inputs::One, parquet::destination)),
     ("write_table", (Inputs::One, database::write_table)),
     ("run_sql", (Inputs::One, command::run_sql)),
+    ("write_dimension", (Inputs::One, dimension::write_dimension)),
     ("write_rows", (Inputs::One, row::write_rows)),
     ("derive", (Inputs::One, row::derive)),
     ("convert", (Inputs::One, row::convert)),
@@ -63,6 +65,7 @@ pub const KINDS: &[(&str, (Inputs, Read))] = &[
     ("export_column", (Inputs::One, column_files::export_column)),
     ("write_cache", (Inputs::One, lookup::write_cache)),
     ("lookup", (Inputs::One, lookup::lookup)),
+    ("detect_changes", (Inputs::One, dimension::detect_changes)),
 ];
 
 /// The keys that stand beside a step's kind.

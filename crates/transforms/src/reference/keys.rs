@@ -47,6 +47,19 @@ pub struct Probe {
 }
 
 impl Keys {
+    /// Keys that meet a reference's first columns, which have been given their types.
+    pub fn as_they_are(fields: &[Field]) -> Self {
+        let key =
+            |(reference, field): (usize, &Field)| Key { id: field.id, name: field.name.clone(), reference, cast: None };
+        Self { columns: fields.iter().enumerate().map(key).collect(), nulls_equal: true }
+    }
+
+    /// An input row's key, as messages show it.
+    pub fn describe(&self, buffer: &Buffer, row: usize) -> Result<String> {
+        let part = |key: &Key| Ok(format!("{} = {}", key.name, buffer.column(key.id)?.quote(row)));
+        Ok(self.columns.iter().map(part).collect::<Result<Vec<_>>>()?.join(", "))
+    }
+
     /// The key columns of the input.
     pub fn ids(&self) -> impl Iterator<Item = ColumnId> {
         self.columns.iter().map(|key| key.id)

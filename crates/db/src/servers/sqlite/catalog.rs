@@ -1,5 +1,7 @@
 //! What SQLite's pragmas say of a table.
 
+use std::ffi::CStr;
+
 use rowmill_tsql::{Dialect, TableName};
 use rusqlite::{Connection, Params, Result, Row};
 
@@ -60,6 +62,15 @@ pub fn table(connection: &Connection, name: &TableName) -> Result<Option<Table>>
             filling: if row.get::<_, i64>(5)? > 1 { Filling::Computed } else { Filling::Given },
         })
     })?;
+    for column in columns.iter_mut().filter(|_| kind == "table") {
+        let collation = connection.column_metadata(Some(&*schema), &*name, &*column.name)?.1;
+        if let Some(collation) =
+            collation.as_deref().map(CStr::to_string_lossy).filter(|own| !own.eq_ignore_ascii_case("binary"))
+        {
+            let declared = if column.sql_type.is_empty() { "BLOB" } else { &column.sql_type };
+            column.sql_type = format!("{declared} COLLATE {collation}");
+        }
+    }
     let primary_key: Vec<usize> = (0..columns.len()).filter(|&at| primary_key[at]).collect();
 
     let sql = r#"SELECT name, origin = 'pk' FROM pragma_index_list(?, ?) WHERE "unique" AND NOT partial"#;

@@ -1,0 +1,236 @@
+//! Asks a server about many keys in one statement, and leaves it to compare them as it would one by one.
+
+use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::Name;
+use rowmill_model::components::DatabaseReference;
+use rowmill_tsql::{Dialect, Markers, Sql, TableName};
+use rowmill_types::{Column, DataType};
+
+use super::{title, uncut};
+use crate::convert::{row_numbers, same_values};
+use crate::source::Reading;
+use crate::table::find_column;
+use crate::{BoundQuery, BoundRowset, Connection, Described, Parameter, Receiver, Rows};
+
+/// SQL Server takes 2,100 parameters. No other server is faster for more.
+const MOST_PARAMETERS: usize = 2000;
+/// A server plans each copy of a query by itself.
+const MOST_COPIES: usize = 50;
+
+/// Takes matches: the row of each one's key, and its columns. Those of one key come in the server's order.
+pub type Take<'a> = &'a mut dyn FnMut(Vec<u32>, Rows) -> Result<()>;
+
+pub struct Search {
+    /// The tables that it reads, if that is known.
+    pub tables: Option<Vec<TableName>>,
+    way: Way,
+}
+
+enum Way {
+    Batched(Batched),
+    /// A package's keyed query that cannot stand inside another, and the columns to take from it.
+    Single(BoundQuery, Vec<Name>),
+}
+
+struct Batched {
+    dialect: Dialect,
+    /// What stands after FROM, and the values of its own parameters.
+    from: Sql,
+    arguments: Vec<Parameter>,
+    /// The reference's key columns. A package's keyed query has none: it takes the keys as its parameters.
+    keys: Vec<Described>,
+    /// The columns to select, each after a comma.
+    list: String,
+    /// Whether the keys are joined to the reference as a list. Otherwise each has its own copy of the query.
+    joins: bool,
+}
+
+fn has_word(text: &str, words: &[&str]) -> bool {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+        .any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
+}
+
+fn unterminated(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
+}
+
+/// A query of the rows that meet a condition. On a plain query, that may name columns which are not selected.
+fn narrowed(query: &str, condition: Option<&str>) -> String {
+    let (query, clauses) = (unterminated(query), ["where", "group", "order", "union", "except", "intersect", "limit"]);
+    match condition {
+        None => query.to_owned(),
+        Some(condition) if has_word(query, &clauses) => format!("SELECT * FROM ({query}\n) q WHERE {condition}"),
+        Some(condition) => format!("{query}\nWHERE {condition}"),
+    }
+}
+
+impl Search {
+    pub fn new(
+        rowset: &BoundRowset,
+        settings: &DatabaseReference,
+        keys: &[Name],
+        columns: Vec<Name>,
+        connection: &mut Connection,
+    ) -> Result<Self> {
+        let (dialect, condition) = (connection.dialect(), settings.condition.as_deref());
+        let (query, keys) = match (&settings.keyed_query, rowset) {
+            (Some(text), _) => {
+                let (text, parameters) = (unterminated(text).to_owned(), Vec::new());
+                (BoundQuery { text, markers: Markers::Question, parameters }, &[][..])
+            }
+            (None, BoundRowset::Query(query)) => {
+                (BoundQuery { text: narrowed(&query.text, condition), ..query.clone() }, keys)
+            }
+            (None, BoundRowset::Table(name)) => {
+                let all = format!("SELECT * FROM {}", dialect.table(&connection.table(name)?.name));
+                let markers = Markers::Named(Vec::new());
+                (BoundQuery { text: narrowed(&all, condition), markers, parameters: Vec::new() }, keys)
+            }
+        };
+        let tables = match (rowset, &settings.keyed_query, condition) {
+            (BoundRowset::Table(_), None, None) => rowset.tables(),
+            _ => rowmill_tsql::tables(&query.text),
+        };
+        // A join would lose the order that says which match is the first, and SQL Server nests no ordered query.
+        let is_ordered = has_word(&query.text, &["order"]);
+        if keys.is_empty() {
+            let is_plain = tables.is_some() && !has_word(&query.text, &["with", "option", "into", "set", "declare"]);
+            let nests = !is_ordered || dialect != Dialect::SqlServer || has_word(&query.text, &["top"]);
+            if !is_plain || !nests || connection.statements(&query)?.len() != 1 {
+                return Ok(Self { tables, way: Way::Single(query, columns) });
+            }
+        }
+        let sql = connection.statement(&query)?;
+        // The columns of a keyed query are those of the reference, and can be had without values for its parameters.
+        let described = match keys.is_empty() {
+            true => crate::source::describe(rowset, connection)?,
+            false => connection.session.describe(&sql, &query.parameters, &connection.watch)?,
+        };
+        let find = |name: &Name| -> Result<&Described> {
+            Ok(&described[find_column(described.iter().map(|own| &*own.name), name, &title(rowset))?])
+        };
+        let list = columns.iter().map(|name| Ok(format!(", r.{}", dialect.quote(&find(name)?.name))));
+        let (list, mut from) = (list.collect::<Result<_>>()?, Sql::new("("));
+        from.append(&sql, 0).push("\n) r");
+        let has_lists = matches!(dialect, Dialect::SqlServer | Dialect::PostgreSql | Dialect::Sqlite);
+        let joins = has_lists && !is_ordered && !keys.is_empty();
+        let keys = keys.iter().map(|name| find(name).cloned()).collect::<Result<_>>()?;
+        let way = Way::Batched(Batched { dialect, from, arguments: query.parameters, keys, list, joins });
+        Ok(Self { tables, way })
+    }
+
+    /// Finds the matches of these rows of `keys`.
+    pub fn run(&self, keys: &[Column], rows: Vec<u32>, connection: &mut Connection, take: Take) -> Result<()> {
+        match &self.way {
+            Way::Batched(batched) => batched.run(keys, rows, connection, take),
+            Way::Single(query, fields) => rows.into_iter().try_for_each(|row| {
+                let query = BoundQuery { parameters: values(keys, row).collect(), ..query.clone() };
+                let reading = Reading { rowset: BoundRowset::Query(query), fields: fields.clone(), bytes: 1 << 16 };
+                reading.run(connection, &mut |rows| take(vec![row; rows.len], rows))
+            }),
+        }
+    }
+}
+
+fn values(keys: &[Column], row: u32) -> impl Iterator<Item = Parameter> {
+    keys.iter().map(move |key| key.take(&[row]).compact().into())
+}
+
+impl Batched {
+    fn run(&self, keys: &[Column], mut rows: Vec<u32>, connection: &mut Connection, take: Take) -> Result<()> {
+        let (mut keys, width) = (keys.to_vec(), keys.len());
+        if let Some(last) = self.from.parameters().max().filter(|&last| self.keys.is_empty() && last + 1 != width) {
+            let message = format!("the keyed query has {} parameters, and {width} are mapped", last + 1);
+            return Err(Diagnostic::error(crate::codes::SQL, message).help("map an input column to each `?`"));
+        }
+        // A NULL, or a value that the reference's column cannot hold, matches nothing.
+        let mut is_lost = vec![false; keys.first().map_or(0, Column::len)];
+        for (values, own) in keys.iter_mut().zip(&self.keys) {
+            *values = match own.data_type {
+                // Sent as Unicode, it would keep SQL Server from using the column's index.
+                Some(DataType::Str { code_page, .. }) if values.data_type().is_text() => {
+                    values.retyped(DataType::Str { length: DataType::UNLIMITED, code_page })
+                }
+                Some(to) if !(to.is_text() && values.data_type().is_text()) => {
+                    same_values(values, uncut(to), &mut is_lost)
+                }
+                _ => values.clone(),
+            };
+            rows.retain(|&row| !is_lost[row as usize] && !values.is_null(row as usize));
+        }
+        let room = MOST_PARAMETERS.saturating_sub(self.arguments.len()) / width.max(1);
+        // SQL Server takes a list of 1,000 rows.
+        for some in rows.chunks(room.clamp(1, if self.joins { 1000 } else { MOST_COPIES })) {
+            let sql = if self.joins { self.joined(&keys, some.len()) } else { self.copies(width, some.len()) };
+            let given = some.iter().flat_map(|&row| values(&keys, row));
+            let parameters: Vec<Parameter> = self.arguments.iter().cloned().chain(given).collect();
+            connection.session.run(&sql, &parameters, Some(&mut Matches { asked: some, take }), &connection.watch)?;
+        }
+        Ok(())
+    }
+
+    /// The reference joined to a list of `len` keys. Its text depends on their number alone, so a server keeps its plan.
+    fn joined(&self, keys: &[Column], len: usize) -> Sql {
+        let mut sql = Sql::new(format!("SELECT k.column1{} FROM (VALUES ", self.list));
+        for row in 0..len {
+            sql.push(&format!("{}({row}", if row > 0 { "," } else { "" }));
+            for (at, (own, values)) in self.keys.iter().zip(keys).enumerate() {
+                let position = self.arguments.len() + row * keys.len() + at;
+                // In a list, PostgreSQL cannot see that text is to be compared as a `char` or a `citext` is.
+                let is_cast = self.dialect == Dialect::PostgreSql && values.data_type().is_text();
+                match own.sql_type.as_ref().filter(|_| is_cast) {
+                    Some(sql_type) => sql.push(",CAST(").parameter(position).push(&format!(" AS {sql_type})")),
+                    None => sql.push(",").parameter(position),
+                };
+            }
+            sql.push(")");
+        }
+        sql.push(") k");
+        // The others give the columns of a list these names by themselves.
+        if self.dialect == Dialect::SqlServer {
+            sql.push(&format!(
+                " ({})",
+                Vec::from_iter((0..=keys.len()).map(|at| format!("column{}", at + 1))).join(", ")
+            ));
+        }
+        let equal =
+            |(at, key): (usize, &Described)| format!("r.{} = k.column{}", self.dialect.quote(&key.name), at + 2);
+        let condition = Vec::from_iter(self.keys.iter().enumerate().map(equal)).join(" AND ");
+        sql.push(" JOIN ").append(&self.from, 0).push(&format!(" ON {condition}"));
+        sql
+    }
+
+    /// A copy of the query for each of `len` keys of `width` columns.
+    fn copies(&self, width: usize, len: usize) -> Sql {
+        let mut sql = Sql::default();
+        for row in 0..len {
+            let first = self.arguments.len() + row * width;
+            sql.push(if row > 0 { " UNION ALL " } else { "" });
+            sql.push(&format!("SELECT {row} AS rowmill_key{} FROM ", self.list));
+            sql.append(&self.from, if self.keys.is_empty() { first } else { 0 });
+            for (at, key) in self.keys.iter().enumerate() {
+                let word = if at == 0 { "WHERE" } else { "AND" };
+                sql.push(&format!(" {word} r.{} = ", self.dialect.quote(&key.name))).parameter(first + at);
+            }
+        }
+        sql
+    }
+}
+
+/// Receives rows whose first column is a position among the keys that were asked about.
+struct Matches<'a> {
+    asked: &'a [u32],
+    take: Take<'a>,
+}
+
+impl Receiver for Matches<'_> {
+    fn begin(&mut self, _columns: &[Described]) -> Result<()> {
+        Ok(())
+    }
+
+    fn take(&mut self, Rows { columns, len }: Rows) -> Result<()> {
+        let Some((positions, columns)) = columns.split_first() else { return Ok(()) };
+        let keys = row_numbers(positions, self.asked.len())?.into_iter().map(|at| self.asked[at as usize]);
+        (self.take)(keys.collect(), Rows { columns: columns.to_vec(), len })
+    }
+}
