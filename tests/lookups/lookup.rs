@@ -157,7 +157,7 @@ fn the_first_match_of_an_ordered_query_wins_and_rows_never_multiply() {
 
 #[test]
 fn a_keyed_query_of_the_package_is_what_the_server_is_asked() {
-    let range = "select * from [dbo].[Ref] where [Code] &lt;= ISNULL(?, 25) order by [Code] desc";
+    let range = "select * from [dbo].[Ref] where [Code] &lt;= COALESCE(?, 25) order by [Code] desc";
     let nested = format!("with c as (select 1 as one) {range}");
     for database in databases("create table ref (code int, v int);\ninsert into ref values (10, 1), (20, 2), (30, 3)") {
         for (cache, keyed) in [(1, range), (2, range), (2, &nested)] {

@@ -38,7 +38,9 @@ struct Package {
 impl Package {
     /// One in the text format, with these steps after the one that reads.
     fn yaml(columns: &str, steps: &str) -> Self {
-        Self::of_tasks(&format!("flow:\n  - read_csv: {{ path: in.csv, columns: {{ {columns} }} }}\n{steps}"))
+        Self::of_tasks(&format!(
+            "flow:\n  - read_csv: {{ path: in.csv, empty: 'null', columns: {{ {columns} }} }}\n{steps}"
+        ))
     }
 
     fn of_tasks(tasks: &str) -> Self {
@@ -49,7 +51,7 @@ impl Package {
     fn dtsx(columns: &str, components: &str) -> Self {
         let section = format!(
             r#"<ConnectionManager refId="Package.ConnectionManagers[db]" ObjectName="db" CreationName="OLEDB">
-              <ObjectData><ConnectionManager ConnectionString="Provider=MSOLEDBSQL"/></ObjectData>
+              <ObjectData><ConnectionManager ConnectionString="Provider=MSOLEDBSQL;Data Source=unset.invalid"/></ObjectData>
             </ConnectionManager>
             <flow name="Load"><read name="In" file="in.csv" columns="{columns}" RetainNulls="true"/>{components}</flow>"#
         );
@@ -98,7 +100,8 @@ impl Run {
 /// A fresh database on each back end, after a script in which `NOCASE` is a type of text that ignores case,
 /// `COUNTER` that of a primary key which counts by itself, and `BOOLEAN` that of a flag.
 fn databases(script: &str) -> impl Iterator<Item = TestDatabase> {
-    BackEnd::all().into_iter().map(move |back_end| {
+    // The stand-in for SQL Server runs no joins.
+    BackEnd::all().into_iter().filter(|&back_end| back_end != BackEnd::Tds).map(move |back_end| {
         let database = TestDatabase::new(back_end);
         eprintln!("on {}", back_end.name());
         let (before, nocase, counter, bit) = match back_end {

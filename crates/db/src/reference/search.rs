@@ -114,7 +114,13 @@ impl Search {
         from.append(&sql, 0).push("\n) r");
         let has_lists = matches!(dialect, Dialect::SqlServer | Dialect::PostgreSql | Dialect::Sqlite);
         let joins = has_lists && !is_ordered && !keys.is_empty();
-        let keys = keys.iter().map(|name| find(name).cloned()).collect::<Result<_>>()?;
+        let mut keys: Vec<Described> = keys.iter().map(|name| find(name).cloned()).collect::<Result<_>>()?;
+        // An ODBC driver does not name the server's own types.
+        for key in keys.iter_mut().filter(|key| dialect == Dialect::PostgreSql && key.sql_type.is_none()) {
+            let mut sql =
+                Sql::new(format!("SELECT format_type(pg_typeof((SELECT r.{} FROM ", dialect.quote(&key.name)));
+            key.sql_type = connection.texts(sql.append(&from, 0).push(" LIMIT 0)), -1)"), &query.parameters)?.pop();
+        }
         let way = Way::Batched(Batched { dialect, from, arguments: query.parameters, keys, list, joins });
         Ok(Self { tables, way })
     }

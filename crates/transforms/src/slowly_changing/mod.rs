@@ -171,13 +171,13 @@ impl Bound {
     /// Sends rows to their outputs, up to one that fails the flow.
     fn send(&self, buffer: &Buffer, rows: &[u32], verdicts: &[Verdict], desk: &Desk) -> Result<()> {
         let Some((&first, &last)) = rows.first().zip(rows.last()) else { return Ok(()) };
-        let (mut outputs, mut copies, mut end) = ([const { Vec::new() }; Change::COUNT], Vec::new(), Ok(()));
+        let (mut outputs, mut end) = ([const { Vec::new() }; Change::COUNT], Ok(()));
         for (&row, &verdict) in rows.iter().zip(verdicts) {
             match verdict {
                 Verdict::To(change) => outputs[change as usize].push(row - first),
                 Verdict::Both => {
                     outputs[Change::Historical as usize].push(row - first);
-                    copies.push(row - first);
+                    outputs[Change::Changing as usize].push(row - first);
                 }
                 _ => {
                     end = Err(self.error(verdict, buffer, row)?.at(buffer.place(row)));
@@ -188,10 +188,10 @@ impl Bound {
         // Work downstream goes by a buffer's length, however few of its rows are selected.
         let whole = buffer.slice(first as usize..last as usize + 1);
         // The outputs of one piece must not overlap.
-        if !copies.is_empty() {
-            let copies = whole.clone().select(copies);
+        if verdicts.contains(&Verdict::Both) {
+            let changing = whole.clone().select(std::mem::take(&mut outputs[Change::Changing as usize]));
             desk.send(move |out| {
-                out.send(Change::Changing as usize, copies);
+                out.send(Change::Changing as usize, changing);
                 Ok(())
             })?;
         }
