@@ -11,7 +11,7 @@ pub struct Upsert {
     /// The table's columns that tell its rows apart, or the members of a dimension.
     pub keys: Vec<Name>,
     /// How a dimension treats changes. Without it, every column is overwritten.
-    pub dimension: Option<Dimension>,
+    pub dimension: Option<Box<Dimension>>,
 }
 
 /// The columns of a dimension, by their names in its table.

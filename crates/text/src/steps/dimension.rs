@@ -52,7 +52,7 @@ pub fn write_dimension<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> Component
         as_of: fields.read("as_of", Node::value).unwrap_or_else(|| Formula::new("@[System::StartTime]", None)),
         open_end,
     };
-    ComponentKind::Upsert(Upsert { destination, keys, dimension: Some(dimension) })
+    ComponentKind::Upsert(Upsert { destination, keys, dimension: Some(Box::new(dimension)) })
 }
 
 /// One column's name, or a list of them.

@@ -71,9 +71,12 @@ impl Remembered {
     }
 }
 
+/// Encoded keys, and their packed rows.
+type Entries = HashMap<Box<[u8]>, Box<[u8]>>;
+
 /// Entries in a young and an old generation. One that is used becomes young, and the old ones go when room is needed.
 struct Shelf {
-    generations: [HashMap<Box<[u8]>, Box<[u8]>>; 2],
+    generations: [Entries; 2],
     bytes: [usize; 2],
     limit: usize,
     charge: Charge,

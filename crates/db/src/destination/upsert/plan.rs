@@ -33,7 +33,8 @@ struct History {
 
 impl Plan {
     pub(in crate::destination) fn bind(settings: &Upsert, mappings: &[Mapping], binder: &Binder) -> Result<Self> {
-        let (dimension, written) = (settings.dimension.as_ref(), || mappings.iter().map(|own| own.name.text.as_str()));
+        let (dimension, written) =
+            (settings.dimension.as_deref(), || mappings.iter().map(|own| own.name.text.as_str()));
         let attributes = dimension.into_iter().flat_map(|own| own.type_1.iter().flatten().chain(&own.type_2));
         let mut has_part = vec![false; mappings.len()];
         for name in settings.keys.iter().chain(attributes) {
