@@ -1,4 +1,4 @@
-"""The benchmark: Rowmill beside DuckDB and Polars on the same jobs."""
+"""The benchmark: Rowmill beside DuckDB, Polars and database tools on the same jobs."""
 
 from pathlib import Path
 

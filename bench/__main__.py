@@ -1,24 +1,31 @@
-"""Times Rowmill beside DuckDB and Polars, checks that they agree, and prints a Markdown table."""
+"""Times Rowmill beside its peers, checks that they agree, and prints Markdown tables."""
 
 import argparse
 import json
 import math
 import subprocess
 import sys
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeVar
 
 from bench import ROOT, BenchError, overhead
 from bench.data import Data
-from bench.job import Job
+from bench.db.jobs import DATABASE_JOBS
+from bench.db.race import race_database_job
+from bench.job import Packaged
 from bench.jobs import JOBS
-from bench.measure import Meter
+from bench.measure import Cost, Meter
 from bench.race import FORMATS, Race
-from bench.report import Report
+from bench.report import DatabaseReport, Report
 
 WORK = ROOT / "target" / "bench"
 SHARED_MEMORY = Path("/dev/shm")
-NAMES = [*JOBS, overhead.NAME]
+NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME]
+
+AnyJob = TypeVar("AnyJob", bound=Packaged)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -67,7 +74,8 @@ def main() -> int:
     data = Data(arguments.data, arguments.scale, arguments.seed)
     names = arguments.jobs or NAMES
     jobs = [JOBS[name] for name in names if name in JOBS]
-    for job in jobs:
+    database_jobs = [DATABASE_JOBS[name] for name in names if name in DATABASE_JOBS]
+    for job in (*jobs, *database_jobs):
         for table in job.inputs:
             data.path(table)
     packages = WORK / "packages"
@@ -77,27 +85,38 @@ def main() -> int:
     with TemporaryDirectory(prefix="rowmill-bench-", dir=place) as folder:
         meter, scratch = Meter(WORK), Path(folder)
         race = Race(binary, formats, arguments.runs, data, meter, packages, scratch)
-        agreed = not jobs or run_races(race, jobs)
+        agreed = True
+        if jobs:
+            report = Report(formats)
+            agreed = run_races(race.run, jobs, report)
+            # A mean that leaves out the jobs that failed would flatter.
+            if agreed:
+                report.end()
+            print()
+        if database_jobs:
+            run = partial(race_database_job, race)
+            agreed &= run_races(run, database_jobs, DatabaseReport(formats))
+            print()
         if overhead.NAME in names:
             files = round(overhead.FILES_AT_SCALE_1 * arguments.scale)
             overhead.Overhead(binary, meter, packages, scratch).report(files, arguments.runs)
     return int(not agreed)
 
 
-def run_races(race: Race, jobs: list[Job]) -> bool:
+def run_races(
+    run: Callable[[AnyJob], dict[str, Cost]],
+    jobs: Sequence[AnyJob],
+    report: Report | DatabaseReport,
+) -> bool:
     """Prints the table, and says whether every job ran and agreed."""
     agreed = True
-    report = Report(race.formats)
     report.begin()
     for job in jobs:
         try:
-            report.add(job.name, race.run(job))
+            report.add(job.name, run(job))
         except BenchError as error:
             print(f"error: {job.name}: {error}", file=sys.stderr)
             agreed = False
-    # A mean that leaves out the jobs that failed would flatter.
-    if agreed:
-        report.end()
     return agreed
 
 

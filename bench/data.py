@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from bench.lazy import duckdb
 from bench.peers import read_csv
-from bench.tables import Input
+from bench.tables import Input, Table
 
 
 @dataclass(frozen=True)
@@ -38,14 +38,14 @@ class Data:
         return path
 
 
-def from_query(query: str, *sources: Input) -> Callable[[Data, Input, Path], None]:
+def from_query(query: str, *sources: Input) -> Callable[[Data, Table, Path], None]:
     """A recipe that writes a DuckDB query's rows. The query sees `sources` by name, and:
 
     - `noise(x)`: 64 bits that depend only on `x` and the seed;
     - `scaled(n)`: `n` times the scale.
     """
 
-    def make(data: Data, table: Input, path: Path) -> None:
+    def make(data: Data, table: Table, path: Path) -> None:
         dialect = table.dialect
         options = f"delimiter '{dialect.delimiter}', new_line '{dialect.newline}'"
         if dialect.quote_all:

@@ -12,14 +12,20 @@ from bench.tables import Input, Output
 
 
 @dataclass(frozen=True)
-class Job:
-    """A job. Packages take their folders as parameters; peers write to the current folder."""
+class Packaged:
+    """Rowmill's side of a job. Packages take their folders as parameters."""
 
     name: str
     inputs: Sequence[Input]
     outputs: Sequence[Output]
     dtsx: Callable[[Package], None]
     yaml: str
+
+
+@dataclass(frozen=True)
+class Job(Packaged):
+    """A job on files. Peers write to the current folder."""
+
     duckdb: str
     polars: Callable[[Polars], list[pl.LazyFrame]]
     # A limit on memory. Polars takes none, and sits such a job out.

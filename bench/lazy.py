@@ -1,11 +1,11 @@
-"""The peers, imported on first use so that neither's memory is counted against the other."""
+"""The peers, imported on first use so that one's memory is not counted against another."""
 
 import sys
 from importlib.util import LazyLoader, find_spec, module_from_spec
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-__all__ = ["duckdb", "pl"]
+__all__ = ["duckdb", "pl", "psycopg"]
 
 
 def _import_lazily(name: str) -> ModuleType:
@@ -20,6 +20,8 @@ def _import_lazily(name: str) -> ModuleType:
 if TYPE_CHECKING:
     import duckdb
     import polars as pl
+    import psycopg
 else:
     duckdb = _import_lazily("duckdb")
     pl = _import_lazily("polars")
+    psycopg = _import_lazily("psycopg")

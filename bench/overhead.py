@@ -44,7 +44,7 @@ class Overhead:
             (inputs / f"{file:05}.csv").write_text(f"id,amount\n{rows}", encoding="utf-8")
         start = median(self._time("small", _SMALL, inputs, 1) for _ in range(10 * runs))
         loop = median(self._time("loop", _LOOP, inputs, files) for _ in range(runs))
-        print(f"\nA small package, from start to exit: {start * 1e3:.1f} ms")
+        print(f"A small package, from start to exit: {start * 1e3:.1f} ms")
         print(f"A Foreach over {files:,} small files: {loop / files * 1e3:.2f} ms a file")
 
     def _time(self, name: str, text: str, inputs: Path, files: int) -> float:

@@ -1,7 +1,7 @@
 """Runs a job in every engine, checks the results, and gives what each engine spent."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -9,7 +9,7 @@ from statistics import median
 from bench import agree
 from bench.data import Data
 from bench.dtsx import Package
-from bench.job import Job
+from bench.job import Job, Packaged
 from bench.measure import Cost, Meter
 
 FORMATS = ("dtsx", "yaml")
@@ -29,38 +29,47 @@ class Race:
     scratch: Path
 
     def run(self, job: Job) -> dict[str, Cost]:
-        """The median time and the highest peak, by package format and by peer."""
-        self._write_packages(job)
+        """The cost of each package format and each peer."""
+        self.write_packages(job)
         # The reference goes first, which also brings the inputs into the page cache.
         self._measure(job, "reference")
         expected = [agree.digest(self.scratch / "reference", table) for table in job.outputs]
 
         peers = ("duckdb",) if job.memory_mb else PEERS
-        costs: dict[str, list[Cost]] = {engine: [] for engine in (*self.formats, *peers)}
-        # Engines take turns, so that a slow spell of the machine falls on all of them.
-        for _ in range(self.runs):
-            for engine, runs in costs.items():
-                runs.append(self._measure(job, engine))
+        costs = self.take_turns(peers, lambda engine: self._measure(job, engine))
         for engine in costs:
             for table, digest in zip(job.outputs, expected, strict=True):
                 ordered = table.ordered or engine in FORMATS
                 agree.check(self.scratch / engine, table, digest, ordered=ordered)
+        return costs
+
+    def take_turns(self, peers: Sequence[str], measure: Callable[[str], Cost]) -> dict[str, Cost]:
+        """The median time and the highest peak of each format and each peer."""
+        costs: dict[str, list[Cost]] = {engine: [] for engine in (*self.formats, *peers)}
+        # Engines take turns, so that a slow spell of the machine falls on all of them.
+        for _ in range(self.runs):
+            for engine, runs in costs.items():
+                runs.append(measure(engine))
         return {
             engine: Cost(median(run.seconds for run in runs), max(run.peak_bytes for run in runs))
             for engine, runs in costs.items()
         }
 
-    def _write_packages(self, job: Job) -> None:
+    def write_packages(self, job: Packaged) -> None:
         package = Package(job.name)
         job.dtsx(package)
         (self.packages / f"{job.name}.dtsx").write_bytes(package.xml())
         (self.packages / f"{job.name}.yaml").write_text(job.yaml, encoding="utf-8")
 
+    def rowmill(self, job: Packaged, format_: str, out: Path) -> list[str]:
+        """The command that runs one of the job's packages."""
+        command = [str(self.binary), "run", str(self.packages / f"{job.name}.{format_}")]
+        return [*command, "--param", f"In={self.data.folder}", "--param", f"Out={out}"]
+
     def _measure(self, job: Job, engine: str) -> Cost:
         inputs, out = self.data.folder, self.scratch / engine
         if engine in FORMATS:
-            command = [str(self.binary), "run", str(self.packages / f"{job.name}.{engine}")]
-            command += ["--param", f"In={inputs}", "--param", f"Out={out}"]
+            command = self.rowmill(job, engine, out)
             if job.memory_mb:
                 command += ["--memory", f"{job.memory_mb}MB", "--temp-dir", str(out)]
         else:

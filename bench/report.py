@@ -1,4 +1,4 @@
-"""Prints results as a Markdown table, a row at a time."""
+"""Prints results as Markdown tables, a row at a time."""
 
 from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
@@ -36,6 +36,26 @@ class Report:
     def end(self) -> None:
         means = (f"**{geometric_mean(ratios):.2f}x**" for ratios in self._ratios.values())
         _row("Geometric mean", *("" for _ in self._engines), *means)
+
+
+class DatabaseReport:
+    """Peers differ by job, so each engine has a row. A ratio is its time over Rowmill's."""
+
+    def __init__(self, formats: Sequence[str]) -> None:
+        self._formats = formats
+
+    def begin(self) -> None:
+        titles = ["Time and memory", *(f"Ratio, {_TITLES[format_]}" for format_ in self._formats)]
+        _row("Job", "Engine", *titles)
+        _row("---", "---", *("---:" for _ in titles))
+
+    def add(self, job: str, costs: Mapping[str, Cost]) -> None:
+        for number, (engine, cost) in enumerate(costs.items()):
+            title = f"`{engine}`"
+            ratios = [f"{cost.seconds / costs[format_].seconds:.2f}x" for format_ in self._formats]
+            if engine in self._formats:
+                title, ratios = f"Rowmill, {_TITLES[engine]}", ["" for _ in ratios]
+            _row("" if number else f"`{job}`", title, _cost(cost), *ratios)
 
 
 def _cost(cost: Cost) -> str:

@@ -103,6 +103,11 @@ class Output(Table):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Stored(Output):
+    """A table that a job changes in a database. It is copied to a file to be checked."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Columnstore(Output):
     """A Parquet file, or a table's folder of them, with Snappy and full row groups."""
 

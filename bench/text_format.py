@@ -8,12 +8,24 @@ from bench.tables import CSV, Output, Table
 
 Step = Mapping[str, object]
 
+WAREHOUSE = {"connection": "Warehouse"}
+
 
 def package(**flows: Sequence[Step]) -> str:
     """A package with the parameters In and Out, whose flows run in the order given."""
+    return _package(flows)
+
+
+def database_package(**flows: Sequence[Step]) -> str:
+    """The same with the connection Warehouse, whose real target is given when it is run."""
+    return _package(flows, connections={"Warehouse": "sqlite:warehouse.db"})
+
+
+def _package(flows: Mapping[str, Sequence[Step]], **more: object) -> str:
     document = {
         "rowmill": 1,
         "parameters": {"In": ".", "Out": "."},
+        **more,
         "tasks": [{"name": name, "flow": list(steps)} for name, steps in flows.items()],
     }
     return yaml.safe_dump(document, sort_keys=False)

@@ -56,6 +56,21 @@ ORDERS = Input(
     make=_generate,
 )
 
+CUSTOMER = Input(
+    "customer",
+    {
+        "c_custkey": INT32,
+        "c_name": text(25),
+        "c_address": text(40, needs_quotes=True),
+        "c_nationkey": INT32,
+        "c_phone": text(15),
+        "c_acctbal": MONEY,
+        "c_mktsegment": text(10),
+        "c_comment": text(117, needs_quotes=True),
+    },
+    make=_generate,
+)
+
 PARTSUPP = Input(
     "partsupp",
     {

@@ -1,14 +1,18 @@
 """Builds .dtsx packages in the shape that the SSIS designer saves."""
 
 from bench.dtsx.asynchronous import aggregate, merge_join, sort, union_all
-from bench.dtsx.components import convert, derive, fill_cache, load, look_up, read, split, write
+from bench.dtsx.components import convert, derive, fill_cache, look_up, read, split, write
+from bench.dtsx.database import changing_dimension, command, extract, load
 from bench.dtsx.package import Package
 
 __all__ = [
     "Package",
     "aggregate",
+    "changing_dimension",
+    "command",
     "convert",
     "derive",
+    "extract",
     "fill_cache",
     "load",
     "look_up",

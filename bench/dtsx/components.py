@@ -12,7 +12,7 @@ from bench.tables import Output, Table, Type, text
 _REJECTED_LINE = replace(text(0, needs_quotes=True), ssis="text", code_page=1252)
 
 
-def _dispositions(operation: str, disposition: str = "FailComponent") -> dict[str, str]:
+def dispositions(operation: str, disposition: str = "FailComponent") -> dict[str, str]:
     return {
         "errorOrTruncationOperation": operation,
         "errorRowDisposition": disposition,
@@ -31,7 +31,7 @@ def read(
     add_properties(source.element, RetainNulls=False, FileNameColumnName="")
     source.connect("FlatFileConnection", flow.package.flat_file("In", table))
     rows = source.output("Flat File Source Output")
-    on_error = _dispositions("Conversion", "RedirectRow" if redirect else "FailComponent")
+    on_error = dispositions("Conversion", "RedirectRow" if redirect else "FailComponent")
     for column, type_ in table.columns.items():
         external = rows.external(column, type_)
         if column in unused:
@@ -51,22 +51,7 @@ def write(rows: Port, table: Output) -> None:
     destination.connect("FlatFileConnection", rows.flow.package.flat_file("Out", table))
     port = destination.input("Flat File Destination Input", rows, hasSideEffects="true")
     for column in table.columns:
-        port.use(column, external=True)
-
-
-def load(rows: Port, table: Output) -> None:
-    """OLE DB Destination, in fast-load mode."""
-    destination = Component(rows.flow, "OLEDBDestination", f"Load {table.name}", version=4)
-    add_properties(
-        destination.element,
-        OpenRowset=f"[dbo].[{table.name}]",
-        AccessMode=3,
-        FastLoadOptions="TABLOCK,CHECK_CONSTRAINTS",
-    )
-    destination.connect("OleDbConnection", rows.flow.package.warehouse())
-    port = destination.input("OLE DB Destination Input", rows, errorRowDisposition="FailComponent")
-    for column in table.columns:
-        port.use(column, external=True)
+        port.use(column, external=column)
 
 
 def derive(rows: Port, name: str, columns: Mapping[str, tuple[Type, str]]) -> Port:
@@ -75,7 +60,7 @@ def derive(rows: Port, name: str, columns: Mapping[str, tuple[Type, str]]) -> Po
     port = component.input("Derived Column Input", rows)
     derived = component.output("Derived Column Output")
     for column, (type_, expression) in columns.items():
-        element = derived.add_column(column, type_, **_dispositions("Computation"))
+        element = derived.add_column(column, type_, **dispositions("Computation"))
         add_properties(element, **port.expression(expression))
     component.error_output("Derived Column Error Output")
     return derived
@@ -88,7 +73,7 @@ def convert(rows: Port, name: str, columns: Mapping[str, tuple[Type, str]]) -> P
     converted = component.output("Data Conversion Output")
     for column, (type_, source) in columns.items():
         port.use(source)
-        element = converted.add_column(column, type_, **_dispositions("Conversion"))
+        element = converted.add_column(column, type_, **dispositions("Conversion"))
         lineage = port.columns[source].reference
         add_properties(element, SourceInputColumnLineageID=lineage, FastParse=False)
     component.error_output("Data Conversion Error Output")
@@ -101,7 +86,7 @@ def split(rows: Port, name: str, cases: Mapping[str, str], default: str) -> dict
     port = component.input("Conditional Split Input", rows)
     outputs = {}
     for order, (case, condition) in enumerate(cases.items()):
-        outputs[case] = component.output(case, _dispositions("Computation"))
+        outputs[case] = component.output(case, dispositions("Computation"))
         add_properties(outputs[case].element, **port.expression(condition), EvaluationOrder=order)
     outputs[default] = component.output(default)
     add_properties(outputs[default].element, IsDefaultOut=True)
@@ -129,28 +114,35 @@ def look_up(
     copy: Mapping[str, str],
     *,
     divert_misses: bool = False,
+    uncached: bool = False,
 ) -> tuple[Port, Port]:
-    """Lookup in the table's cache. Returns its match and no-match outputs.
+    """Lookup in the table's cache, or if `uncached` in the database. Returns two outputs.
 
-    A miss gives NULLs on the first, unless misses are diverted.
+    They are match and no-match. A miss gives NULLs on the first, unless misses are diverted.
     `on` and `copy` both map a column of the flow to a column of the table.
     """
     component = Component(rows.flow, "Lookup", name, usesDispositions="true", version=6)
+    query = f"select * from [dbo].[{table.name}]"
+    condition = " and ".join(f"[refTable].[{key}] = ?" for key in on.values())
+    parameters = "".join(f"{rows.columns[column].reference};" for column in on)
     add_properties(
         component.element,
-        SqlCommand="",
-        SqlCommandParam="",
-        ConnectionType=1,
-        CacheType=0,
+        SqlCommand=query if uncached else "",
+        SqlCommandParam=f"select * from ({query}) [refTable] where {condition}" if uncached else "",
+        ConnectionType=0 if uncached else 1,
+        CacheType=2 if uncached else 0,
         NoMatchBehavior=int(divert_misses),
         NoMatchCachePercentage=0,
         MaxMemoryUsage=25,
         ReferenceMetadataXml=_reference_metadata(table),
-        ParameterMap="",
+        ParameterMap=parameters if uncached else "",
         DefaultCodePage=1252,
         TreatDuplicateKeysAsError=False,
     )
-    component.connect("CacheConnection", connection_id(table.name))
+    if uncached:
+        component.connect("OleDbConnection", rows.flow.package.warehouse())
+    else:
+        component.connect("CacheConnection", connection_id(table.name))
     port = component.input("Lookup Input", rows)
     for column, key in on.items():
         port.use(column, {"JoinToReferenceColumn": key, "CopyFromReferenceColumn": None})

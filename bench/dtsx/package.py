@@ -135,12 +135,14 @@ class Package:
         return connection_id(table.name)
 
     def warehouse(self) -> str:
-        """Adds an OLE DB connection whose tables are Parquet files in Out, and returns its id."""
-        manager = self._add_connection("OLEDB", "Warehouse")
-        target = '"parquet:" + @[$Package::Out]'
-        add(manager, "DTS:PropertyExpression", Name="ConnectionString").text = target
-        add(add(manager, "DTS:ObjectData"), "DTS:ConnectionManager")
-        return connection_id("Warehouse")
+        """The id of the OLE DB connection, whose tables are by default Parquet files in Out."""
+        ref = connection_id("Warehouse")
+        if all(manager.get("DTS:refId") != ref for manager in self._connections):
+            manager = self._add_connection("OLEDB", "Warehouse")
+            target = '"parquet:" + @[$Package::Out]'
+            add(manager, "DTS:PropertyExpression", Name="ConnectionString").text = target
+            add(add(manager, "DTS:ObjectData"), "DTS:ConnectionManager")
+        return ref
 
     def _add_connection(self, kind: str, name: str) -> Element:
         tag = "DTS:ConnectionManager"

@@ -35,9 +35,9 @@ class Port:
         return self.element.attrib["refId"]
 
     def use(
-        self, name: str, properties: Mapping[str, Value] | None = None, *, external: bool = False
+        self, name: str, properties: Mapping[str, Value] | None = None, *, external: str = ""
     ) -> None:
-        """Lists an upstream column among this input's columns, unless it is there."""
+        """Lists an upstream column, unless it is there, and maps it to any `external` column."""
         listed, column = section(self.element, "inputColumns"), self.columns[name]
         if any(other.get("cachedName") == name for other in listed):
             return
@@ -47,7 +47,7 @@ class Port:
             refId=f"{self.ref}.Columns[{name}]",
             cachedName=name,
             lineageId=column.lineage,
-            externalMetadataColumnId=self.external(name, column.type) if external else None,
+            externalMetadataColumnId=self.external(external, column.type) if external else None,
             cachedDataType=column.type.ssis,
             cachedLength=column.type.length or None,
             cachedPrecision=column.type.precision or None,
@@ -89,7 +89,7 @@ class Port:
         return self
 
     def external(self, name: str, type_: Type) -> str:
-        """Records a column of the file behind this port, and returns its id."""
+        """Records a column of the file or table behind this port, and returns its id."""
         ref = f"{self.ref}.ExternalColumns[{name}]"
         columns = section(self.element, "externalMetadataColumns")
         columns.set("isUsed", "True")
