@@ -1,4 +1,6 @@
 //! Holds the server to a client that is not ours: Microsoft's ODBC driver, in the Python package `mssql-python`.
+//!
+//! That driver needs the system's libltdl and Kerberos libraries.
 
 use std::path::Path;
 use std::process::Command;

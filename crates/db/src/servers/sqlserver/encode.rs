@@ -104,9 +104,9 @@ impl<'a> Encoder<'a> {
     fn wide(&self, value: i128, out: &mut Vec<u8>) -> Option<()> {
         match self.target.sql_type {
             SqlDbType::Decimal | SqlDbType::Numeric => {
-                let len = [9, 19, 28].iter().filter(|&&digits| self.target.precision > digits).count() * 4 + 4;
-                out.extend_from_slice(&[len as u8 + 1, u8::from(value >= 0)]);
-                out.extend_from_slice(&value.unsigned_abs().to_le_bytes()[..len]);
+                // SqlClient sends the widest form whatever the precision, and Babelfish reads no other.
+                out.extend_from_slice(&[17, u8::from(value >= 0)]);
+                out.extend_from_slice(&value.unsigned_abs().to_le_bytes());
             }
             SqlDbType::UniqueIdentifier => {
                 put_sized(u128::from_le_bytes(uuid::Uuid::from_u128(value as u128).to_bytes_le()), 16, out);
