@@ -149,7 +149,7 @@ fn batches_stay_and_are_reported(site: &Site) {
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
 }
 
-fn two_destinations<'a>(site: &'a Site, sizes: [usize; 2]) -> &'a Site {
+fn two_destinations(site: &Site, sizes: [usize; 2]) -> &Site {
     site.sql("CREATE TABLE one (id int CHECK (id <> 1750));; CREATE TABLE other (id int)");
     site.input("id", 1..=4000);
     site.flow(&[

@@ -92,5 +92,8 @@ fn main() {
             }));
         }
     }
-    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+    // Much of a test is spent waiting for a server.
+    let (mut arguments, cores) = (Arguments::from_args(), std::thread::available_parallelism().map_or(1, usize::from));
+    arguments.test_threads.get_or_insert((2 * cores).min(8));
+    libtest_mimic::run(&arguments, trials).exit();
 }

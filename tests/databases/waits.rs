@@ -15,7 +15,7 @@ crate::tests! {
         ctrl_c_ends_a_query,
         ctrl_c_ends_a_load,
         ctrl_c_ends_a_wait_for_a_lock;
-    to_postgresql: ctrl_c_ends_a_load_that_the_server_has_stopped_reading;
+    to_postgresql: ctrl_c_ends_a_wait_during_validation, ctrl_c_ends_a_load_that_the_server_has_stopped_reading;
 }
 
 const ENDLESS: &str = "with recursive n (id) as (select 1 union all select id + 1 from n)";
@@ -53,15 +53,20 @@ fn line_with(stream: impl std::io::Read, text: &str) -> String {
     lines.find(|line| line.contains(text)).unwrap_or_else(|| panic!("it ended without saying `{text}`"))
 }
 
-/// Interrupts a run whose flow has been at work for a moment. It must end at once, leaving `target` empty and free.
+/// Interrupts a run that has been at work for a moment.
 fn interrupt(site: &Site, mut run: Child) {
-    line_with(run.stdout.as_mut().expect("it has a pipe"), "flow_started");
+    line_with(run.stdout.as_mut().expect("it has a pipe"), "task_started");
     sleep(Duration::from_millis(700));
+    stop(site, run);
+}
+
+/// Interrupts a run, which must end at once, and leave `target` empty and free.
+fn stop(site: &Site, run: Child) {
     assert!(Command::new("kill").args(["-INT", &run.id().to_string()]).status().is_ok_and(|status| status.success()));
     let start = Instant::now();
     said(finish(run), 3, &[]);
     assert!(start.elapsed() < Duration::from_secs(2), "it took {:?}", start.elapsed());
-    site.sql(site.pick("SELECT 1", "SET lock_timeout = '5s';; ALTER TABLE target ADD free int", "SELECT 1"));
+    site.sql(site.pick("SELECT 1", "SET lock_timeout = '5s';; ALTER TABLE target SET (fillfactor = 90)", "SELECT 1"));
     assert_eq!(site.rows("SELECT count(*) FROM target"), ["0"]);
 }
 
@@ -74,7 +79,10 @@ fn ctrl_c_ends_a_query(site: &Site) {
         "waitfor delay ''00:00:50''; select 1 as id",
     );
     let read = format!("read_query: {{ connection: db, query: '{query}', columns: {{ id: int32 }} }}");
-    interrupt(site, site.flow(&[&read, "write_csv: out.csv"]).start("--log-format json"));
+    // Into the table, the source has to take all its rows before the flow starts.
+    for write in ["write_csv: out.csv", WRITE] {
+        interrupt(site, site.flow(&[&read, write]).start("--log-format json"));
+    }
 }
 
 fn endless_load(site: &Site) -> Child {
@@ -104,4 +112,17 @@ fn ctrl_c_ends_a_load_that_the_server_has_stopped_reading(site: &Site) {
 fn ctrl_c_ends_a_wait_for_a_lock(site: &Site) {
     locked(site, WRITE);
     interrupt(site, site.start("--log-format json"));
+}
+
+fn ctrl_c_ends_a_wait_during_validation(site: &Site) {
+    site.sql("CREATE TABLE target (id int);; BEGIN;; LOCK TABLE target");
+    let run =
+        site.flow(&["read_query: { connection: db, query: select id from target }", "write_csv: out.csv"]).start("");
+    let waiting = "SELECT 1 FROM pg_locks WHERE NOT granted AND relation = 'target'::regclass";
+    let start = Instant::now();
+    while site.rows(waiting).is_empty() {
+        assert!(start.elapsed() < Duration::from_secs(30), "it never waited");
+        sleep(Duration::from_millis(20));
+    }
+    stop(site, run);
 }
