@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_flow::Seats;
+use rowmill_flow::{Cancellation, Seats};
 use rowmill_model::{Outcome, Package};
 
 use crate::context::Context;
@@ -43,8 +43,12 @@ pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Ou
         context.log(occurrence.kind.name(), occurrence.code(), &occurrence.message);
         caller.iter().for_each(|caller| caller.raise(&occurrence));
     };
+    // Validation may have been waiting for a server when the run was stopped.
+    let was_cancelled = problems.extract_if(.., |problem| problem.code == Cancellation::CODE).count() > 0;
     problems.iter().for_each(show);
-    let outcome = if problems.iter().any(Diagnostic::is_error) {
+    let outcome = if was_cancelled {
+        Outcome::Cancelled
+    } else if problems.iter().any(Diagnostic::is_error) {
         Outcome::Failure
     } else if let Err(error) = checkpoint::open(&context, caller.is_none()) {
         show(&context.locate(error));
