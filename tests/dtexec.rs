@@ -257,7 +257,7 @@ const LOGGED: &str = r#"<Executable ObjectName="P" DTSID="{AB}" VersionBuild="7"
     <ObjectData><ConnectionManager ConnectionString="p.log"/></ObjectData></ConnectionManager></ConnectionManagers>
   <LogProviders>
     <LogProvider ObjectName="Text" DTSID="{1}" CreationName="Microsoft.LogProviderTextFile" ConfigString="Log"/>
-    <LogProvider ObjectName="Table" DTSID="{2}" CreationName="DTS.LogProviderSQLServer.3" ConfigString="Db"/>
+    <LogProvider ObjectName="Table" DTSID="{2}" CreationName="DTS.LogProviderSQLProfiler.3" ConfigString="Db"/>
     <LogProvider ObjectName="Unused" DTSID="{3}" CreationName="Microsoft.LogProviderXMLFile" ConfigString="Gone"/>
   </LogProviders>
   <LoggingOptions LoggingMode="1" FilterKind="0"><Property Name="EventFilter">1,12,OnPreExecute</Property>
@@ -275,7 +275,7 @@ const LOGGED: &str = r#"<Executable ObjectName="P" DTSID="{AB}" VersionBuild="7"
 #[test]
 fn a_text_log_follows_modes_and_filters() {
     let folder = Folder::with(&[("p.dtsx", LOGGED)]);
-    assert!(folder.ends(0, &["/F", "p.dtsx"]).stderr.contains("logging to SQL Server is not supported"));
+    assert!(folder.ends(0, &["/F", "p.dtsx"]).stderr.contains("logging to SQL Server Profiler is not supported"));
     let once = "PackageStart P, OnPreExecute P, OnPreExecute Heir, OnPostExecute Own, PackageEnd P";
     assert_eq!(folder.events("p.log"), once);
     let log = folder.log("p.log");

@@ -85,8 +85,8 @@ fn a_configured_password_is_a_secret() {
 }
 
 #[test]
-fn tables_and_the_registry_are_refused() {
-    for (kind, what) in [(3, "Windows registry"), (6, "Windows registry"), (7, "SQL Server"), (9, "SQL Server")] {
+fn the_registry_is_refused() {
+    for (kind, what) in [(3, "Windows registry"), (6, "Windows registry")] {
         let folder = Folder::of(&[("P.dtsx", &configured(&[(kind, "somewhere")], "saved"))]);
         folder.expect("run P.dtsx", 1, &["configuration `C`", what, "not supported"]);
     }

@@ -13,5 +13,11 @@ mod support;
 #[path = "../cases/xml.rs"]
 mod xml;
 
+mod bulk_insert;
+mod configurations;
 mod execute_sql;
+mod logging;
+mod loops;
+mod resuming;
 mod site;
+mod transactions;

@@ -208,3 +208,26 @@ impl std::fmt::Display for Sql {
         write!(out, r#"<task class="ExecuteSQLTask" {own}>{data}{children}</task>"#)
     }
 }
+
+/// A Bulk Insert Task from `in.csv` into `t`, with the task's own attributes and then its settings.
+pub fn bulk_insert(own: &str, database: &str, settings: &str) -> String {
+    let file = connection("In", "FILE", r#"ConnectionString="in.csv""#);
+    format!(
+        r#"{file}<task class="BulkInsertTask" {own}><BulkInsertTaskData SourceConnectionName="{{In}}"
+            DestinationConnectionName="{{{database}}}" DestinationTableName="[dbo].[t]" {settings}/></task>"#
+    )
+}
+
+/// In the text format, a task that puts a row into `t` through a connection.
+pub fn put(connection: &str, id: u32) -> String {
+    format!("sql: {{ connection: {connection}, text: \"insert into t values ({id}, 'x')\" }}")
+}
+
+/// A task that loads `in.csv` into `t`.
+pub fn load(connection: &str) -> String {
+    let read = "read_csv: { path: in.csv, header: false, columns: { id: int32, name: text } }";
+    format!("flow: [{read}, write_table: {{ connection: {connection}, table: t }}]")
+}
+
+/// A task that fails until there is a file `ok`.
+pub const GATE: &str = "run: { program: test, arguments: [-e, ok] }";

@@ -20,3 +20,7 @@ pub const TIMEOUT: &str = "timeout";
 pub const SQL: &str = "sql";
 /// A target or a connection string cannot be read.
 pub const BAD_TARGET: &str = "bad-target";
+/// A task waits for something that the run itself will never let go.
+pub const DEADLOCK: &str = "deadlock";
+/// A transaction over several databases was committed in only some.
+pub const PARTLY_COMMITTED: &str = "partly-committed";

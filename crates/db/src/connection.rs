@@ -120,6 +120,27 @@ impl<'a> Connection<'a> {
         Ok(all)
     }
 
+    /// Something that would be gone with the session. SQL Server is asked only about the temporary tables in `named`.
+    pub fn held(&mut self, named: &[String]) -> Result<Option<String>> {
+        if !self.link.is_transacted() && self.session.in_transaction(&self.watch)? {
+            return Ok(Some("the open transaction".to_owned()));
+        }
+        let dialect = self.dialect();
+        let mut list = |sql: &str| texts(self.session, &Sql::new(sql), &[], &self.watch).map(|mut names| names.pop());
+        let table = match dialect {
+            Dialect::Sqlite => list("SELECT name FROM temp.sqlite_master WHERE type IN ('table', 'view')")?,
+            Dialect::PostgreSql => list(
+                "SELECT relname::text FROM pg_catalog.pg_class \
+                 WHERE relnamespace = pg_catalog.pg_my_temp_schema() AND relkind IN ('r', 'p', 'v')",
+            )?,
+            _ => {
+                let find = |name: &String| self.find_table(&TableName(vec![name.clone()])).transpose();
+                named.iter().find_map(find).transpose()?.map(|table| table.name.table().to_owned())
+            }
+        };
+        Ok(table.map(|table| format!("the temporary table `{table}`")))
+    }
+
     /// Runs a statement whose failure leaves an open transaction usable, as on SQL Server. PostgreSQL needs a savepoint.
     pub fn alone(&mut self, sql: &Sql, run: impl FnOnce(&mut Self) -> Result<Reply>) -> Result<Reply> {
         if self.dialect() != Dialect::PostgreSql

@@ -3,6 +3,7 @@
 //! A [`Session`] is what every server offers. [`Sessions`] decides which one a task gets, through a [`Link`], and a
 //! [`Connection`] puts it to work. The components of a data flow share theirs through [`Databases`].
 
+mod appender;
 mod builder;
 pub mod codes;
 pub mod command;
@@ -22,6 +23,7 @@ mod staging;
 mod table;
 mod watch;
 
+pub use appender::Appender;
 pub use builder::ColumnBuilder;
 pub use connection::Connection;
 pub use convert::{from_server, to_server};

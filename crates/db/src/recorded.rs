@@ -87,7 +87,8 @@ impl Recorded {
     }
 }
 
-fn create(table: &TableName, columns: &[RecordedColumn], keys: &Keys, connection: &mut Connection) -> Result<()> {
+/// Creates a table. A first column that nothing fills becomes its identity.
+pub fn create(table: &TableName, columns: &[RecordedColumn], keys: &Keys, connection: &mut Connection) -> Result<()> {
     let dialect = connection.dialect();
     let name = rowmill_tsql::new_table(table, dialect, connection)?;
     if let [schema, _] = &name.0[..]

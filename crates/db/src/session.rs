@@ -4,6 +4,7 @@
 //! statement on the server if the watch gives an error.
 
 use rowmill_diagnostic::{Diagnostic, Result};
+pub use rowmill_model::Isolation;
 use rowmill_model::components::FastLoad;
 use rowmill_tsql::{Dialect, Sql, TableName};
 use rowmill_types::{Column, DataType};
@@ -205,15 +206,4 @@ pub enum Step {
     Undo(u32),
     /// Forgets it, and keeps what was done since.
     Keep(u32),
-}
-
-/// An isolation level. A server that lacks one uses the next stronger.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[allow(missing_docs, reason = "the levels are SQL Server's own")]
-pub enum Isolation {
-    ReadUncommitted,
-    ReadCommitted,
-    RepeatableRead,
-    Snapshot,
-    Serializable,
 }

@@ -24,6 +24,10 @@ pub struct Watch {
     pub timeout: Option<Duration>,
     /// Takes warnings.
     pub warn: Shared<dyn Fn(Diagnostic) + Send + Sync>,
+    /// Hears that the task is held up by another session, and says whether all the rest of the run is too.
+    pub is_stuck: Shared<dyn Fn() -> bool + Send + Sync>,
+    /// Gives an error if a lock that is waited for will never be free.
+    pub(crate) deadlock: Shared<dyn Fn() -> Result<()> + Send + Sync>,
     /// Gives an error once the flow has no more use for the answer.
     pub(crate) wanted: Shared<dyn Fn() -> Result<()> + Send + Sync>,
     /// Asks the server who holds the lock that the session waits for, if it waits for one.
@@ -54,6 +58,7 @@ impl Watch {
 
     /// The same for a wait that is known to be for a lock, which `holder` has.
     pub fn blocked(&self, time: Duration, holder: &str) -> Result<()> {
+        self.deadlock.as_ref().map_or(Ok(()), |deadlock| deadlock())?;
         self.look(time, || Some(holder.to_owned()))
     }
 

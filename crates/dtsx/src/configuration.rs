@@ -25,7 +25,7 @@ fn read(saved: Element) -> Read<Configuration> {
         kind @ (1 | 5) => (ConfigurationSource::File, kind == 5),
         2 => (ConfigurationSource::Environment(target()?), false),
         3 | 6 => return Err(Obstacle::Use("in the Windows registry")),
-        7 | 9 => return Err(Obstacle::Use("in a SQL Server table")),
+        kind @ (7 | 9) => (ConfigurationSource::Table, kind == 9),
         other => return Err(saved.flaw(format!("the type {other} is not known"))),
     };
     let location = saved.required("ConfigurationString")?.to_owned();

@@ -13,7 +13,7 @@ pub struct Configuration {
     pub place: Option<Place>,
     /// What holds its values.
     pub source: ConfigurationSource,
-    /// The path of the file, or the name of the variable.
+    /// The path of the file, the name of the variable, or `"connection";"table";"filter";`.
     pub location: String,
     /// Whether `location` instead names an environment variable that holds the location.
     pub indirect: bool,
@@ -34,6 +34,8 @@ impl Properties for Configuration {
 pub enum ConfigurationSource {
     /// An XML file of [`ConfiguredValue`]s.
     File,
+    /// The rows of a table that have one ConfigurationFilter.
+    Table,
     /// An environment variable, whose value goes to the property at this path.
     Environment(String),
     /// A variable of the calling package, whose value goes to the property at this path.

@@ -8,7 +8,7 @@ use rowmill_types::Locale;
 
 use crate::{
     Container, DataFlow, ForLoop, Foreach, Name, Outcome, Properties, PropertyError, PropertyExpression, PropertyValue,
-    Task, Unsupported, Variable,
+    Task, Transacting, Unsupported, Variable,
 };
 
 /// A task or a container.
@@ -38,11 +38,13 @@ pub struct Executable {
     pub expressions: Vec<PropertyExpression>,
     /// What its errors and its failure lead to.
     pub failure: FailurePolicy,
+    /// How it takes part in transactions.
+    pub transaction: Transacting,
     /// What runs when it, or something inside it, raises an event.
     pub handlers: Arc<Vec<EventHandler>>,
     /// What it logs, and where.
     pub logging: crate::Logging,
-    /// What it uses that Rowmill lacks, besides its kind: a transaction, say.
+    /// What it uses that Rowmill lacks, besides its kind: a forced execution value, say.
     pub unsupported: Vec<Unsupported>,
     /// What it does.
     pub kind: ExecutableKind,
@@ -165,6 +167,7 @@ impl Executable {
             value_to: None,
             expressions: Vec::new(),
             failure: FailurePolicy::default(),
+            transaction: Transacting::default(),
             handlers: Arc::default(),
             logging: crate::Logging::default(),
             unsupported: Vec::new(),
@@ -208,6 +211,7 @@ impl Properties for Executable {
             ("name", _) => self.name = value.text(),
             ("description", _) => self.description = value.text(),
             ("loggingmode", _) => self.logging.set_mode(value)?,
+            ("transactionoption" | "isolationlevel", _) => self.transaction.set(name, value)?,
             ("maximumerrorcount", _) => self.failure.max_errors = value.number()?,
             ("failparentonfailure", _) => self.failure.fails_parent = value.boolean()?,
             ("failpackageonfailure", _) => self.failure.fails_package = value.boolean()?,

@@ -13,6 +13,7 @@ mod package;
 mod properties;
 mod query;
 pub mod tasks;
+mod transaction;
 mod variable;
 
 pub use columns::{ColumnRef, NewColumn, Target};
@@ -23,7 +24,7 @@ pub use data_flow::{Component, DataFlow, Lineage, Path, Port};
 pub use environment::Environment;
 pub use executable::{EventHandler, EventKind, Executable, ExecutableKind, FailurePolicy};
 pub use logging::{LogFormat, LogProvider, Logging};
-pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach, Nodes, TextSource};
+pub use loops::{Enumerator, FileNaming, Files, ForLoop, Foreach, Nodes, SchemaKind, SchemaRowset, TextSource};
 pub use package::{
     CheckpointUsage, Checkpoints, Condition, Constraint, Container, Loaded, Name, Outcome, Package, Unsupported,
 };
@@ -31,4 +32,5 @@ pub use properties::{Formula, Properties, PropertyError, PropertyExpression, Pro
 pub use query::{Argument, ArgumentValue, Query, Rowset, RowsetAccess};
 pub use rowmill_types::{Disposition, Dispositions, ErrorField};
 pub use tasks::Task;
+pub use transaction::{Isolation, Transacting, TransactionOption};
 pub use variable::{Value, Variable};

@@ -13,7 +13,7 @@ pub struct LogProvider {
     pub place: Option<Place>,
     /// What it writes, or else the name of a kind of provider that Rowmill lacks.
     pub format: Result<LogFormat, String>,
-    /// ConfigString: the name of a file connection.
+    /// ConfigString: the name of a connection.
     pub target: String,
     /// Whether a target that names no connection is a path.
     pub may_be_path: bool,
@@ -21,13 +21,15 @@ pub struct LogProvider {
     pub expressions: Vec<PropertyExpression>,
 }
 
-/// What a log file holds.
+/// What a log holds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum LogFormat {
     /// A line of comma-separated fields for each entry.
     Text,
     /// An element for each entry.
     Xml,
+    /// A row of `dbo.sysssislog` for each entry.
+    Table,
 }
 
 /// What an executable logs, and where.
@@ -80,7 +82,7 @@ impl LogProvider {
         let kinds = [
             ("logprovidertextfile", Ok(LogFormat::Text)),
             ("logproviderxmlfile", Ok(LogFormat::Xml)),
-            ("logprovidersqlserver", Err("SQL Server")),
+            ("logprovidersqlserver", Ok(LogFormat::Table)),
             ("logprovidereventlog", Err("Windows Event Log")),
             ("logprovidersqlprofiler", Err("SQL Server Profiler")),
         ];

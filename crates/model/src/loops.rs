@@ -48,8 +48,41 @@ pub enum Enumerator {
     Items(Vec<Vec<Column>>),
     /// The rows in an Object variable: SSIS's ADO and From Variable enumerators.
     Rows(Name),
+    /// The tables in an Object variable, which holds one: SSIS's ADO enumerator over a DataSet.
+    Tables(Name),
+    /// What the catalog of a database lists: SSIS's ADO.NET Schema Rowset enumerator.
+    Schema(SchemaRowset),
     /// Nodes of an XML document, in its order: SSIS's NodeList enumerator.
     Nodes(Nodes),
+}
+
+/// The part of a catalog that a [`Foreach`] visits.
+#[derive(Debug, Clone)]
+pub struct SchemaRowset {
+    /// The database.
+    pub connection: Name,
+    /// What an item is.
+    pub kind: SchemaKind,
+    /// What each of an item's first values must be. One that is `None` or empty may be anything.
+    pub restrictions: Vec<Option<Formula>>,
+}
+
+/// The OLE DB schema rowsets that can be listed. Each item starts with a catalog, a schema and a table's name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum SchemaKind {
+    /// Tables and views, each with its type.
+    Tables,
+    /// Views.
+    Views,
+    /// Their columns.
+    Columns,
+}
+
+impl SchemaKind {
+    /// How many restrictions it has.
+    pub fn restrictions(self) -> usize {
+        if self == Self::Views { 3 } else { 4 }
+    }
 }
 
 /// The nodes that a [`Foreach`] visits.
@@ -129,7 +162,10 @@ impl Properties for Foreach {
             ("filenameretrieval" | "filenameretrievaltype", Enumerator::Files(files)) => {
                 files.naming = value.choice(&NAMINGS)?
             }
-            ("variablename" | "dataobjectvariable", Enumerator::Rows(variable)) => variable.text = value.text(),
+            ("variablename" | "dataobjectvariable", Enumerator::Rows(variable) | Enumerator::Tables(variable)) => {
+                variable.text = value.text()
+            }
+            ("connection", Enumerator::Schema(rowset)) => rowset.connection.text = value.text(),
             ("documentsource" | "sourcedocument", Enumerator::Nodes(nodes)) => {
                 *nodes.document.text_mut() = value.text()
             }

@@ -8,16 +8,18 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use rowmill_db::Sessions;
+use rowmill_db::{Sessions, Transaction};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Cancellation, Seat};
 use rowmill_host::Access;
 use rowmill_model::{
-    EventHandler, Executable, FailurePolicy, Package, Properties, PropertyExpression, PropertyValue, Variable,
+    Connection, EventHandler, Executable, FailurePolicy, Package, Properties, PropertyExpression, PropertyValue,
+    Variable,
 };
-use rowmill_types::Column;
+use rowmill_types::{Column, Conventions};
 
-use crate::checkpoint::{Deeds, PASS, Standing};
+use crate::activity::Effort;
+use crate::checkpoint::{Deeds, PASS, Standing, Uncommitted};
 use crate::package::Instance;
 use crate::run::Run;
 use crate::variables::{Scope, Storage};
@@ -27,6 +29,7 @@ use crate::{needs_setting, system};
 #[derive(Clone)]
 pub struct Context(Arc<Frame>);
 
+type Deferred = Box<dyn FnOnce() + Send>;
 type Accesses = Vec<(PathBuf, Access)>;
 
 /// What a frame stands for.
@@ -51,6 +54,12 @@ pub struct Frame {
     pub scope: Arc<Scope>,
     pub cancellation: Cancellation,
     pub sessions: Sessions,
+    /// The records that wait for the transaction that it is in.
+    pub uncommitted: Option<Arc<Uncommitted>>,
+    /// How its task, or the nearest one around it, is getting on.
+    pub effort: Arc<Effort>,
+    /// A connection that the task has made for a flow of its own.
+    pub own_connection: Option<Arc<Connection>>,
     pub role: Role,
     pub name: String,
     pub id: String,
@@ -66,6 +75,8 @@ pub struct Frame {
     pub execution_value: Arc<Mutex<Option<Column>>>,
     /// The warnings of a task. Their handlers run when it has ended, and not on a data flow's workers.
     pub warnings: Arc<Mutex<Vec<Diagnostic>>>,
+    /// While a flow still has its sessions, what raises the changes that it has made to variables.
+    pub changes: Arc<Mutex<Option<Vec<Deferred>>>>,
     /// During validation, the files that the task has asked for.
     pub accesses: Option<Arc<Mutex<Accesses>>>,
     /// Whether a property keeps its saved value when its expression needs a parameter that has none.
@@ -86,6 +97,8 @@ struct Tally {
     max_errors: AtomicU32,
     /// Whether something inside it has failed it outright.
     doomed: AtomicBool,
+    /// Whether a flow inside it has failed after committing rows.
+    has_committed: AtomicBool,
 }
 
 impl Deref for Context {
@@ -109,6 +122,9 @@ impl Context {
             cancellation: caller.map_or(&run.options.engine.cancellation, |caller| &caller.cancellation).clone(),
             sessions: caller
                 .map_or_else(|| Sessions::new(run.options.create_tables), |caller| caller.sessions.for_package()),
+            uncommitted: caller.and_then(|caller| caller.uncommitted.clone()),
+            effort: caller.map(|caller| caller.effort.clone()).unwrap_or_default(),
+            own_connection: None,
             role: Role::Package,
             name: String::new(),
             id: String::new(),
@@ -119,6 +135,7 @@ impl Context {
             is_provisional: caller.is_some_and(|caller| caller.is_provisional),
             execution_value: Arc::default(),
             warnings: Arc::default(),
+            changes: Arc::default(),
             accesses: None,
             lenient,
             outer: caller.cloned(),
@@ -144,8 +161,9 @@ impl Context {
         // A backslash in a name is doubled, or the task could be taken for one inside a container.
         let extended = |key| format!("{key}\\{}", executable.name.replace('\\', "\\\\"));
         frame.key = frame.key.filter(|_| standing != Standing::Alert).map(extended);
-        if role == Role::Task && frame.key.is_some() {
-            frame.deeds = Some(Arc::default());
+        if role == Role::Task {
+            frame.effort = Arc::default();
+            frame.deeds = frame.key.as_ref().map(|_| Arc::default()).or(frame.deeds);
         }
         Self(Arc::new(frame))
     }
@@ -179,6 +197,20 @@ impl Context {
             cancellation: self.cancellation.within(timeout),
             ..self.inner(Role::Attempt { forgiven })
         }))
+    }
+
+    /// The same context inside a new transaction, or outside any.
+    pub fn within(&self, transaction: Option<Arc<Transaction>>) -> Self {
+        let mut frame = Frame { uncommitted: transaction.as_ref().map(|_| Arc::default()), ..Frame::clone(self) };
+        frame.sessions.transaction = transaction;
+        Self(Arc::new(frame))
+    }
+
+    /// The context of a flow that the task makes itself. It is a frame of its own, so that handlers are not in it.
+    pub fn with_own(&self, connection: Connection, conventions: Conventions) -> Self {
+        let scope = self.scope.inner(&Storage::default(), Vec::new(), conventions);
+        let (own_connection, frame) = (Some(Arc::new(connection)), self.inner(Role::Attempt { forgiven: false }));
+        Self(Arc::new(Frame { scope, own_connection, tally: Arc::default(), ..frame }))
     }
 
     /// The same context, noting the files that are asked for.
@@ -221,8 +253,17 @@ impl Context {
 
     /// Whether it has reached its MaximumErrorCount, or has been failed from inside.
     pub fn has_failed(&self) -> bool {
-        let Tally { errors, max_errors, doomed } = &*self.tally;
+        let Tally { errors, max_errors, doomed, .. } = &*self.tally;
         doomed.load(SeqCst) || (1..=errors.load(SeqCst)).contains(&max_errors.load(SeqCst))
+    }
+
+    /// Notes that this flow has failed after committing rows, which another try of anything around it would load twice.
+    pub fn forbid_retries(&self) {
+        self.ancestry().for_each(|context| context.tally.has_committed.store(true, SeqCst));
+    }
+
+    pub fn may_retry(&self) -> bool {
+        !self.tally.has_committed.load(SeqCst)
     }
 
     /// Applies FailParentOnFailure and FailPackageOnFailure. A try that will be repeated takes the package's place.
@@ -292,6 +333,7 @@ impl Frame {
             tally: Arc::default(),
             execution_value: Arc::default(),
             warnings: Arc::default(),
+            changes: Arc::default(),
             ..self
         }
     }

@@ -40,7 +40,7 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         &meter,
     );
     let failed_on = result.as_ref().err().map(|error| error.code);
-    let outcome = conclude(result, effects, &databases, &shape.graph, &meter, context);
+    let outcome = context.deferring_changes(|| conclude(result, effects, &databases, &shape.graph, &meter, context));
     explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
     context.run.counters.lock().add(&meter, &workspace);
     let summary = FlowSummary {
@@ -125,7 +125,10 @@ fn conclude(
     databases.release();
     let outcome = outside.into_iter().fold(outcome, apply);
     if outcome != Outcome::Success {
-        databases.committed().into_iter().for_each(|warning| context.warn(warning));
+        for warning in databases.committed() {
+            context.forbid_retries();
+            context.warn(warning);
+        }
     }
     outcome
 }

@@ -53,13 +53,29 @@ impl Context {
                 Value::Scalar(value) => Printer::DISPLAY.string(value, 0).unwrap_or_default(),
                 _ => String::new(),
             };
-            owner.raise(&Occurrence {
-                kind: EventKind::VariableValueChanged,
-                message,
-                variable: Some(change.variable),
-            });
+            let (owner, variable) = (owner.clone(), change.variable.clone());
+            let raise = move || {
+                owner.raise(&Occurrence { kind: EventKind::VariableValueChanged, message, variable: Some(&variable) })
+            };
+            let mut deferred = self.changes.lock();
+            match &mut *deferred {
+                Some(deferred) => deferred.push(Box::new(raise)),
+                None => {
+                    drop(deferred);
+                    raise();
+                }
+            }
         }
         Ok(())
+    }
+
+    /// Does some work with a session in hand, and only then raises its changes to variables, whose handlers may need that.
+    pub fn deferring_changes<R>(&self, work: impl FnOnce() -> R) -> R {
+        *self.changes.lock() = Some(Vec::new());
+        let result = work();
+        let deferred = self.changes.lock().take();
+        deferred.into_iter().flatten().for_each(|raise| raise());
+        result
     }
 
     /// The target that the command line gives a connection, or else the environment file.
@@ -98,6 +114,8 @@ impl Context {
     pub fn watch(&self) -> Watch {
         let (mut watch, context) = (Watch::default(), self.clone());
         watch.cancellation = self.cancellation.clone();
+        let (run, effort) = (self.run.clone(), self.effort.clone());
+        watch.is_stuck = Some(Arc::new(move || run.activity.stall(&effort)));
         watch.warn = Some(Arc::new(move |warning| context.warn(warning)));
         watch
     }
@@ -139,6 +157,9 @@ impl Host for Context {
 
     fn connection(&self, name: &Name) -> Result<ConnectionKind> {
         const TARGET: &str = "ConnectionString";
+        if let Some(own) = self.own_connection.as_ref().filter(|own| own.name == name.text) {
+            return Ok(own.kind.clone());
+        }
         let connections = &self.package.saved.connections;
         let saved = connections.iter().find(|connection| connection.name == name.text).ok_or_else(|| {
             Diagnostic::error("unknown-connection", format!("there is no connection `{}`", name.text))
@@ -172,9 +193,8 @@ impl Host for Context {
         self.run.secrets.add(secret);
     }
 
-    fn before_commit(&self, _database: &str) -> Result<()> {
-        self.note(|deeds| deeds.acted_outside = true);
-        Ok(())
+    fn before_commit(&self, database: &str) -> Result<()> {
+        checkpoint::before_commit(database, self)
     }
 
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf> {

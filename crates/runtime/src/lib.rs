@@ -2,6 +2,7 @@
 //!
 //! The runtime prints nothing. It tells an [`Observer`] what happens.
 
+mod activity;
 mod answer;
 mod assumptions;
 mod checkpoint;
@@ -85,7 +86,7 @@ pub trait Loader: Send + Sync {
 
 /// Runs a package. Nothing is changed unless the whole of it passes validation first.
 pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> Summary {
-    let (start, name, run) = (Instant::now(), package.root.name.clone(), Run::new(options, observer));
+    let (start, name, run) = (Instant::now(), package.root.name.clone(), Run::new(options, observer, true));
     let outcome = package::execute(package, &run, None);
     let checkpoint = run.checkpoint().close(outcome).unwrap_or_else(|mut problem| {
         problem.severity = Severity::Warning;
@@ -106,7 +107,7 @@ pub fn check(package: Package, options: Options) -> Vec<Diagnostic> {
 }
 
 fn inspect(package: Package, options: Options, depth: Depth) -> PackagePlan {
-    let run = Run::new(options, Arc::new(|_: Event| {}));
+    let run = Run::new(options, Arc::new(|_: Event| {}), depth == Depth::Validate);
     let (context, problems) = configurations::enter(package, &run, None, depth == Depth::Explain);
     let mut plan = validate::package(&context, depth);
     plan.problems.splice(..0, problems);

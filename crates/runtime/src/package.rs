@@ -8,7 +8,7 @@ use rowmill_model::{Outcome, Package};
 
 use crate::context::Context;
 use crate::control::raise::Occurrence;
-use crate::logging::{self, LogFile};
+use crate::logging::{self, Log};
 use crate::run::Run;
 use crate::validate::{self, Depth};
 use crate::{Event, checkpoint, configurations, control};
@@ -19,14 +19,22 @@ pub struct Instance {
     /// The most tasks that run at once, and their places.
     pub max_concurrent: usize,
     pub seats: Seats,
+    /// What its retained sessions hold.
+    pub retained: checkpoint::Retained,
     /// The logs of its providers by name, once it runs.
-    pub logs: OnceLock<Vec<(String, Arc<LogFile>)>>,
+    pub logs: OnceLock<Vec<(String, Arc<Log>)>>,
 }
 
 impl Instance {
     pub fn new(saved: Package, run: &Run) -> Arc<Self> {
         let max_concurrent = saved.max_concurrent.unwrap_or(run.options.engine.tuning.threads + 2);
-        Arc::new(Self { saved, max_concurrent, seats: Seats::new(max_concurrent), logs: OnceLock::new() })
+        Arc::new(Self {
+            saved,
+            max_concurrent,
+            seats: Seats::new(max_concurrent),
+            retained: Default::default(),
+            logs: OnceLock::new(),
+        })
     }
 }
 
@@ -54,8 +62,13 @@ pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Ou
         show(&context.locate(error));
         Outcome::Failure
     } else {
+        let _waiting = context.effort.delegate();
         control::execute(&context.package.saved.root, &context)
     };
+    let outcome = control::transaction::close_retained(outcome, &context);
     context.log_end(outcome);
+    if caller.is_none() {
+        logging::close(&context);
+    }
     outcome
 }

@@ -1,6 +1,7 @@
 //! What all the packages and tasks of one run share.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -11,6 +12,7 @@ use rowmill_flow::{Counters, Memory};
 use rowmill_host::{Cache, CacheShape, Departure};
 use rowmill_model::{Outcome, Package};
 
+use crate::activity::Activity;
 use crate::checkpoint::Checkpoint;
 use crate::secrets::Secrets;
 use crate::{Event, FlowSummary, Observer, Options, Summary};
@@ -19,6 +21,8 @@ use crate::{Event, FlowSummary, Observer, Options, Summary};
 pub struct Run {
     pub options: Options,
     pub observer: Arc<dyn Observer>,
+    /// Whether it may connect to databases, which a mere report does not.
+    pub connects: bool,
     pub memory: Arc<Memory>,
     pub secrets: Arc<Secrets>,
     pub counters: Mutex<Counters>,
@@ -27,22 +31,24 @@ pub struct Run {
     pub caches: Mutex<BTreeMap<String, Arc<Cache>>>,
     pub departures: Mutex<BTreeMap<Departure, u64>>,
     pub checkpoint: OnceLock<Checkpoint>,
+    pub activity: Activity,
     /// Held by an Expression Task while it runs.
     pub assigning: Mutex<()>,
-    /// The open logs. Packages that name the same file share it.
-    pub logs: Mutex<BTreeMap<PathBuf, Arc<crate::logging::LogFile>>>,
+    /// The open logs. Packages that name the same file or database share it.
+    pub logs: Mutex<BTreeMap<OsString, Arc<crate::logging::Log>>>,
     flows: Mutex<Vec<FlowSummary>>,
     children: Mutex<BTreeMap<PathBuf, Package>>,
 }
 
 impl Run {
-    pub fn new(options: Options, observer: Arc<dyn Observer>) -> Arc<Self> {
+    pub fn new(options: Options, observer: Arc<dyn Observer>, connects: bool) -> Arc<Self> {
         let (secrets, counters, cache_shapes, caches, departures, checkpoint, flows, children) = Default::default();
         options.environment.time_zone.iter().for_each(rowmill_types::calendar::Zone::make_local);
         let memory = Memory::new(options.memory, options.engine.tuning.threads);
         Arc::new(Self {
             options,
             observer,
+            connects,
             memory,
             secrets,
             counters,
@@ -50,6 +56,7 @@ impl Run {
             caches,
             departures,
             checkpoint,
+            activity: Activity::new(),
             assigning: Mutex::default(),
             logs: Mutex::default(),
             flows,

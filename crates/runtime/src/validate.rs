@@ -6,13 +6,13 @@ use std::path::PathBuf;
 use rowmill_db::codes;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_host::{Access, Host};
-use rowmill_model::{Container, DataFlow, Executable, ExecutableKind, Task, Value, Variable};
+use rowmill_model::{Container, DataFlow, Executable, ExecutableKind, Task, TransactionOption, Value, Variable};
 use rowmill_plan::Plan;
 use rowmill_types::{Column, DataType};
 
 use crate::context::Context;
 use crate::control::raise::Occurrence;
-use crate::control::{container, execution_value};
+use crate::control::{container, execution_value, transaction};
 use crate::tasks::{self, expression};
 use crate::{FlowPlan, PackagePlan, configurations, needs_setting, variables};
 
@@ -72,6 +72,11 @@ impl Validator {
             return;
         }
         let delayed = delayed || executable.disabled;
+        let is_report = matches!(self.depth, Depth::Check | Depth::Explain);
+        // A report connects to nothing, so its transactions only learn which databases would join them.
+        let started = transaction::started_by(executable, context).filter(|_| is_report);
+        let is_apart = started.is_some() || executable.transaction.option == TransactionOption::NotSupported;
+        let context = &if is_apart { context.within(started.clone()) } else { context.clone() };
         let mut problems: Vec<Diagnostic> =
             executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)).collect();
         problems.extend(configured.as_ref().err().cloned());
@@ -90,9 +95,7 @@ impl Validator {
         };
         let counts = |problem: &Diagnostic| {
             let settled = ["unsupported", "untranslated", "cycle"].contains(&problem.code);
-            settled
-                || !(delayed || premature(problem))
-                || (matches!(self.depth, Depth::Check | Depth::Explain) && needs_setting(problem))
+            settled || !(delayed || premature(problem)) || (is_report && needs_setting(problem))
         };
         let problems: Vec<Diagnostic> =
             problems.into_iter().filter(counts).map(|problem| context.locate(problem)).collect();
@@ -116,6 +119,8 @@ impl Validator {
             let variables = Occurrence { variable: Some(&changed), ..Occurrence::of(handler.event) }.variables(context);
             self.executable(&handler.body, &context.enter_handler(handler, variables), delayed);
         }
+        let caveat = started.and_then(|transaction| transaction::caveat(&transaction));
+        self.found.problems.extend(caveat.map(|warning| context.locate(warning.at(executable.place.clone()))));
     }
 
     /// The problems with what an executable is set to do.

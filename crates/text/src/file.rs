@@ -155,7 +155,7 @@ fn width(node: Node) -> Option<u32> {
 }
 
 /// A delimiter, a line end or a quote.
-fn sign(node: Node) -> Option<String> {
+pub fn sign(node: Node) -> Option<String> {
     // A bare `|` opens a block of text in YAML, and a bare `#` a comment.
     if node.is_empty() || node.scalar() == Some("") {
         return node.refuse("this setting is empty", "put a sign in quotes, as in \"|\"");

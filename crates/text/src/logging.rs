@@ -5,7 +5,8 @@ use rowmill_model::{LogFormat, LogProvider, Logging, Name, Package};
 use crate::control::handlers::EVENTS;
 use crate::yaml::{Fields, Node};
 
-const FORMATS: &[(&str, LogFormat)] = &[("text", LogFormat::Text), ("xml", LogFormat::Xml)];
+const FORMATS: &[(&str, LogFormat)] =
+    &[("text", LogFormat::Text), ("xml", LogFormat::Xml), ("database", LogFormat::Table)];
 /// The names of [`Logging::PIPELINE_EVENTS`].
 const PIPELINE_EVENTS: [&str; Logging::PIPELINE_EVENTS.len()] = [
     "pipeline_initialization",

@@ -34,6 +34,7 @@ pub fn read(file: &Path, node: Node) -> Option<Package> {
     root.variables = variables::parameters(&mut fields);
     root.variables.extend(variables::variables(&mut fields));
     root.failure = failure::of_package(&mut fields, &mut root.expressions);
+    root.transaction = control::transaction(&mut fields);
     root.handlers = handlers::read(&mut fields, &mut connections);
     let checkpoints = control::checkpoints(&mut fields, &mut root.expressions);
     let max_concurrent =

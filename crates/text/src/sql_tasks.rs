@@ -1,14 +1,14 @@
 //! The tasks that work on a database.
 
 use rowmill_diagnostic::Diagnostic;
-use rowmill_model::tasks::{Direction, ExecuteSql, ResultKind, SqlParameter};
+use rowmill_model::tasks::{BulkInsert, Direction, ExecuteSql, LocationKind, ResultKind, SqlParameter};
 use rowmill_model::{self as model, ArgumentValue, ExecutableKind, Name, Query, TextSource};
 use rowmill_types::CodePage;
 
-use crate::steps::database::timeout;
+use crate::steps::database::{load_settings, timeout};
 use crate::tasks::Task;
-use crate::variables;
 use crate::yaml::{Fields, Node};
+use crate::{file, variables};
 
 /// `sql`: a script, and the variables that take what it gives.
 pub fn sql<'a>(node: Node<'a>, task: Task<'_, 'a>) -> ExecutableKind {
@@ -46,6 +46,26 @@ pub fn sql<'a>(node: Node<'a>, task: Task<'_, 'a>) -> ExecutableKind {
     ExecutableKind::Task(model::Task::ExecuteSql(sql))
 }
 
+/// `bulk_insert`: a file whose fields are the columns of a table.
+pub fn bulk_insert<'a>(node: Node<'a>, Task { computed, connections, .. }: Task<'_, 'a>) -> ExecutableKind {
+    let mut fields = node.fields("`bulk_insert`");
+    let mut task = BulkInsert::new(connections.database_of(&mut fields));
+    _ = (fields.require("path"), fields.require("table"));
+    task.source.kind = LocationKind::Path;
+    task.source.text = fields.property(("path", "SourceConnection"), computed, file::path).unwrap_or_default();
+    task.field_terminator = fields.read("delimiter", file::sign).unwrap_or_else(|| ",".to_owned());
+    task.row_terminator = fields.read("line_end", file::sign).unwrap_or_else(|| "\n".to_owned());
+    task.code_page = fields.read("encoding", |node| node.parse(CodePage::from_name)).unwrap_or(CodePage::UTF_8);
+    let to = &mut task.destination;
+    to.rowset.table = fields.property(("table", "DestinationTableName"), computed, Node::text).unwrap_or_default();
+    to.first_row = fields.read("first_row", Node::count).map(|row| row as u64);
+    to.last_row = fields.read("last_row", Node::count).map(|row| row as u64);
+    to.max_errors = fields.read("max_bad_rows", Node::number).map_or(0, u64::from);
+    to.timeout = timeout(&mut fields);
+    load_settings(&mut fields, true, &mut to.fast_load);
+    ExecutableKind::Task(model::Task::BulkInsert(task))
+}
+
 /// The one of these keys that is given, with its value.
 fn one_of<'a>(fields: &mut Fields<'a>, keys: [&'static str; 3]) -> Option<(&'static str, Node<'a>)> {
     let given: Vec<_> = keys.into_iter().filter_map(|key| Some((key, fields.get(key)?))).collect();
@@ -57,7 +77,7 @@ fn one_of<'a>(fields: &mut Fields<'a>, keys: [&'static str; 3]) -> Option<(&'sta
 
 /// A script is a part of its package, so it is looked for beside the file that names it.
 fn script(path: Node, code_page: CodePage) -> Option<Query> {
-    let text = code_page.read_script(&path.folder().join(crate::file::path(path)?));
+    let text = code_page.read_script(&path.folder().join(file::path(path)?));
     let refuse =
         |problem: Diagnostic| path.refuse(&problem.message, "give a text file, by its path from this file's folder");
     path.query_in(&text.map_or_else(refuse, Some)?)

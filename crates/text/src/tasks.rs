@@ -33,6 +33,7 @@ const KINDS: &[(&str, Read)] = &[
     ("for_each", loops::for_each),
     ("set", control::set),
     ("sql", sql_tasks::sql),
+    ("bulk_insert", sql_tasks::bulk_insert),
     ("run_package", control::run_package),
     ("run", |node, task| execute_process(node, task.computed)),
     ("copy_file", |node, task| file_system(FileOperation::CopyFile, node, task.computed)),
@@ -54,7 +55,7 @@ const KINDS: &[(&str, Read)] = &[
 const SHARED_KEYS: &[&str] = &[
     "name", "description", "after", "wait_for", "disabled", "delay_validation", "locale", "variables", "handlers",
     "max_errors", "force_result", "fail_parent", "fail_package", "retries", "retry_delay", "timeout", "logging",
-    "value_to",
+    "value_to", "transaction",
 ];
 
 pub const OUTCOMES: [(&str, Outcome); 3] =
@@ -116,6 +117,7 @@ fn task<'a>(fields: &mut Fields<'a>, siblings: &mut Siblings, connections: &mut 
         variables,
         value_to: fields.read("value_to", Node::name),
         failure: failure::of_task(fields, computed),
+        transaction: control::transaction(fields),
         logging: crate::logging::task(fields),
         handlers: handlers::read(fields, connections),
         expressions,

@@ -161,6 +161,11 @@ impl DataType {
         CATALOG.iter().find(|entry| entry.0.same_kind(self)).map_or("", |entry| entry.1)
     }
 
+    /// Its numeric code.
+    pub fn code(self) -> u32 {
+        CATALOG.iter().find(|entry| entry.0.same_kind(self)).map_or(0, |entry| entry.2)
+    }
+
     /// Whether the two differ in their sizes at most.
     pub fn same_kind(self, other: Self) -> bool {
         std::mem::discriminant(&self) == std::mem::discriminant(&other)

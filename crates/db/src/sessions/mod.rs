@@ -1,5 +1,6 @@
 //! Which session a task gets: one from the run's pool, its package's retained one, or its transaction's.
 
+mod holders;
 mod lease;
 mod transaction;
 
@@ -12,6 +13,7 @@ use rowmill_host::{Access, Host};
 use rowmill_model::connections::Database;
 use rowmill_model::{ConnectionKind, Name};
 
+use self::holders::Holders;
 pub use self::lease::Lease;
 pub(crate) use self::lease::Pin;
 use self::lease::Pool;
@@ -27,6 +29,7 @@ type Retained = BTreeMap<(String, String), Arc<Pin>>;
 pub struct Sessions {
     pool: Arc<Pool>,
     retained: Arc<Mutex<Retained>>,
+    holders: Arc<Holders>,
     /// The transaction that this part is in.
     pub transaction: Option<Arc<Transaction>>,
     /// The tables that packages record, if missing ones are to be created.
@@ -43,6 +46,12 @@ impl Sessions {
     #[must_use]
     pub fn for_package(&self) -> Self {
         Self { retained: Arc::default(), ..self.clone() }
+    }
+
+    /// Closes those that the package has retained, and returns the connections whose open transaction that rolls back.
+    pub fn close_retained(&self) -> Vec<String> {
+        let retained = std::mem::take(&mut *self.retained.lock());
+        retained.into_iter().filter(|(_, pin)| pin.close()).map(|((name, _), _)| name).collect()
     }
 
     /// Resolves a connection as it is at this moment. It does not connect yet.
@@ -62,7 +71,12 @@ impl Sessions {
             Some(transaction) => Some(transaction.pin(&identity, retained)),
             None => retained,
         };
-        let (name, sessions, watch) = (name.text.clone(), self.clone(), watch.clone());
+        let (name, sessions, mut watch) = (name.text.clone(), self.clone(), watch.clone());
+        if let Some(is_stuck) = watch.is_stuck.clone().filter(|_| server.has_one_writer()) {
+            pin.iter().for_each(|pin| self.holders.add(&identity, &name, pin));
+            let (holders, identity) = (self.holders.clone(), identity.clone());
+            watch.deadlock = Some(Arc::new(move || if is_stuck() { holders.check(&identity) } else { Ok(()) }));
+        }
         Ok(Link { name, settings, server, identity, pin, sessions, watch })
     }
 }
@@ -95,11 +109,21 @@ impl Link {
         self.pin.is_some()
     }
 
+    /// What messages call its database.
+    pub fn database(&self) -> &str {
+        &self.identity
+    }
+
+    /// Whether it is in a container's transaction.
+    pub fn is_transacted(&self) -> bool {
+        self.sessions.transaction.is_some()
+    }
+
     /// Takes a session for a while. A lasting one is waited for if another task has it.
     pub fn lease(&self) -> Result<Lease> {
         let connect = || self.server.connect(&self.watch).map_err(|problem| about(&self.name, problem));
         let mut lease = match &self.pin {
-            Some(pin) => pin.lease(&self.watch, connect)?,
+            Some(pin) => pin.lease(self.sessions.transaction.as_ref().map(|own| &own.owner), &self.watch, connect)?,
             None => self.sessions.pool.lease(&self.identity, connect)?,
         };
         if let Some(transaction) = &self.sessions.transaction {
@@ -111,6 +135,11 @@ impl Link {
     /// Works on a session, whose waits end after `timeout` seconds unless that is 0.
     pub fn with<R>(&self, timeout: u32, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
         work(&mut Connection::new(self, &mut *self.lease()?, self.watch.within(timeout)))
+    }
+
+    /// The same database on sessions of its own, outside any task or transaction.
+    pub(crate) fn apart(&self) -> Self {
+        Self { pin: None, sessions: Sessions::default(), watch: Watch::default(), ..self.clone() }
     }
 
     /// The same, but creating no table.

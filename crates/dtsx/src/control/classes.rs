@@ -14,7 +14,7 @@ pub const CLASSES: &[Class<Reader>] = &[
     Class::named("Analysis Services Execute DDL Task", &["ASExecuteDDLTask"]),
     Class::named("Analysis Services Processing Task", &["DTSProcessingTask"]),
     Class::named("Back Up Database Task", &["DbMaintenanceBackupTask"]),
-    Class::named("Bulk Insert Task", &["BulkInsertTask"]),
+    Class::read("Bulk Insert Task", &["BulkInsertTask"], sql_tasks::bulk_insert),
     Class::named("CDC Control Task", &["CdcControlTask"]),
     Class::named("Check Database Integrity Task", &["DbMaintenanceCheckIntegrityTask"]),
     Class::named("Data Profiling Task", &["DataProfilingTask"]),

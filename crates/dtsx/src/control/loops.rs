@@ -1,6 +1,8 @@
 //! Reads the For Loop, and the Foreach Loop with its enumerator.
 
-use rowmill_model::{Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Name, Nodes, TextSource};
+use rowmill_model::{
+    Enumerator, ExecutableKind, FileNaming, Files, ForLoop, Foreach, Name, Nodes, SchemaKind, SchemaRowset, TextSource,
+};
 
 use super::container;
 use crate::connections::Connections;
@@ -17,7 +19,7 @@ const ENUMERATORS: &[(&str, Reader)] = &[
     ("FEEADO", ado),
     ("FEEFVE", |saved, _| Ok(Enumerator::Rows(saved.reference(saved.required("VariableName")?)))),
     ("FEENODELIST", nodes),
-    ("FEESchemaRowset", |_, _| Err(Obstacle::Use("over a schema rowset"))),
+    ("FEESchemaRowset", schema_rowset),
     ("FEESMO", |_, _| Err(Obstacle::Use("over SMO objects"))),
 ];
 
@@ -48,6 +50,7 @@ pub fn foreach(element: Element, connections: &Connections) -> Read<ExecutableKi
 fn is_one_value(settings: Element) -> bool {
     ["ForEachFileEnumeratorProperties", "FEEFVE"].contains(&settings.tag())
         || settings.attribute("EnumerationType") == Some("NodeText")
+        || settings.attribute("EnumType") == Some("EnumerateTables")
 }
 
 fn mapping(saved: Element, is_one_value: bool) -> Read<(Name, usize)> {
@@ -74,10 +77,42 @@ fn ado(saved: Element, _: &Connections) -> Read<Enumerator> {
     // A variable holds one table, so all its rows are those of the first.
     const GIVES_ROWS: [(&str, bool); 3] =
         [("EnumerateTables", false), ("EnumerateAllRows", true), ("EnumerateRowsInFirstTable", true)];
-    match saved.parsed("EnumType", |value| value.choice(&GIVES_ROWS))? {
-        Some(false) => Err(Obstacle::Use("over the tables of a DataSet")),
-        _ => Ok(Enumerator::Rows(saved.reference(saved.required("VarName")?))),
+    let variable = saved.reference(saved.required("VarName")?);
+    Ok(match saved.parsed("EnumType", |value| value.choice(&GIVES_ROWS))? {
+        Some(false) => Enumerator::Tables(variable),
+        _ => Enumerator::Rows(variable),
+    })
+}
+
+fn schema_rowset(saved: Element, connections: &Connections) -> Read<Enumerator> {
+    let guid = saved.required("Schema")?.trim_matches(['{', '}']).to_ascii_lowercase();
+    let kind = match guid.strip_suffix("-5cf3-11ce-ade5-00aa0044773d") {
+        Some("c8b52229") => SchemaKind::Tables,
+        Some("c8b5222d") => SchemaKind::Views,
+        Some("c8b52214") => SchemaKind::Columns,
+        Some("c8b52211") => return Err(Obstacle::Use("over the schema rowset Catalogs")),
+        Some("c8b5221e") => return Err(Obstacle::Use("over the schema rowset Indexes")),
+        Some("c8b52224") => return Err(Obstacle::Use("over the schema rowset Procedures")),
+        Some("c8b52225") => return Err(Obstacle::Use("over the schema rowset Schemata")),
+        _ => return Err(saved.flaw(format!("its schema rowset {guid} is not Tables, Views or Columns"))),
+    };
+    let unreadable = || Obstacle::Use("with restrictions in this form");
+    let restriction = |own: Element| match own.attribute("Value") {
+        _ if own.attributes().any(|(name, _)| !["Type", "Value"].contains(&name)) || !own.text().is_empty() => {
+            Err(unreadable())
+        }
+        None => Ok(None),
+        Some(variable) if variable.contains("::") => Ok(Some(own.formula(format!("@[{variable}]")))),
+        Some(text) => Ok(Some(own.formula(format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\""))))),
+    };
+    let leaves = saved.descendants().skip(1).filter(|own| own.tag() != "Restrictions");
+    let restrictions = leaves.map(restriction).collect::<Read<Vec<_>>>()?;
+    // Only a whole list shows which value each one is for.
+    if ![0, kind.restrictions()].contains(&restrictions.len()) {
+        return Err(unreadable());
     }
+    let connection = connections.resolve(saved, saved.attribute("Connection").as_slice())?;
+    Ok(Enumerator::Schema(SchemaRowset { connection, kind, restrictions }))
 }
 
 fn nodes(saved: Element, connections: &Connections) -> Read<Enumerator> {

@@ -23,7 +23,7 @@ use crate::xml::Element;
 type Reader = fn(Element, &Connections) -> Read<ExecutableKind>;
 
 /// The settings that every executable has: each one's saved name, and its name as a property.
-const SHARED: [(&str, &str); 8] = [
+const SHARED: [(&str, &str); 10] = [
     ("Description", "Description"),
     ("Disabled", "Disable"),
     ("DelayValidation", "DelayValidation"),
@@ -32,6 +32,8 @@ const SHARED: [(&str, &str); 8] = [
     ("FailParentOnFailure", "FailParentOnFailure"),
     ("FailPackageOnFailure", "FailPackageOnFailure"),
     ("ForceExecutionResult", "ForceExecutionResult"),
+    ("TransactionOption", "TransactionOption"),
+    ("IsolationLevel", "IsolationLevel"),
 ];
 
 /// Reads the package as a container.

@@ -1,11 +1,11 @@
 //! Reads the tasks that work on a database.
 
-use rowmill_model::tasks::{Direction, ExecuteSql, SqlParameter};
+use rowmill_model::tasks::{BulkInsert, Direction, ExecuteSql, SqlParameter};
 use rowmill_model::{ExecutableKind, Properties, Task, TextSource};
 
 use super::system_tasks::settings;
 use crate::connections::Connections;
-use crate::obstacle::Read;
+use crate::obstacle::{Obstacle, Read};
 use crate::xml::Element;
 
 pub fn execute_sql(element: Element, connections: &Connections) -> Read<ExecutableKind> {
@@ -52,4 +52,24 @@ fn parameter(saved: Element) -> Read<SqlParameter> {
         declared: saved.number("DataType")?,
         size: saved.number::<i32>("ParameterSize")?.filter(|&size| size > 0).map(i32::unsigned_abs),
     })
+}
+
+pub fn bulk_insert(element: Element, connections: &Connections) -> Read<ExecutableKind> {
+    #[rustfmt::skip]
+    const SAVED: [&str; 15] = [
+        "DestinationTableName", "FieldTerminator", "RowTerminator", "CodePage", "DataFileType", "FirstRow", "LastRow",
+        "MaximumErrors", "BatchSize", "KeepIdentity", "KeepNulls", "TableLock", "CheckConstraints", "FireTriggers",
+        "SortedData",
+    ];
+    let data = settings(element, "BulkInsertTaskData")?;
+    if data.flag("UseFormatFile")? {
+        return Err(Obstacle::Use("with a format file"));
+    } else if data.attribute("DataFileType").is_some_and(|kind| kind.ends_with("Native")) {
+        return Err(Obstacle::Use("of native data"));
+    }
+    let connection = |name| connections.resolve(data, data.attribute(name).as_slice());
+    let mut task = BulkInsert::new(connection("DestinationConnectionName")?);
+    task.source.text = connection("SourceConnectionName")?.text;
+    data.apply(&SAVED, &mut task)?;
+    Ok(ExecutableKind::Task(Task::BulkInsert(task)))
 }

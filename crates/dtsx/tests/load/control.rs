@@ -52,7 +52,7 @@ fn only_features_that_are_switched_on_are_refused() {
     let cases = [
         (r#"EnableConfig="True""#, configuration, Some("The package configuration `C` in the Windows registry")),
         ("", configuration, None),
-        (r#"TransactionOption="2""#, "", Some("TransactionOption Required")),
+        (r#"TransactionOption="2""#, "", None),
         (r#"TransactionOption="0""#, "", None),
     ];
     for (attributes, body, expected) in cases {

@@ -95,7 +95,8 @@ impl Properties for ExecuteSql {
             ("ResultSetType_Rowset", ResultKind::Rows),
             ("ResultSetType_XML", ResultKind::Xml),
         ];
-        const SOURCES: [(&str, fn(Name) -> TextSource); 3] = [
+        type Source = fn(Name) -> TextSource;
+        const SOURCES: [(&str, Source); 3] = [
             ("DirectInput", |name| TextSource::Direct(name.text)),
             ("FileConnection", TextSource::Connection),
             ("Variable", TextSource::Variable),

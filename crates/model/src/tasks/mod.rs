@@ -1,5 +1,6 @@
 //! The settings of each kind of task other than the Data Flow Task.
 
+mod bulk_insert;
 mod execute_package;
 mod execute_process;
 mod execute_sql;
@@ -7,6 +8,7 @@ mod expression;
 mod file_system;
 mod network;
 
+pub use bulk_insert::BulkInsert;
 pub use execute_package::{ExecutePackage, PackageSource};
 pub use execute_process::{Arguments, ExecuteProcess};
 pub use execute_sql::{Direction, ExecuteSql, ResultKind, SqlParameter};
@@ -36,6 +38,7 @@ macro_rules! tasks {
 }
 
 tasks! {
+    BulkInsert,
     ExecutePackage,
     ExecuteProcess,
     ExecuteSql,

@@ -28,6 +28,14 @@ pub enum Record {
     Append { task: String, file: PathBuf, from: u64, to: u64 },
     /// What that task appended has been cut off again.
     Undone { task: String },
+    /// A task or a container is about to commit changes to a database.
+    Committing { task: String, database: String },
+    /// That is no reason any more not to run it again.
+    Settled { task: String },
+    /// A task left this on a retained session.
+    Holding { task: String, what: String },
+    /// What these tasks left there was put to its use, and is gone.
+    Released { tasks: Vec<String> },
     /// A task or a loop ended well, after setting these variables.
     Done {
         task: String,

@@ -4,12 +4,14 @@
 //! the variables that it set before; a loop takes the items that it had before. So the run reaches the failed task,
 //! or the failed pass of a loop, in the same state.
 
+mod databases;
 mod journal;
 mod store;
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
@@ -17,6 +19,10 @@ use rowmill_host::{Access, Host};
 use rowmill_model::{CheckpointUsage, Executable, ExecutableKind, Outcome, Task, Value};
 use rowmill_types::Column;
 
+use self::databases::Unfinished;
+pub use self::databases::{
+    Retained, Uncommitted, before_commit, committed, conclude, release_all, rolled_back, settle,
+};
 pub use self::journal::Stored;
 use self::journal::{Journal, Record};
 use crate::context::{Context, Role};
@@ -33,6 +39,12 @@ pub struct Deeds {
     pub renewable: Option<String>,
     /// What it left in memory that is not saved, and is gone with the process.
     pub lost: Option<String>,
+    /// The databases that it is on record as committing to.
+    committing: BTreeSet<String>,
+    /// Whether it has seen how its statements ended, and so is not in doubt even if it fails.
+    pub is_settled: bool,
+    /// What it has changed about the things that retained sessions hold.
+    retained: Vec<Record>,
 }
 
 /// What a resumed run makes of a task that has succeeded.
@@ -142,7 +154,7 @@ impl Checkpoint {
             };
         let checkpoint =
             Self { journal: Mutex::new(Some(journal)), declared: declared && !options.resume, ..Self::default() };
-        checkpoint.restore(records)?;
+        checkpoint.restore(records, context)?;
         if let Some(age) = stopped.filter(|_| !checkpoint.past.lock().done.is_empty()) {
             let (hours, minutes) = (age.as_secs() / 3600, age.as_secs() / 60 % 60);
             let message =
@@ -152,23 +164,22 @@ impl Checkpoint {
         Ok(checkpoint)
     }
 
-    fn restore(&self, records: Vec<Record>) -> Result<()> {
+    fn restore(&self, records: Vec<Record>, context: &Context) -> Result<()> {
+        Unfinished::of(&records).check(self, context)?;
         let past = &mut *self.past.lock();
         let mut appends: Vec<(String, PathBuf, u64, u64)> = Vec::new();
         for record in records {
             match record {
                 Record::Start { .. } => {}
+                Record::Committing { .. }
+                | Record::Settled { .. }
+                | Record::Holding { .. }
+                | Record::Released { .. } => {}
                 Record::Items { task, items } => drop(past.items.insert(task, items)),
                 Record::Outline { task, digest } => drop(past.outlines.insert(task, digest)),
                 Record::Append { task, file, from, to } => appends.push((task, file, from, to)),
                 Record::Undone { task } => appends.retain(|(own, ..)| *own != task),
-                Record::Done { task, lost: Some(lost), .. } => {
-                    return Err(Diagnostic::error(
-                        "checkpoint",
-                        format!("the run cannot go on past `{}`, because {lost} is gone", task.replace(PASS, " #")),
-                    )
-                    .help("start from the beginning, without --resume or the checkpoint file"));
-                }
+                Record::Done { task, lost: Some(lost), .. } => return Err(gone(&task, &lost)),
                 Record::Done { task, sets, .. } => {
                     appends.retain(|(own, ..)| *own != task);
                     past.done.insert(task, sets);
@@ -234,6 +245,12 @@ enum Urgency {
     Durable,
 }
 
+/// The refusal to skip a task, since something that it left is gone.
+fn gone(task: &str, what: &str) -> Diagnostic {
+    let message = format!("the run cannot go on past `{}`, because {what} is gone", task.replace(PASS, " #"));
+    Diagnostic::error("checkpoint", message).help("start from the beginning, without --resume or the checkpoint file")
+}
+
 /// Cuts a file back to its length before a task that was stopped, or failed, after appending to it.
 fn undo_append(task: &str, file: &Path, from: u64, to: u64) -> Result<()> {
     rowmill_files::undo_append(file, from, to)
@@ -259,6 +276,15 @@ fn write(record: &Record, urgency: Urgency, context: &Context) -> Result<()> {
     Ok(())
 }
 
+/// The same for a record that holds only if the transaction around its task commits.
+fn write_if_committed(record: Record, urgency: Urgency, context: &Context) -> Result<()> {
+    match &context.uncommitted {
+        Some(uncommitted) => uncommitted.add(record),
+        None => write(&record, urgency, context)?,
+    }
+    Ok(())
+}
+
 /// If a task was done in the run that is being resumed, sets its variables and returns its outcome.
 pub fn replay(context: &Context) -> Result<Option<Outcome>> {
     let sets = context
@@ -275,12 +301,12 @@ pub fn replay(context: &Context) -> Result<Option<Outcome>> {
 /// Records a task or a loop that has ended well.
 pub fn record(executable: &Executable, outcome: Outcome, context: &Context) -> Result<()> {
     let (Some(task), Outcome::Success) = (context.key().map(str::to_owned), outcome) else { return Ok(()) };
-    let Deeds { sets, mut acted_outside, renewable, lost } = context
-        .deeds
-        .as_ref()
-        .filter(|_| context.role == Role::Task)
-        .map(|deeds| std::mem::take(&mut *deeds.lock()))
-        .unwrap_or_default();
+    let take = |deeds: &Arc<Mutex<Deeds>>| {
+        let deeds = &mut *deeds.lock();
+        std::mem::replace(deeds, Deeds { is_settled: deeds.is_settled, ..Deeds::default() })
+    };
+    let Deeds { sets, mut acted_outside, renewable, lost, retained, .. } =
+        context.deeds.as_ref().filter(|_| context.role == Role::Task).map(take).unwrap_or_default();
     match &executable.kind {
         ExecutableKind::Task(task) => acted_outside |= tasks::behaviour(task).acts_outside(),
         ExecutableKind::DataFlow(_) | ExecutableKind::ForLoop(..) | ExecutableKind::Foreach(..) => {}
@@ -288,6 +314,7 @@ pub fn record(executable: &Executable, outcome: Outcome, context: &Context) -> R
     }
     if context.is_forgiven() {
         context.run.checkpoint().past.lock().done.insert(task.clone(), sets.clone());
+        context.uncommitted.iter().for_each(|uncommitted| uncommitted.remember(&task));
     }
     // A child package is gone through again, task by task. So is a task that only filled a cache or set a secret.
     let calls = matches!(executable.kind, ExecutableKind::Task(Task::ExecutePackage(_)));
@@ -295,7 +322,8 @@ pub fn record(executable: &Executable, outcome: Outcome, context: &Context) -> R
         return Ok(());
     }
     let urgency = if acted_outside || !sets.is_empty() { Urgency::Now } else { Urgency::Later };
-    write(&Record::Done { task, sets, lost: lost.or(renewable) }, urgency, context)
+    retained.into_iter().try_for_each(|record| write_if_committed(record, Urgency::Later, context))?;
+    write_if_committed(Record::Done { task, sets, lost: lost.or(renewable) }, urgency, context)
 }
 
 /// The items of a loop: those that it had in the run that is being resumed, or else what `list` gives.
@@ -308,11 +336,12 @@ pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>)
     let stored: Vec<Vec<Stored>> = items.iter().map(|item| item.iter().map(Stored::of).collect()).collect();
     if context.is_forgiven() {
         context.run.checkpoint().past.lock().items.insert(task.to_owned(), stored.clone());
+        context.uncommitted.iter().for_each(|uncommitted| uncommitted.remember(task));
     }
     if items.iter().flatten().any(|value| context.run.secrets.are_in(value)) {
         return withhold(task, "its list of items", context).map(|()| items);
     }
-    write(&Record::Items { task: task.to_owned(), items: stored }, Urgency::Later, context).map(|()| items)
+    write_if_committed(Record::Items { task: task.to_owned(), items: stored }, Urgency::Later, context).map(|()| items)
 }
 
 /// Records that a task is about to append to a file, so that a resumed run does not add its rows twice.

@@ -7,7 +7,7 @@ use rowmill_host::{Access, Host};
 use rowmill_model::{Enumerator, FileNaming, Files};
 use rowmill_types::Column;
 
-use super::nodes;
+use super::{nodes, schema_rowsets};
 use crate::assumptions;
 use crate::context::Context;
 use crate::mask::Mask;
@@ -20,6 +20,9 @@ pub fn items(enumerator: &Enumerator, context: &Context) -> Result<Vec<Vec<Colum
         Enumerator::Items(items) => Ok(items.clone()),
         Enumerator::Files(files) => Ok(list(files, context)?.iter().map(|name| vec![Column::text(name)]).collect()),
         Enumerator::Nodes(settings) => nodes::items(settings, context),
+        Enumerator::Schema(settings) => schema_rowsets::items(settings, context),
+        // Its one item is rows, which are no value. The pass takes them from the variable.
+        Enumerator::Tables(_) => Ok(vec![Vec::new()]),
         Enumerator::Rows(variable) => {
             let columns = context.scope.rows(&variable.text).map_err(|error| error.at(variable.place.clone()))?;
             let rows = 0..columns.first().map_or(0, |(_, column)| column.len() as u32);
@@ -33,7 +36,8 @@ pub fn validate(enumerator: &Enumerator, context: &Context) -> Result<()> {
     match enumerator {
         Enumerator::Files(files) => locate(files, context).map(drop),
         Enumerator::Nodes(settings) => nodes::validate(settings),
-        Enumerator::Rows(variable) => {
+        Enumerator::Schema(settings) => schema_rowsets::validate(settings, context),
+        Enumerator::Rows(variable) | Enumerator::Tables(variable) => {
             context.scope.check_rows(&variable.text).map_err(|error| error.at(variable.place.clone()))
         }
         Enumerator::Items(_) => Ok(()),

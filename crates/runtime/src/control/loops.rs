@@ -6,7 +6,7 @@ use std::thread::{self, Scope};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::Host;
-use rowmill_model::{Container, Executable, ForLoop, Foreach, Outcome};
+use rowmill_model::{Container, Enumerator, Executable, ForLoop, Foreach, Outcome};
 use rowmill_types::Column;
 
 use super::{container, enumerators};
@@ -71,9 +71,12 @@ fn map(settings: &Foreach, item: &[Column], pass: &Context) -> Result<()> {
                 format!("{} is mapped to value {index}, and an item has {}", variable.text, item.len()),
             )
         };
-        item.get(*index)
-            .ok_or_else(missing)
-            .and_then(|value| pass.assign(&variable.text, value, true))
-            .map_err(|error| error.at(variable.place.clone()))
+        let assigned = match &settings.enumerator {
+            Enumerator::Tables(tables) if *index == 0 => {
+                pass.scope.rows(&tables.text).and_then(|rows| pass.assign_rows(&variable.text, rows, true))
+            }
+            _ => item.get(*index).ok_or_else(missing).and_then(|value| pass.assign(&variable.text, value, true)),
+        };
+        assigned.map_err(|error| error.at(variable.place.clone()))
     })
 }

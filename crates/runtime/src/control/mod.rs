@@ -6,12 +6,14 @@ pub mod execution_value;
 pub mod loops;
 mod nodes;
 pub mod raise;
+mod schema_rowsets;
+pub mod transaction;
 
 use std::time::{Duration, Instant};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Cancellation;
-use rowmill_model::{EventKind, Executable, ExecutableKind, Outcome};
+use rowmill_model::{EventKind, Executable, ExecutableKind, Outcome, TransactionOption};
 
 use self::raise::Occurrence;
 use crate::context::Context;
@@ -22,16 +24,17 @@ const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
 
 /// Runs a task or a container in the context that was entered for it, and reports its errors.
 pub fn execute(executable: &Executable, context: &Context) -> Outcome {
-    let policy = match context.configured(executable) {
+    let (policy, option) = match context.configured(executable) {
         // Assumed: an expression on Disable is read only now.
         Ok(configured) if configured.disabled => return Outcome::Success,
         Ok(configured) => {
             context.logging.lock().enabled = configured.logging.enabled;
-            configured.failure.clone()
+            (configured.failure.clone(), configured.transaction.option)
         }
         // It is tried again, and reported, after OnPreExecute has had its chance.
-        Err(_) => executable.failure.clone(),
+        Err(_) => (executable.failure.clone(), executable.transaction.option),
     };
+    let context = &if option == TransactionOption::NotSupported { context.within(None) } else { context.clone() };
     context.limit_errors(policy.max_errors);
     if let Some(outcome) = checkpoint::replay(context).unwrap_or_else(|error| Some(context.fail(error))) {
         return outcome;
@@ -41,6 +44,7 @@ pub fn execute(executable: &Executable, context: &Context) -> Outcome {
     if context.cancellation.check().is_err() {
         return Outcome::Cancelled;
     }
+    let _working = is_task.then(|| context.run.activity.begin(context.effort.clone()));
     let start = Instant::now();
     context.run.observer.event(Event::TaskStarted(context.task()));
     // Assumed: OnQueryCancel is raised once, and so is OnProgress.
@@ -53,7 +57,12 @@ pub fn execute(executable: &Executable, context: &Context) -> Outcome {
         if outcome != Outcome::Failure || retries_left == 0 {
             break;
         }
+        if !context.may_retry() {
+            context.report(Diagnostic::error("retry", "it is not tried again, since it had committed rows"));
+            break;
+        }
         context.report(Diagnostic::warning("retry", format!("trying again in {delay:?}; tries left: {retries_left}")));
+        let _pausing = context.run.activity.begin(Default::default());
         if context.cancellation.sleep(delay).is_err() {
             outcome = Outcome::Cancelled;
             break;
@@ -79,23 +88,34 @@ pub fn execute(executable: &Executable, context: &Context) -> Outcome {
             outcome = context.fail(error);
         }
     }
+    checkpoint::conclude(context);
     context.run.observer.event(Event::TaskEnded(context.task(), outcome, start.elapsed()));
     outcome
 }
 
 /// One try. The property expressions are evaluated afresh for it.
 fn attempt(executable: &Executable, context: &Context, timeout: Option<Duration>) -> Outcome {
-    let result = context.configured(executable).and_then(|executable| perform(&executable, context));
-    context.raise_warnings();
-    // The value is stored even after a failure, since that is when a handler or a constraint wants it.
-    let stored = execution_value::store(executable, context);
-    let result = result.and_then(|outcome| stored.map(|()| outcome));
-    match (result.unwrap_or_else(|error| context.fail(error)), timeout) {
+    let outcome = match context.configured(executable) {
+        Ok(executable) => transaction::around(&executable, context, |context| work(&executable, context)),
+        Err(error) => context.fail(error),
+    };
+    match (outcome, timeout) {
         (Outcome::Cancelled, Some(timeout)) if context.cancellation.has_expired() => {
             context.fail(Diagnostic::error("timeout", format!("it was stopped after its time-out of {timeout:?}")))
         }
-        (Outcome::Success, _) if context.has_failed() => Outcome::Failure,
         (outcome, _) => outcome,
+    }
+}
+
+/// What a try does inside its transaction.
+fn work(executable: &Executable, context: &Context) -> Outcome {
+    let result = perform(executable, context);
+    context.raise_warnings();
+    // The value is stored even after a failure, since that is when a handler or a constraint wants it.
+    let stored = execution_value::store(executable, context);
+    match result.and_then(|outcome| stored.map(|()| outcome)).unwrap_or_else(|error| context.fail(error)) {
+        Outcome::Success if context.has_failed() => Outcome::Failure,
+        outcome => outcome,
     }
 }
 

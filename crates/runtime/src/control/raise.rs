@@ -107,6 +107,7 @@ impl Context {
     pub fn raise(&self, occurrence: &Occurrence) {
         self.log_occurrence(occurrence);
         let (mut handled, mut shielded) = (true, false);
+        let mut latest_try = None;
         for context in self.ancestry() {
             if (!shielded || STOPPED_ERROR_COUNTS) && occurrence.kind == EventKind::Error {
                 context.count_error();
@@ -114,8 +115,11 @@ impl Context {
             if let Some(handler) =
                 context.handlers.iter().find(|handler| handler.event == occurrence.kind && handled && !shielded)
             {
-                shielded = !self.handle(handler, occurrence, context);
+                // A handler is in the transaction that its owner's try has started.
+                let owner = latest_try.map(|own: &Self| context.within(own.sessions.transaction.clone()));
+                shielded = !self.handle(handler, occurrence, owner.as_ref().unwrap_or(context));
             }
+            latest_try = Some(context).filter(|context| matches!(context.role, Role::Attempt { .. }));
             match context.role {
                 // The errors of a try that will be repeated are its own.
                 Role::Attempt { forgiven: true } if occurrence.kind == EventKind::Error => return,
@@ -131,6 +135,7 @@ impl Context {
     /// Runs one of `owner`'s handlers for an event from here, and returns whether the event should rise further.
     /// As in SSIS, Propagate does not stop the events of validation.
     fn handle(&self, handler: &EventHandler, occurrence: &Occurrence, owner: &Context) -> bool {
+        let _waiting = self.effort.delegate();
         let context = owner.enter_handler(handler, occurrence.variables(self));
         if handler.body.disabled || super::execute(&handler.body, &context) == Outcome::Cancelled {
             return true;

@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_model::LogFormat;
 
 /// The fields of an entry, each with what a column filter calls it if it can be left out.
 pub const FIELDS: [(&str, &str); 11] = [
@@ -29,28 +28,28 @@ pub type Entry<'a> = [&'a str; FIELDS.len()];
 /// How far from the end of an XML log its closing tags are looked for.
 const TAIL_BYTES: u64 = 256;
 
-/// An open log.
+/// An open log file.
 pub struct LogFile {
     path: PathBuf,
-    format: LogFormat,
+    is_xml: bool,
     /// Gone once a write has failed.
     file: Mutex<Option<File>>,
 }
 
 impl LogFile {
     /// Opens a log to add to it, and makes it if it is not there.
-    pub fn open(path: &Path, format: LogFormat) -> Result<Self> {
+    pub fn open(path: &Path, is_xml: bool) -> Result<Self> {
         let file = File::options().read(true).write(true).create(true).truncate(false).open(path);
         let file = file.map_err(|error| Diagnostic::io("open the log", path, &error))?;
-        let log = Self { path: path.to_owned(), format, file: Mutex::new(Some(file)) };
+        let log = Self { path: path.to_owned(), is_xml, file: Mutex::new(Some(file)) };
         log.locked(|file| {
             let is_new = file.metadata()?.len() == 0;
-            match format {
-                LogFormat::Text if is_new => {
+            match is_xml {
+                false if is_new => {
                     append(file, &format!("\u{feff}#Fields: {}\r\n", FIELDS.map(|(name, _)| name).join(",")))
                 }
-                LogFormat::Text => Ok(()),
-                LogFormat::Xml => {
+                false => Ok(()),
+                true => {
                     if is_new {
                         file.write_all(b"<?xml version=\"1.0\" encoding=\"utf-8\"?>\r\n<dtslogs>\r\n</dtslogs>\r\n")?;
                     }
@@ -63,9 +62,9 @@ impl LogFile {
 
     /// Adds an entry. After one failure, the others are dropped.
     pub fn write(&self, entry: &Entry) -> Result<()> {
-        self.locked(|file| match self.format {
-            LogFormat::Text => append(file, &line(entry)),
-            LogFormat::Xml => insert(file, &record(entry), "</dtslog>"),
+        self.locked(|file| match self.is_xml {
+            false => append(file, &line(entry)),
+            true => insert(file, &record(entry), "</dtslog>"),
         })
     }
 

@@ -3,15 +3,18 @@
 mod file;
 mod pipeline;
 mod providers;
+mod table;
 
 use std::sync::Arc;
 
+use rowmill_db::Appender;
+use rowmill_diagnostic::Result;
 use rowmill_expr::Variables;
 use rowmill_model::{EventKind, Logging, Outcome, Variable};
 use rowmill_types::{Printer, calendar};
 
-pub use self::file::LogFile;
-pub use self::providers::{open, problems};
+use self::file::LogFile;
+pub use self::providers::{close, open, problems};
 use crate::Event;
 use crate::context::{Context, Role};
 use crate::control::raise::Occurrence;
@@ -19,6 +22,22 @@ use crate::control::raise::Occurrence;
 /// These pass every filter.
 const PACKAGE_START: &str = "PackageStart";
 const PACKAGE_END: &str = "PackageEnd";
+
+/// An open log.
+pub enum Log {
+    File(LogFile),
+    Table(Appender),
+}
+
+impl Log {
+    fn write(&self, entry: &file::Entry) -> Result<()> {
+        match self {
+            Self::File(file) => file.write(entry)?,
+            Self::Table(appender) => appender.add(table::row(entry)),
+        }
+        Ok(())
+    }
+}
 
 impl Context {
     /// Whether this package, or one that called it, has a log open.
@@ -68,7 +87,7 @@ impl Context {
             [&name, &computer, &operator, &self.name, &self.id, &execution, &time, &time, &code, "0x", &message];
         let packages = self.ancestry().filter(|context| context.role == Role::Package);
         let callers = packages.filter_map(|package| package.ancestry().nth(1));
-        let mut written: Vec<&Arc<LogFile>> = Vec::new();
+        let mut written: Vec<&Arc<Log>> = Vec::new();
         for context in std::iter::once(self).chain(callers) {
             let Some(logging) = context.logging_in_force() else { continue };
             if !logging.admits(event) && ![PACKAGE_START, PACKAGE_END].contains(&event) {

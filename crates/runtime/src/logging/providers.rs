@@ -1,14 +1,16 @@
-//! Finds the providers that a package uses, checks them, and opens their files.
+//! Finds the providers that a package uses, checks them, and opens and closes their logs.
 
 use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_db::Link;
+use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_host::{Access, Host};
-use rowmill_model::{Executable, LogProvider, Name, Package};
+use rowmill_model::{Executable, LogFormat, LogProvider, Name, Package};
 
-use super::LogFile;
+use super::{Log, LogFile, table};
+use crate::Event;
 use crate::context::Context;
 
 /// The problems with the logs of the package that `context` is inside.
@@ -21,10 +23,10 @@ pub fn problems(context: &Context) -> Vec<Diagnostic> {
     }
     for provider in used(package) {
         let problem = match &provider.format {
-            Ok(_) => path(provider, context).err(),
+            Ok(_) => target(provider, context).err(),
             Err(kind) => Some(
                 Diagnostic::warning("log-provider", format!("logging to {kind} is not supported: `{}`", provider.name))
-                    .help("its entries are not written; use a text or an XML log"),
+                    .help("its entries are not written; use a text, an XML or a SQL Server log"),
             ),
         };
         problems.extend(problem.map(|problem| problem.at(provider.place.clone())));
@@ -37,13 +39,17 @@ pub fn open(context: &Context) -> Vec<Diagnostic> {
     let (mut opened, mut problems) = (Vec::new(), Vec::new());
     for provider in used(&context.package.saved) {
         let Ok(format) = provider.format else { continue };
-        let Ok(path) = path(provider, context) else { continue };
-        let file = match context.run.logs.lock().entry(path) {
-            Entry::Occupied(shared) => Ok(shared.get().clone()),
-            Entry::Vacant(free) => LogFile::open(free.key(), format).map(|file| free.insert(Arc::new(file)).clone()),
+        let Ok(target) = target(provider, context) else { continue };
+        let (key, start): (_, &dyn Fn() -> Result<Log>) = match &target {
+            Target::File(path) => (path.into(), &|| LogFile::open(path, format == LogFormat::Xml).map(Log::File)),
+            Target::Table(link) => (link.database().into(), &|| table::open(link).map(Log::Table)),
         };
-        match file {
-            Ok(file) => opened.push((provider.name.clone(), file)),
+        let log = match context.run.logs.lock().entry(key) {
+            Entry::Occupied(shared) => Ok(shared.get().clone()),
+            Entry::Vacant(free) => start().map(|log| free.insert(Arc::new(log)).clone()),
+        };
+        match log {
+            Ok(log) => opened.push((provider.name.clone(), log)),
             Err(problem) => problems.push(context.locate(problem.at(provider.place.clone()))),
         }
     }
@@ -51,13 +57,36 @@ pub fn open(context: &Context) -> Vec<Diagnostic> {
     problems
 }
 
-fn path(saved: &LogProvider, context: &Context) -> Result<PathBuf> {
+/// Waits for the entries of tables, when the outermost package has ended and so has no lock that is in their way.
+pub fn close(context: &Context) {
+    for log in std::mem::take(&mut *context.run.logs.lock()).into_values() {
+        if let Log::Table(appender) = &*log
+            && let Err(mut problem) = appender.finish()
+        {
+            problem.message = format!("some entries were not written to sysssislog: {}", problem.message);
+            problem.severity = Severity::Warning;
+            context.run.observer.event(Event::Problem(&context.locate(problem)));
+        }
+    }
+}
+
+/// Where a provider writes.
+enum Target {
+    File(PathBuf),
+    Table(Box<Link>),
+}
+
+fn target(saved: &LogProvider, context: &Context) -> Result<Target> {
     let mut provider = saved.clone();
     saved.expressions.iter().try_for_each(|expression| context.apply(expression, &mut provider))?;
-    if provider.may_be_path && context.package.saved.connections.iter().all(|own| own.name != provider.target) {
-        return context.local_path(&provider.target, Access::Other);
+    let name = Name { text: provider.target, place: provider.place };
+    if provider.format == Ok(LogFormat::Table) {
+        return context.link(&name).map(|link| Target::Table(Box::new(link)));
     }
-    context.connection_path(&Name { text: provider.target, place: provider.place }, Access::Other)
+    if provider.may_be_path && context.package.saved.connections.iter().all(|own| own.name != name.text) {
+        return context.local_path(&name.text, Access::Other).map(Target::File);
+    }
+    context.connection_path(&name, Access::Other).map(Target::File)
 }
 
 fn used(package: &Package) -> impl Iterator<Item = &LogProvider> {

@@ -1,5 +1,6 @@
 //! The tasks other than the Data Flow Task, one module each.
 
+mod bulk_insert;
 pub mod execute_package;
 mod execute_process;
 mod execute_sql;
@@ -44,6 +45,7 @@ pub fn variable_text(variable: &str, context: &Context) -> Result<String> {
 /// Every kind of task.
 pub fn behaviour(task: &Task) -> &dyn Behaviour {
     match task {
+        Task::BulkInsert(task) => task,
         Task::ExecutePackage(task) => task,
         Task::ExecuteProcess(task) => task,
         Task::ExecuteSql(task) => task,

@@ -5,7 +5,10 @@ pub mod handlers;
 pub mod loops;
 
 use rowmill_model::tasks::{ExecutePackage, ExpressionTask, PackageSource};
-use rowmill_model::{self as model, CheckpointUsage, Checkpoints, ExecutableKind, Name, PropertyExpression};
+use rowmill_model::{
+    self as model, CheckpointUsage, Checkpoints, ExecutableKind, Isolation, Name, PropertyExpression, Transacting,
+    TransactionOption,
+};
 
 use crate::tasks::Task;
 use crate::yaml::{Fields, Node};
@@ -40,5 +43,29 @@ pub fn checkpoints(package: &mut Fields, computed: &mut Vec<PropertyExpression>)
         file: fields.property(("path", "CheckpointFileName"), computed, Node::text),
         save: fields.flag("save", true),
         usage: fields.choice("resume", &USAGES).unwrap_or(CheckpointUsage::IfExists),
+    }
+}
+
+/// The `transaction` of a task or a package.
+pub fn transaction(owner: &mut Fields) -> Transacting {
+    const OPTIONS: [(&str, TransactionOption); 3] = [
+        ("required", TransactionOption::Required),
+        ("supported", TransactionOption::Supported),
+        ("not_supported", TransactionOption::NotSupported),
+    ];
+    const LEVELS: [(&str, Option<Isolation>); 6] = [
+        ("serializable", Some(Isolation::Serializable)),
+        ("snapshot", Some(Isolation::Snapshot)),
+        ("repeatable_read", Some(Isolation::RepeatableRead)),
+        ("read_committed", Some(Isolation::ReadCommitted)),
+        ("read_uncommitted", Some(Isolation::ReadUncommitted)),
+        ("unspecified", None),
+    ];
+    let usual = Transacting::default();
+    let Some(node) = owner.get("transaction") else { return usual };
+    let mut fields = node.fields_or("`transaction`", "option");
+    Transacting {
+        option: fields.choice("option", &OPTIONS).unwrap_or(TransactionOption::Required),
+        isolation: fields.choice("isolation", &LEVELS).unwrap_or(usual.isolation),
     }
 }

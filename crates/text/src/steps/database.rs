@@ -45,12 +45,21 @@ fn source<'a>(rowset: Rowset, mut fields: Fields<'a>, step: &mut Step<'_, 'a>) -
 pub fn write_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind {
     let mut fields = step.settings(node, "table");
     let mut destination = destination(&mut fields, step);
-    // Unlike SSIS's, these defaults give what INSERT would.
-    let FastLoad { keep_identity, keep_nulls, commit_size, options } = &mut destination.fast_load;
+    let keys = fields.get("upsert_on");
+    load_settings(&mut fields, keys.is_none(), &mut destination.fast_load);
+    match keys.map(super::dimension::names) {
+        Some(keys) => ComponentKind::Upsert(Upsert { destination, keys, dimension: None }),
+        None => ComponentKind::TableDestination(destination),
+    }
+}
+
+/// Reads how rows are loaded. Unlike SSIS's, these defaults give what INSERT would.
+pub fn load_settings(fields: &mut Fields, is_bulk: bool, settings: &mut FastLoad) {
+    let FastLoad { keep_identity, keep_nulls, commit_size, options } = settings;
     *keep_identity = fields.flag("keep_identity", true);
     *commit_size = fields.read("commit_size", Node::number).unwrap_or(0);
-    if let Some(keys) = fields.get("upsert_on") {
-        return ComponentKind::Upsert(Upsert { destination, keys: super::dimension::names(keys), dimension: None });
+    if !is_bulk {
+        return;
     }
     *keep_nulls = fields.flag("keep_nulls", true);
     *options = FastLoadOptions {
@@ -61,7 +70,6 @@ pub fn write_table<'a>(node: Node<'a>, step: &mut Step<'_, 'a>) -> ComponentKind
         kilobytes_per_batch: None,
         order: fields.read("order", Node::text),
     };
-    ComponentKind::TableDestination(destination)
 }
 
 /// What every step that writes a table has. Its rows follow the rules of INSERT, and leave a counter to the server.

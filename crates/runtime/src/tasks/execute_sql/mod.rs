@@ -6,6 +6,7 @@ mod results;
 
 use rowmill_db::{Connection, Link, Parameter, Receiver, Reply, codes};
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_flow::Cancellation;
 use rowmill_host::{Access, Host};
 use rowmill_model::tasks::{ExecuteSql, ResultKind};
 use rowmill_model::{EventKind, Outcome, TextSource};
@@ -58,7 +59,11 @@ impl Behaviour for ExecuteSql {
         let mut script = Script::new(Call::new(self, text, &link, context, true)?);
         let mut answer = Answer::up_to(if self.result == ResultKind::SingleRow { 1 } else { usize::MAX });
         let receiver = (self.result != ResultKind::None).then_some(&mut answer as &mut dyn Receiver);
-        let reply = link.with(self.timeout, |connection| script.run(connection, receiver));
+        let only_reads = rowmill_tsql::only_reads(&script.call.query.text);
+        let reply = link.with(self.timeout, |connection| match only_reads {
+            true => script.run(connection, receiver),
+            false => script.run_on_record(connection, receiver, context),
+        });
         for message in &script.printed {
             let message = context.run.secrets.hide(&script.call.hide(message));
             context.raise(&Occurrence { message, ..Occurrence::of(EventKind::Information) });
@@ -69,7 +74,17 @@ impl Behaviour for ExecuteSql {
         for (variable, value) in script.call.outputs() {
             results::store(value, true, variable, self, context)?;
         }
-        results::bind(self, &answer, context).map(|()| Outcome::Success)
+        results::bind(self, &answer, context)?;
+        if only_reads {
+            // A resumed run can fetch the rows again.
+            context.note(|deeds| deeds.renewable = deeds.renewable.take().or(deeds.lost.take()));
+        }
+        Ok(Outcome::Success)
+    }
+
+    /// It notes that itself, unless its script only reads.
+    fn acts_outside(&self) -> bool {
+        false
     }
 
     fn has_execution_value(&self) -> bool {
@@ -123,6 +138,30 @@ impl<'a> Script<'a> {
             self.call.take_outputs(&parameters, std::mem::take(&mut reply.outputs));
             Ok(reply)
         })
+    }
+
+    /// The same for a script that may change something, which a resumed run must know.
+    fn run_on_record(
+        &mut self,
+        connection: &mut Connection,
+        receiver: Option<&mut dyn Receiver>,
+        context: &Context,
+    ) -> Result<Reply> {
+        let link = connection.link;
+        context.note(|deeds| deeds.acted_outside = true);
+        if !link.is_transacted() {
+            context.before_commit(link.database())?;
+        }
+        let reply = self.run(connection, receiver);
+        // A statement that was cut off may have committed all the same.
+        let is_cut_off = |problem: &Diagnostic| [Cancellation::CODE, codes::CONNECTION_LOST].contains(&problem.code);
+        if !link.is_transacted() && context.key().is_some() {
+            context.note(|deeds| deeds.is_settled = !reply.as_ref().is_err_and(is_cut_off));
+        }
+        if link.settings.retain_same_connection {
+            context.package.retained.look(&self.call.query.text, reply.is_ok(), connection, context);
+        }
+        reply
     }
 
     /// Says which statement a problem is with. The quotation ends before its first string, which may be a password.

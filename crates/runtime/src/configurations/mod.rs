@@ -3,6 +3,8 @@
 //! SSIS applies a package's own configurations once more after the command line, so they win over it. Only that last
 //! pass is made here, so a configuration that the command line moves is not also read from its saved place.
 
+mod table;
+
 use std::path::Path;
 use std::sync::Arc;
 
@@ -57,14 +59,19 @@ pub fn enter(
 ) -> (Context, Vec<Diagnostic>) {
     let mut configurations = std::mem::take(&mut package.configurations);
     let mut problems = Vec::new();
+    let keep_secrets = |package: &Package| package.secrets.iter().for_each(|secret| run.secrets.add(&secret.0));
+    keep_secrets(&package);
     if !configurations.is_empty() {
         // Parent variables come last. The rest keep the order of the list.
         configurations.sort_by_key(|configuration| matches!(configuration.source, ConfigurationSource::Parent(_)));
-        let saved = Context::of_package(package.clone(), run, caller, lenient);
         let mut failed = Vec::new();
         for configuration in &configurations {
-            let found = fetch(configuration, &saved, caller)
+            // An earlier configuration may have said where the database of this one is.
+            let so_far = Context::of_package(package.clone(), run, caller, lenient);
+            let found = fetch(configuration, &so_far, caller)
                 .map_or_else(|problem| vec![problem], |values| apply_configuration(&mut package, values));
+            so_far.sessions.close_retained();
+            keep_secrets(&package);
             failed.extend((!found.is_empty()).then_some(configuration.name.as_str()));
             problems.extend(found.into_iter().map(|mut problem| {
                 problem.message = format!("configuration `{}`: {}", configuration.name, problem.message);
@@ -73,7 +80,6 @@ pub fn enter(
         }
         package.facts.push(system::text("FailedConfigurations", &failed.join(assumptions::NAME_SEPARATOR)));
     }
-    package.secrets.iter().for_each(|secret| run.secrets.add(&secret.0));
     let is_limit = |own: &&PropertyExpression| own.property.eq_ignore_ascii_case("MaxConcurrentExecutables");
     if let Some(limit) = package.root.expressions.iter().find(is_limit).cloned() {
         // It is needed before anything starts.
@@ -92,6 +98,7 @@ fn fetch(configuration: &Configuration, context: &Context, caller: Option<&Conte
             let file = context.local_path(&location, Access::Read)?;
             return read(&file, &context.run).map_err(|problem| lenient(problem, &UNREADABLE));
         }
+        ConfigurationSource::Table => return table::read(&location, context),
         ConfigurationSource::Environment(path) => (path, environment_variable(&location)?),
         ConfigurationSource::Parent(path) => (path, parent_variable(&location, caller)?),
     };
