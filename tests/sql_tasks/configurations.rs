@@ -74,3 +74,17 @@ fn expressions_set_parts_of_the_string_before_each_connection() {
     site.rowmill(&["run", "p.dtsx"]).exits(1).says("elsewhere").never(password);
     site.has(&["1|x"]);
 }
+
+#[test]
+fn an_environment_variable_says_where_the_table_is() {
+    let site = Site::new(BackEnd::Sqlite);
+    site.database.run(TABLE);
+    site.save_dtsx("p.dtsx", "OLEDB", &package(&[(9, "ETL_SETTINGS")]));
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_rowmill"));
+    command
+        .current_dir(site.path())
+        .args(site.arguments("p.dtsx", &[]))
+        .env("ETL_SETTINGS", r#""Db";"settings";"Day";"#);
+    assert!(command.output().unwrap().status.success());
+    site.has(&["1|other"]);
+}
