@@ -35,7 +35,8 @@ impl Likeness {
                 folded.clear();
                 // Turkish pairs `ı` with `I`, and a collation of numbers does not count leading zeros.
                 self.0.write_key(without_leading_zeros(&texts.str(row).replace('ı', "i")).as_bytes(), &mut folded);
-                hasher.write(&folded);
+                // What follows the first zero only breaks ties, as between `ß` and `ss`.
+                hasher.write(folded.split(|&byte| byte == 0).next().unwrap_or_default());
             }
         }
         hashers.iter().map(Hasher::finish).collect()
