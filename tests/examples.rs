@@ -17,7 +17,15 @@ fn read(folder: impl AsRef<Path>, name: &str) -> String {
 /// A stand-in for the root of the repository, so that a test writes nothing there.
 fn checkout() -> TempDir {
     let root = TempDir::new().expect("a temporary folder can be made");
-    for name in ["LoadSales.dtsx", "load_sales.yaml", "data/products.csv", "data/sales.csv", "out/.gitignore"] {
+    for name in [
+        "LoadSales.dtsx",
+        "load_sales.yaml",
+        "warehouse.yaml",
+        "schema.sql",
+        "data/products.csv",
+        "data/sales.csv",
+        "out/.gitignore",
+    ] {
         let copy = root.path().join("examples/sales").join(name);
         fs::create_dir_all(copy.parent().expect("it is in a folder")).expect("a folder can be made");
         fs::write(copy, read(SALES, name)).expect("a file can be written");
@@ -61,4 +69,30 @@ fn sales_from_a_dtsx() {
 #[test]
 fn sales_in_the_text_format() {
     assert_loads_sales("examples/sales/load_sales.yaml", "out");
+}
+
+#[test]
+fn the_warehouse_holds_each_good_sale_once() {
+    let root = checkout();
+    for _ in 0..2 {
+        let ended = support::rowmill(root.path(), &["run", "examples/sales/warehouse.yaml"]);
+        assert_eq!((ended.code, ended.stderr.as_str()), (0, ""), "{}", ended.stdout);
+    }
+    let query = "select order_id, sku from fact_sales join dim_product using (product_key) order by 1";
+    let report = format!(
+        "rowmill: 1\nconnections: {{ db: sqlite:examples/sales/out/warehouse.db }}\n\
+         flow: [read_query: {{ connection: db, query: '{query}' }}, write_csv: report.csv]"
+    );
+    fs::write(root.path().join("report.yaml"), report).expect("a file can be written");
+    assert_eq!(support::rowmill(root.path(), &["run", "report.yaml"]).code, 0);
+
+    let (products, mut expected) = (read(SALES, "data/products.csv"), "order_id,sku\n".to_owned());
+    for line in read(SALES, "data/sales.csv").lines().skip(1) {
+        let [id, _, _, sku, ..] = line.split(',').collect::<Vec<_>>()[..] else { panic!("{line}") };
+        if !BAD_ORDERS.contains(&id) && products.contains(sku) {
+            expected += &format!("{id},{sku}\n");
+        }
+    }
+    assert_eq!(read(root.path(), "report.csv"), expected);
+    assert_eq!(read(root.path(), "examples/sales/out/rejects.csv").lines().count(), 1 + BAD_ORDERS.len());
 }

@@ -16,6 +16,10 @@ pub fn declared(column: Element) -> Read<Option<DataType>> {
         Err(_) => DataType::named(&format!("DT_{}", saved.trim_start_matches("DT_"))),
     };
     let kind = kind.ok_or_else(|| flaw(format!("the data type {saved} is not known")))?;
+    // ADO.NET records `money` as a number whose scale is "not applicable".
+    if matches!(kind, DataType::Numeric { .. }) && column.attribute("scale") == Some("255") {
+        return Ok(Some(DataType::Cy));
+    }
     let sizes = Sizes {
         length: column.number("length")?.unwrap_or(DataType::UNLIMITED),
         precision: column.number("precision")?.or(kind.precision().map(u32::from)).unwrap_or_default(),

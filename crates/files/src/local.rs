@@ -15,7 +15,8 @@ pub fn regular(path: &Path) -> io::Result<fs::Metadata> {
 /// Turns the path that a connection names into one of this machine. What stands in the way is left with the binder.
 pub fn resolve(connection: &str, path: &mut String, access: Access, binder: &mut Binder) {
     let found = if path.is_empty() {
-        Err(Diagnostic::error("no-path", format!("the connection `{connection}` names no file")))
+        let code = if binder.host.is_computed(connection) { "empty-path" } else { "no-path" };
+        Err(Diagnostic::error(code, format!("the connection `{connection}` names no file")))
     } else {
         binder.host.local_path(path, access)
     };

@@ -76,6 +76,9 @@ pub trait Host: Variables + Send + Sync {
     /// A connection's settings at this moment, with its expressions and the user's overrides applied.
     fn connection(&self, name: &Name) -> Result<ConnectionKind>;
 
+    /// Whether an expression gives a connection its target, which may so be another by the time that it is used.
+    fn is_computed(&self, connection: &str) -> bool;
+
     /// The columns that a Cache Transform, bound earlier, gives a cache connection.
     fn cache_shape(&self, connection: &str) -> Option<CacheShape>;
 

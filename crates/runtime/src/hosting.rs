@@ -185,6 +185,12 @@ impl Host for Context {
         Ok(connection.kind)
     }
 
+    fn is_computed(&self, connection: &str) -> bool {
+        let own = self.package.saved.connections.iter().filter(|own| own.name == connection);
+        own.flat_map(|own| &own.expressions)
+            .any(|expression| expression.property.eq_ignore_ascii_case("ConnectionString"))
+    }
+
     fn read_by_id(&self, id: &str) -> Option<Result<Column>> {
         self.scope.with_id(id).map(|variable| self.read(Some(&variable.namespace), &variable.name))
     }

@@ -116,5 +116,5 @@ fn inspect(package: Package, options: Options, depth: Depth) -> PackagePlan {
 
 /// Whether a problem is mended by giving a setting, such as a path or a parameter, with no change to the package.
 pub fn needs_setting(problem: &Diagnostic) -> bool {
-    ["no-password", "no-path", "windows-path", "missing-value"].contains(&problem.code)
+    ["no-password", "no-path", "empty-path", "windows-path", "missing-value"].contains(&problem.code)
 }

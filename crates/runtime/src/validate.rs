@@ -81,8 +81,9 @@ impl Validator {
             executable.unsupported.iter().map(|unsupported| unsupported.refusal(&saved.name)).collect();
         problems.extend(configured.as_ref().err().cloned());
         problems.extend(self.settings(executable, context, delayed));
+        // A loop or an earlier task usually sets the name of a flow's file, and SSIS only warns that it is empty now.
+        problems.retain(|problem| problem.code != "empty-path" || self.tasks == 0);
         problems.extend(execution_value::validate(executable, context).err());
-
         problems.extend(self.files(executable, context));
         problems.extend(
             executable.kind.container().into_iter().flat_map(|children| constraint_problems(children, context)),

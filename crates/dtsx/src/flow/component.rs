@@ -194,6 +194,11 @@ impl<'a> Saved<'a> {
 pub struct ExternalColumns<'a>(HashMap<&'a str, Element<'a>>);
 
 impl ExternalColumns<'_> {
+    /// Whether one has this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.0.values().any(|external| external.name() == name)
+    }
+
     /// The name of the one that an input or output column is mapped to. If none is recorded, names map to themselves.
     pub fn name_for(&self, column: Element) -> Read<String> {
         let name = match column.attribute("externalMetadataColumnId") {

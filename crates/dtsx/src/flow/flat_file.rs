@@ -39,9 +39,17 @@ pub fn destination(saved: &mut Saved) -> Read<ComponentKind> {
     saved.has_outputs(0)?;
     let fields = saved.external_columns();
     let columns = saved.input_columns().map(|column| Ok((saved.upstream(column), fields.name_for(column)?)));
+    let mut columns: Vec<_> = columns.collect::<Read<_>>()?;
+    // In a file that SSIS wrote, a field that nothing is mapped to has the value of the input column of its name.
+    for column in saved.input_columns() {
+        let name = column.attribute("name").or(column.attribute("cachedName")).unwrap_or_default();
+        if fields.has(name) && columns.iter().all(|(_, field)| field != name) {
+            columns.push((saved.upstream(column), name.to_owned()));
+        }
+    }
     let mut destination = FlatFileDestination {
         connection: saved.connection()?,
-        columns: Some(columns.collect::<Read<_>>()?),
+        columns: Some(columns),
         overwrite: true,
         header: None,
         repeat_header: true,

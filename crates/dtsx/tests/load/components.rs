@@ -314,3 +314,12 @@ fn types_are_known_by_their_saved_names() {
         assert_eq!(copy.copies[0].1.data_type, Some(expected));
     }
 }
+
+#[test]
+fn ado_net_records_money_with_no_scale() {
+    let column = r#"<externalMetadataColumn name="Price" dataType="numeric" precision="19" scale="255"/>"#;
+    let inputs = format!("<inputs><input><externalMetadataColumns>{column}</externalMetadataColumns></input></inputs>");
+    let kind = component("Microsoft.ADONETDestination", &(inputs + CONNECTION)).kind;
+    let ComponentKind::TableDestination(settings) = kind else { panic!("{kind:?}") };
+    assert_eq!(settings.columns.unwrap()[0].data_type, Some(DataType::Cy));
+}
