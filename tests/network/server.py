@@ -108,7 +108,9 @@ def serve_ftp(kind: str) -> None:
 
     handler = TLS_FTPHandler if kind.startswith("ftps") else FTPHandler
     handler.authorizer = DummyAuthorizer()
-    handler.authorizer.add_user(USER, PASSWORD, "remote", perm="elrdw" if kind == "ftp-drop" else "elradfmw")
+    handler.authorizer.add_user(
+        USER, PASSWORD, "remote", perm="elrdw" if kind == "ftp-drop" else "elradfmw"
+    )
     handler.auth_failed_timeout = 0
     if kind.startswith("ftps"):
         handler.certfile = certify()

@@ -129,3 +129,17 @@ fn a_deployed_package_does_not_use_the_saved_value_of_a_required_parameter() {
     folder.expect(deployed, 1, &["server"]);
     folder.expect(&format!("{deployed} /PAR Day;2"), 0, &[]);
 }
+
+#[test]
+fn any_package_of_a_manifest_runs_whatever_its_entry_point() {
+    let manifest = r#"<SSIS:Project xmlns:SSIS="www.microsoft.com/SqlServer/SSIS" SSIS:ProtectionLevel="DontSaveSensitive">
+        <SSIS:Properties><SSIS:Property SSIS:Name="Name">Etl</SSIS:Property></SSIS:Properties>
+        <SSIS:Packages>
+          <SSIS:Package SSIS:Name="Main.dtsx" SSIS:EntryPoint="1"/><SSIS:Package SSIS:Name="Part.dtsx" SSIS:EntryPoint="0"/>
+        </SSIS:Packages></SSIS:Project>"#;
+    let (main, part) = (package("", ""), package("", &requires("User::V", "other")));
+    let folder = Folder::of(&[]);
+    folder.write("Etl.ispac", zipped(&[(MANIFEST.0, manifest), ("Main.dtsx", &main), ("Part.dtsx", &part)]));
+    folder.expect("run Etl.ispac --package Main", 0, &[]);
+    folder.expect("run Etl.ispac --package Part", 1, &["division-by-zero"]);
+}

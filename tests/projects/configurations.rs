@@ -133,3 +133,14 @@ fn those_that_failed_are_named_in_a_system_variable() {
     let saved = saved.replace(&requires("User::V", ""), &requires("System::FailedConfigurations", "C;C"));
     Folder::of(&[("P.dtsx", &saved), ("a.dtsConfig", &file(V, "a"))]).expect("run P.dtsx", 0, &[]);
 }
+
+#[test]
+fn a_moved_configuration_is_read_only_from_its_new_place() {
+    let folder = Folder::of(&[
+        ("P.dtsx", &configured(&[(1, "a.dtsConfig")], "saved")),
+        ("a.dtsConfig", &file(V, "a")),
+        ("b.dtsConfig", "<DTSConfiguration/>"),
+    ]);
+    folder.expect("dtexec /F P.dtsx", 1, &["division-by-zero"]);
+    folder.expect(r"dtexec /F P.dtsx /SET \Package.Configurations[C].ConfigurationString;b.dtsConfig", 0, &[]);
+}

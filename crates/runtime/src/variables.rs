@@ -118,8 +118,8 @@ impl Scope {
     fn writable(&self, name: &str) -> Result<(&Self, &Slot)> {
         let (namespace, bare) = rowmill_host::split_name(name);
         match self.find(namespace, bare)? {
-            (_, Slot { variable, .. }) if variable.read_only || variable.expression.is_some() => {
-                let reason = if variable.read_only { "read-only" } else { "computed by an expression" };
+            (_, Slot { variable, .. }) if variable.read_only => {
+                let reason = if variable.expression.is_some() { "computed by an expression" } else { "read-only" };
                 Err(Diagnostic::error(
                     "read-only",
                     format!("{} is {reason}, and cannot be set", variable.qualified_name()),

@@ -1,4 +1,4 @@
-"""Uses the server whose connection string is the argument as an application would, and fails if anything is amiss."""
+"""Uses the server that the argument names as an application would, and fails on any fault."""
 
 import sys
 from datetime import date, datetime, time, timedelta, timezone
@@ -11,7 +11,7 @@ mssql_python.pooling(enabled=False)
 GUID = "00112233-4455-6677-8899-aabbccddeeff"
 KATHMANDU = timezone(timedelta(hours=5, minutes=45))
 
-# A type, a literal, and its value. The literal tests what the server sends, and the value what it reads.
+# A type, a literal that tests what the server sends, and its value, which tests what it reads.
 VALUES = [
     ("bit", "1", True),
     ("tinyint", "255", 255),
@@ -29,7 +29,11 @@ VALUES = [
     ("smalldatetime", "'2079-06-06 23:59'", datetime(2079, 6, 6, 23, 59)),
     ("datetime", "'1753-01-01 10:00:00.997'", datetime(1753, 1, 1, 10, 0, 0, 997000)),
     ("datetime2(7)", "'9999-12-31 23:59:59.999999'", datetime(9999, 12, 31, 23, 59, 59, 999999)),
-    ("datetimeoffset(3)", "'2027-01-02 03:00:00 +05:45'", datetime(2027, 1, 2, 3, tzinfo=KATHMANDU)),
+    (
+        "datetimeoffset(3)",
+        "'2027-01-02 03:00:00 +05:45'",
+        datetime(2027, 1, 2, 3, tzinfo=KATHMANDU),
+    ),
     ("uniqueidentifier", f"'{GUID}'", UUID(GUID)),
     ("char(3)", "'a'", "a  "),
     ("varchar(9)", "'Café €'", "Café €"),
@@ -62,7 +66,9 @@ connection = mssql_python.connect(sys.argv[1], autocommit=True)
 cursor = connection.cursor()
 
 for declared, literal, value in VALUES:
-    cursor.execute(f"CREATE TABLE t (id int, v {declared}); INSERT INTO t VALUES (1, {literal}), (3, NULL)")
+    cursor.execute(
+        f"CREATE TABLE t (id int, v {declared}); INSERT INTO t VALUES (1, {literal}), (3, NULL)"
+    )
     cursor.execute("INSERT INTO t VALUES (2, ?)", value)
     found = rows("SELECT v FROM t ORDER BY id")
     assert found == [(value,), (value,), (None,)], (declared, found)

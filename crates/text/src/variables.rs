@@ -37,7 +37,8 @@ pub fn variables(owner: &mut Fields) -> Vec<Variable> {
             (None, Some(rows)) if rows.is_list() => object(namespace, name, Some(rows), &mut fields),
             (_, value) => declare(namespace, name, value, &mut fields),
         };
-        variable.read_only = fields.flag("read_only", variable.read_only);
+        // SSIS lets a computed variable be set, to no effect. Here that is a mistake.
+        variable.read_only = fields.flag("read_only", variable.read_only) || variable.expression.is_some();
         variable.raises_event = fields.flag("raise_changed", false);
         variable
     };
