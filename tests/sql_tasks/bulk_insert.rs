@@ -32,6 +32,7 @@ fn rows_are_chosen_and_bad_ones_counted() {
     everywhere(|site| {
         run(site, ROWS, r#"FirstRow="2""#).exits(1).says("line 3");
         run(site, ROWS, r#"FirstRow="2" MaximumErrors="1""#).exits(1);
+        run(site, ROWS, r#"FirstRow="3" LastRow="2""#).exits(1).says("is after the last");
         site.has(&[]);
         run(site, ROWS, r#"FirstRow="2" LastRow="4" MaximumErrors="1" TableLock="True" SortedData="id""#).exits(0);
         site.leaves(&["1|a", "3|c"]);

@@ -1,7 +1,7 @@
 //! Bulk Insert Task: a data flow from the file to the table, so that the server need not see the file.
 
 use rowmill_db::{Filling, Table, TableColumn};
-use rowmill_diagnostic::Result;
+use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Access, Host};
 use rowmill_model::components::{
     EmptyFields, ExternalColumn, FlatFileSource, RowShape, SourceColumn, TableDestination,
@@ -26,6 +26,12 @@ impl Behaviour for BulkInsert {
     fn validate(&self, context: &Context) -> Result<()> {
         context.link(&self.destination.connection)?;
         TableName::parse(&self.destination.rowset.table)?;
+        if let Some((first, last)) = self.destination.first_row.zip(self.destination.last_row)
+            && first > last
+        {
+            let message = format!("the first row, {first}, is after the last, {last}");
+            return Err(Diagnostic::error("bad-property", message).help("both count from the start of the file"));
+        }
         // SSIS leaves the file to the server, so it need not be there before the task runs.
         match self.source.kind {
             LocationKind::Connection => context.connection_path(&name(&self.source.text), Access::Other).map(drop),
