@@ -305,3 +305,55 @@ tasks:
     });
     on(&["Sqlite"], |site| drop(site.yaml(&package("select @Word")).exits(1).says("no output parameters")));
 }
+
+#[test]
+fn a_parameter_in_quotes_is_refused() {
+    everywhere(|site| {
+        let run = |task: &str| site.yaml(&format!("variables: {{ Name: a }}\ntasks:\n  - {task}"));
+        let insert = "sql: { connection: Db, text: \"insert into t values (1, '${@Name}')\" }";
+        let query = "read_query: { connection: Db, query: \"select id from t where name like '${@Name}%'\" }";
+        for task in [insert, &format!("flow: [{query}, write_csv: {{ path: out.csv }}]")] {
+            run(task).exits(1).says("outside quotes");
+        }
+        run(r#"sql: { connection: Db, text: "insert into t /* it's ${@Name} */ values (1, ${@Name + \"%\"})" }"#)
+            .exits(0);
+        site.leaves(&["1|a%"]);
+    });
+}
+
+#[test]
+fn a_nul_does_not_cut_a_statement_short() {
+    on(&["Sqlite", "PostgreSql"], |site| {
+        site.database.run("INSERT INTO t VALUES (1, 'a')");
+        site.write("s.sql", "delete from t\0 where id = 2");
+        site.yaml("tasks: [sql: { connection: Db, file: s.sql }]").exits(1).says("a NUL character");
+        site.leaves(&["1|a"]);
+    });
+}
+
+#[test]
+fn a_computed_decimal_goes_into_an_integer_variable() {
+    on(&["Sqlite", "PostgreSql"], |site| {
+        site.database.run("INSERT INTO t VALUES (1, 'a'), (2, 'b'), (10, 'c')");
+        site.yaml(
+            "variables: { Id: 0 }
+tasks:
+  - sql: { connection: Db, text: select avg(id) from t, into: Id }
+  - sql: { connection: Db, text: 'delete from t where id < ${@Id} or ${@Id} <> 4' }",
+        )
+        .exits(0);
+        site.leaves(&["10|c"]);
+    });
+}
+
+#[test]
+fn a_copy_through_the_client_is_refused_with_a_remedy() {
+    on(&["PostgreSql"], |site| {
+        // An ODBC driver answers for itself.
+        if site.database.target().starts_with("postgresql:") {
+            for copy in ["copy t from stdin", "COPY (select 1) TO STDOUT"] {
+                site.yaml(&format!("tasks: [sql: {{ connection: Db, text: {copy} }}]")).exits(1).says("--inserts");
+            }
+        }
+    });
+}

@@ -54,6 +54,17 @@ fn a_transaction_that_is_left_open_fails_its_package() {
 }
 
 #[test]
+fn a_script_that_leaves_a_transaction_open_on_a_plain_connection_fails() {
+    everywhere(|site| {
+        let script = |end: &str| sql("A", &format!("BEGIN TRAN INSERT INTO t VALUES (1, 'a') {end}")).to_string();
+        site.dtsx(&script("")).exits(1).says("error[open-transaction]").says("RetainSameConnection");
+        site.has(&[]);
+        site.dtsx(&script("COMMIT TRAN")).exits(0);
+        site.leaves(&["1|a"]);
+    });
+}
+
+#[test]
 fn required_starts_a_transaction_which_supported_joins_and_not_supported_does_not() {
     everywhere(|site| {
         for (last, code, rows) in [(4, 0, &["1|out", "2|in", "3|in", "4|in"][..]), (2, 1, &["1|out"])] {

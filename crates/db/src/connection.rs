@@ -74,7 +74,7 @@ impl<'a> Connection<'a> {
     pub fn statements(&mut self, query: &BoundQuery) -> Result<Vec<Statement>> {
         let needed = self.link.recorded().and_then(|_| rowmill_tsql::tables(&query.text));
         needed.iter().flatten().try_for_each(|name| self.provide(name))?;
-        rowmill_tsql::statements(query.script(self.link), self.dialect())
+        query.statements(self.link, self.dialect())
     }
 
     /// The server's text for SQL that must be one statement.

@@ -3,7 +3,7 @@
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Host, formula};
 use rowmill_model::{Argument, ArgumentValue, Query, Rowset, RowsetAccess};
-use rowmill_tsql::{Markers, Script, Statement, TableName};
+use rowmill_tsql::{Dialect, Markers, Script, Statement, TableName};
 use rowmill_types::Conventions;
 
 use crate::{Link, Parameter, codes};
@@ -38,12 +38,19 @@ impl BoundQuery {
         })
     }
 
-    /// The text, as it is to be read on this connection.
-    pub fn script(&self, link: &Link) -> Script<'_> {
+    /// Its statements for a server of this dialect, as the text is to be read on this connection.
+    pub fn statements(&self, link: &Link, dialect: Dialect) -> Result<Vec<Statement>> {
+        if rowmill_tsql::is_in_quotes(&format!("@{}", Argument::EMBEDDED), &self.text, dialect) {
+            return Err(Diagnostic::error(
+                "quoted-parameter",
+                "a `${…}` is a bound parameter, and must stand outside quotes",
+            )
+            .help(r#"leave the quotes out, and join any text inside it, as in `like ${@start + "%"}`"#));
+        }
         let is_tsql = link.settings.speaks_tsql;
         // Other dialects have operators with a `?` in them. In T-SQL it is a marker, even if nothing is mapped to it.
         let markers = if is_tsql && self.parameters.is_empty() { &Markers::Question } else { &self.markers };
-        Script { text: &self.text, is_tsql, markers }
+        rowmill_tsql::statements(Script { text: &self.text, is_tsql, markers }, dialect)
     }
 
     /// Sees that each marker of one of its statements has a value.

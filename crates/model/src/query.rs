@@ -20,6 +20,11 @@ pub struct Argument {
     pub value: ArgumentValue,
 }
 
+impl Argument {
+    /// How the name of a marker starts if it stands for a `${…}` of the text format.
+    pub const EMBEDDED: &str = "rowmill_";
+}
+
 /// Where an [`Argument`] comes from.
 #[derive(Debug, Clone)]
 pub enum ArgumentValue {

@@ -124,7 +124,7 @@ impl Node<'_> {
             match part {
                 Part::Text(text) => query.text += text,
                 Part::Expression(expression) => {
-                    let name = format!("rowmill_{}", query.arguments.len());
+                    let name = format!("{}{}", Argument::EMBEDDED, query.arguments.len());
                     _ = write!(query.text, "@{name} ");
                     let value = ArgumentValue::Formula(Formula::new(expression, Some(self.place())));
                     query.arguments.push(Argument { name: Some(name), value });

@@ -30,6 +30,12 @@ pub fn steers_transaction(statement: &str) -> bool {
     tokens(statement, Dialect::PostgreSql).has(0, "begin start commit end rollback abort savepoint release prepare set")
 }
 
+/// Whether a statement for PostgreSQL is a COPY whose rows the client would send or take.
+pub fn copies_through_client(statement: &str) -> bool {
+    let tokens = tokens(statement, Dialect::PostgreSql);
+    tokens.has(0, "copy") && (1..tokens.len()).any(|at| tokens.has(at, "stdin stdout") && tokens.follows(at, "from to"))
+}
+
 /// The temporary tables that a script of T-SQL names.
 pub fn temporary_tables(script: &str) -> Vec<String> {
     let is_temporary = |token: &Token| matches!(token.kind, Kind::Word | Kind::Quoted) && token.text.starts_with('#');

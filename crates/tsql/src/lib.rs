@@ -18,8 +18,8 @@ mod translate;
 
 pub use catalog::{Catalog, Spelling, new_table};
 pub use dialect::Dialect;
-pub use effects::{only_reads, steers_transaction, temporary_tables};
-pub use markers::Markers;
+pub use effects::{copies_through_client, only_reads, steers_transaction, temporary_tables};
+pub use markers::{Markers, is_in_quotes};
 pub use name::TableName;
 pub use parse::tables;
 pub use shape::{Keyed, Role, Shape, Use};

@@ -1,7 +1,8 @@
 //! Where the parameters of a script stand.
 
+use crate::Dialect;
 use crate::split::VERBS;
-use crate::token::{Kind, Token, Tokens, same};
+use crate::token::{Kind, Token, Tokens, same, tokens};
 
 /// How a script marks its parameters.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -39,6 +40,12 @@ impl Markers {
             }
         }
     }
+}
+
+/// Whether a string or a quoted name of a script has this text, which is then no marker.
+pub fn is_in_quotes(text: &str, script: &str, dialect: Dialect) -> bool {
+    let has_it = |token: &Token| matches!(token.kind, Kind::Text | Kind::Quoted) && token.text.contains(text);
+    script.contains(text) && tokens(script, dialect).iter().any(has_it)
 }
 
 fn bare(name: &str) -> &str {

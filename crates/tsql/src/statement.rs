@@ -37,6 +37,11 @@ pub fn statements(script: Script, dialect: Dialect) -> Result<Vec<Statement>> {
     let Script { text, is_tsql, markers } = script;
     let written_in = if is_tsql { Dialect::SqlServer } else { dialect };
     let source = SourceText::written("SQL", text);
+    // Other servers take it for the end of the text, and would run a DELETE without its WHERE.
+    if let Some(at) = text.find('\0').filter(|_| dialect != Dialect::SqlServer) {
+        let problem = Diagnostic::error("sql", "the SQL has a NUL character").at(source.place(at..at + 1));
+        return Err(problem.help("take it out; a file in UTF-16 needs a byte-order mark"));
+    }
     let mut tokens = tokens(text, written_in);
     if let Some(open) = tokens.last().filter(|last| last.kind == Kind::Unclosed) {
         let problem = Diagnostic::error("sql", "this quote or comment is never closed");

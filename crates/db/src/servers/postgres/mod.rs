@@ -137,7 +137,12 @@ impl Session for Postgres {
         receiver: Option<&mut dyn Receiver>,
         watch: &Watch,
     ) -> Result<Reply> {
-        let verb = query::verb(&sql.render(|_| String::new()));
+        let text = sql.render(|_| String::new());
+        let verb = query::verb(&text);
+        if verb == "copy" && rowmill_tsql::copies_through_client(&text) {
+            return Err(Diagnostic::error("unsupported", "a script cannot COPY from STDIN or to STDOUT")
+                .help("move the rows with a data flow or a bulk insert; pg_dump writes INSERTs with --inserts"));
+        }
         let is_futile = self.standing.get() == Standing::Failed && ["commit", "end"].contains(&&*verb);
         self.notices.lock().clear();
         let reply = self.query(sql, parameters, receiver, watch);

@@ -43,7 +43,7 @@ impl Behaviour for ExecuteSql {
             return Err(Diagnostic::error("unsupported", "SQLite has no output parameters")
                 .help("select the value, and take it from a single-row result"));
         }
-        let statements = rowmill_tsql::statements(call.query.script(&link), dialect);
+        let statements = call.query.statements(&link, dialect);
         match statements.and_then(|all| all.iter().try_for_each(|statement| call.query.check(statement))) {
             // What is put together from variables may be incomplete until they are set.
             Err(problem) if !is_final && problem.code == codes::SQL => Ok(()),
@@ -114,6 +114,16 @@ fn no_sql() -> Diagnostic {
     Diagnostic::error("bad-property", "there is no SQL to run").help("give the task a statement, or disable it")
 }
 
+/// Fails if a script has begun a transaction that would be rolled back with its session.
+fn leaves_nothing_open(Connection { link, session, watch, .. }: &mut Connection) -> Result<()> {
+    if link.is_lasting() || !session.in_transaction(watch)? {
+        return Ok(());
+    }
+    let message = format!("the script ended with a transaction open on `{}`, so that was rolled back", link.name);
+    Err(Diagnostic::error("open-transaction", message)
+        .help("commit it in the script, or retain the connection (RetainSameConnection) so that a later task can"))
+}
+
 /// A script on its way through a session.
 struct Script<'a> {
     call: Call<'a>,
@@ -152,7 +162,7 @@ impl<'a> Script<'a> {
         if !link.is_transacted() {
             context.before_commit(link.database())?;
         }
-        let reply = self.run(connection, receiver);
+        let reply = self.run(connection, receiver).and_then(|reply| leaves_nothing_open(connection).map(|()| reply));
         // A statement that was cut off may have committed all the same.
         let is_cut_off = |problem: &Diagnostic| [Cancellation::CODE, codes::CONNECTION_LOST].contains(&problem.code);
         if !link.is_transacted() && context.key().is_some() {

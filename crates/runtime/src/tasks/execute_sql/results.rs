@@ -7,6 +7,7 @@ use rowmill_model::tasks::{ExecuteSql, ResultKind};
 use rowmill_model::{Name, Value};
 use rowmill_types::{Column, Conventions, DataType, Printer};
 
+use super::declared::DECIMAL;
 use crate::answer::Answer;
 use crate::assumptions::XML_RESULT;
 use crate::context::Context;
@@ -82,7 +83,13 @@ pub fn store(value: &Column, is_typed: bool, name: &Name, task: &ExecuteSql, con
             DataType::Decimal { .. } if value.data_type() != DataType::Bool => {
                 coerce(value, variable, Conventions::CONVENTIONAL).ok()
             }
-            to => from_server(value, to, context.scope.conventions.rounding).clean().ok(),
+            to => {
+                let convert =
+                    |value: &Column, to| from_server(value, to, context.scope.conventions.rounding).clean().ok();
+                // A decimal whose digits the server does not fix, such as PostgreSQL's average, comes as text.
+                let as_decimal = || convert(value, DECIMAL).filter(|_| !is_typed && to.is_number());
+                convert(value, to).or_else(|| convert(&as_decimal()?, to))
+            }
         },
         _ => None,
     };
