@@ -30,7 +30,7 @@ fn fields_end_at_their_terminators_and_quotes_are_data() {
 fn rows_are_chosen_and_bad_ones_counted() {
     const ROWS: &str = "id\tname\r\n1\ta\r\nx\tb\r\n3\tc\r\ny\td\r\n";
     everywhere(|site| {
-        run(site, ROWS, r#"FirstRow="2""#).exits(1).says("line 3");
+        run(site, ROWS, r#"FirstRow="2""#).exits(1).says("line 3").says("correct the value").never("error output");
         run(site, ROWS, r#"FirstRow="2" MaximumErrors="1""#).exits(1);
         run(site, ROWS, r#"FirstRow="3" LastRow="2""#).exits(1).says("is after the last");
         site.has(&[]);

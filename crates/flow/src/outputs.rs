@@ -8,6 +8,9 @@ use rowmill_types::{
 use crate::meter::NodeMeter;
 use crate::{Buffer, Node};
 
+/// What joins a failed row's own remedy to the one that every component has.
+const REDIRECT: &str = ", or redirect";
+
 /// Something in a component that can fail a row, and what to do when it does.
 #[derive(Debug, Clone)]
 pub struct Guard {
@@ -42,8 +45,16 @@ impl Guard {
         let error = failure.diagnostic(&self.subject).at(place);
         match failure.fault.is_fatal() {
             true => error,
-            false => error.help(format!("{}, or redirect {rows} to the error output", failure.remedy(&self.subject))),
+            false => error.help(format!("{}{REDIRECT} {rows} to the error output", failure.remedy(&self.subject))),
         }
+    }
+
+    /// Such an error for a task that has no error output to offer.
+    pub fn without_redirection(mut error: Diagnostic) -> Diagnostic {
+        if let Some(help) = &mut error.help {
+            help.truncate(help.rfind(REDIRECT).unwrap_or(help.len()));
+        }
+        error
     }
 }
 

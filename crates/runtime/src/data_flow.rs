@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use rowmill_db::Databases;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
-use rowmill_flow::{Engine, Folders, Graph, Meter, Phase, Role, Workspace};
+use rowmill_flow::{Engine, Folders, Graph, Guard, Meter, Phase, Role, Workspace};
 use rowmill_host::{Access, Departure, Effect, Host};
 use rowmill_model::{DataFlow, EventKind, Outcome};
 use rowmill_plan::{Plan, Started};
@@ -39,6 +39,8 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         &workspace,
         &meter,
     );
+    // The flow of a task, such as Bulk Insert, is not the user's to change.
+    let result = if context.own_connection.is_some() { result.map_err(Guard::without_redirection) } else { result };
     let failed_on = result.as_ref().err().map(|error| error.code);
     let outcome = context.deferring_changes(|| conclude(result, effects, &databases, &shape.graph, &meter, context));
     explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
