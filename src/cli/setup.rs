@@ -36,7 +36,13 @@ impl Setup {
     pub fn load(&self, report: impl Fn(&Diagnostic)) -> Result<(Package, Options), Exit> {
         let loader = self.password.loader().inspect_err(&report).map_err(|_| Exit::Usage)?;
         let loaded = loader.open(&self.package, self.name.as_deref());
-        loaded.diagnostics.iter().for_each(&report);
+        // A connection that is given another target needs no saved password.
+        let names = self.connections.iter().filter_map(|(name, _)| loaded.package.as_ref()?.connection_name(name).ok());
+        let replaced: Vec<String> = names.collect();
+        let is_moot = |problem: &Diagnostic| {
+            problem.code == rowmill_dtsx::PROTECTED_VALUE && problem.within.iter().any(|name| replaced.contains(name))
+        };
+        loaded.diagnostics.iter().filter(|problem| !is_moot(problem)).for_each(&report);
         let absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
         let mut package = loaded.package.ok_or(if absent { Exit::NotFound } else { Exit::NotLoadable })?;
         let environment = self.environment.apply(&self.package, &mut package, &report).ok_or(Exit::NotLoadable)?;

@@ -125,3 +125,14 @@ fn levels_without_a_password_run_and_a_whole_package_under_a_user_key_is_refused
     folder.expect("run User.dtsx", 5, &["wholly encrypted with a Windows user's key"]);
     folder.expect("run Aes.dtsx", 5, &["wholly encrypted with SQL Server 2022's cipher"]);
 }
+
+#[test]
+fn a_connection_that_is_given_another_target_needs_no_saved_password() {
+    let connection = r#"<ConnectionManagers><ConnectionManager ObjectName="Db" CreationName="OLEDB"><ObjectData>
+        <ConnectionManager ConnectionString="Data Source=saved.invalid;User ID=etl">
+        <Password Name="Password" Sensitive="1" Encrypted="1">AQAA</Password>
+        </ConnectionManager></ObjectData></ConnectionManager></ConnectionManagers>"#;
+    let folder = Folder::of(&[("P.dtsx", &package(connection, ""))]);
+    folder.expect("run P.dtsx", 0, &["protected-value", "--connection"]);
+    assert!(!folder.expect("run P.dtsx --connection db=sqlite:try.db", 0, &[]).contains("protected-value"));
+}

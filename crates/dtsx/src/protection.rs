@@ -17,6 +17,8 @@ use crate::xml::{self, Element};
 pub const NO_PASSWORD: &str = "no-password";
 /// The code of the error for a password that does not fit.
 pub const WRONG_PASSWORD: &str = "wrong-password";
+/// The code of the warning for a value that stays encrypted. If that is a connection's, the warning is within it.
+pub const PROTECTED_VALUE: &str = "protected-value";
 
 /// Parses `bytes`, the contents of `file`, and hands `reader` the root element with all that `password` opens.
 pub fn read<T>(
@@ -118,17 +120,19 @@ pub fn unopened(root: Element) -> impl Iterator<Item = Diagnostic> {
     root.descendants().filter(|element| element.is_encrypted()).map(move |value| {
         let is_holder = |element: &Element| ["Property", "property", "Password"].contains(&element.tag());
         let owner = value.ancestors().find(|outer| !is_holder(outer) && !outer.name().is_empty()).unwrap_or(root);
-        let (what, help) = if owner.tag().ends_with("Parameter") {
-            ("the parameter".to_owned(), format!("give it with --param {}=VALUE", owner.name()))
-        } else {
-            let name = Some(value.name()).filter(|name| !name.is_empty()).unwrap_or("password");
-            (
-                format!("the {name} of"),
-                "give it in a configuration, or through a parameter and an expression".to_owned(),
-            )
+        let name = Some(value.name()).filter(|name| !name.is_empty()).unwrap_or("password");
+        let (what, help) = match owner.tag() {
+            tag if tag.ends_with("Parameter") => {
+                ("parameter".to_owned(), format!("with --param {}=VALUE", owner.name()))
+            }
+            "ConnectionManager" => {
+                (format!("{name} of"), "in the environment file, or in a whole target with --connection".to_owned())
+            }
+            _ => (format!("{name} of"), "in a configuration, or through a parameter and an expression".to_owned()),
         };
         let key = if value.attribute("Salt").is_some() { "SQL Server 2022's cipher" } else { "a Windows user's key" };
-        let message = format!("{what} {} is protected by {key}, and must be supplied", owner.label());
-        Diagnostic::warning("protected-value", message).at(value.place()).help(help)
+        let message = format!("the {what} {} is protected by {key}, and must be supplied", owner.label());
+        let warning = Diagnostic::warning(PROTECTED_VALUE, message).at(value.place()).help(format!("give it {help}"));
+        if owner.tag() == "ConnectionManager" { warning.within(owner.name()) } else { warning }
     })
 }
