@@ -4,6 +4,7 @@
 //! [`Connection`] puts it to work. The components of a data flow share theirs through [`Databases`].
 
 mod appender;
+mod attempts;
 mod builder;
 pub mod codes;
 pub mod command;

@@ -114,3 +114,8 @@ impl BoundRowset {
         })
     }
 }
+
+/// A query without its semicolon, so that it can stand inside another.
+pub(crate) fn unterminated(text: &str) -> &str {
+    text.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
+}

@@ -10,6 +10,7 @@ use tokio_postgres::types::{FromSql, Type};
 use super::decode::Decoder;
 use super::encode::{self, Printed};
 use super::{Halt, Postgres, Standing, types};
+use crate::query::unterminated;
 use crate::{Parameter, Receiver, Refusal, Reply, Rows, Watch, codes};
 
 /// How many statements of a pipeline are on their way at once.
@@ -194,10 +195,6 @@ impl Postgres {
         }
         Ok(())
     }
-}
-
-fn unterminated(text: &str) -> &str {
-    text.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
 }
 
 /// A query with each column whose binary form we do not know as text.
