@@ -30,7 +30,8 @@ fn takes_binary(column: &TableColumn) -> bool {
 /// Whether a default is the same for every row of a transaction.
 fn is_constant(default: &str) -> bool {
     let unquoted = default.split('\'').step_by(2).collect::<String>().replace("now()", "");
-    !unquoted.as_bytes().windows(2).any(|pair| pair[0].is_ascii_alphanumeric() && pair[1] == b'(')
+    // Before the parenthesis of anything but a call, the server prints a space or another parenthesis.
+    !unquoted.as_bytes().windows(2).any(|pair| !b" (".contains(&pair[0]) && pair[1] == b'(')
 }
 
 fn moved(refusal: impl Into<Refusal>, rows: u64) -> Refusal {
@@ -157,4 +158,19 @@ fn as_type(defaults: &Column, to: DataType, column: &TableColumn) -> Result<Colu
     cast.map_err(|failure| {
         failure.diagnostic(&format!("the default of {}", column.name)).help("keep NULLs, or fill them in the flow")
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_that_calls_a_function_may_differ_by_row() {
+        for default in ["random()", "\"NextCode\"()", "next_()", "(1 + clé())"] {
+            assert!(!is_constant(default), "{default}");
+        }
+        for default in ["7", "((1 + 2) * (3 + 4))", "'f()'::text", "now()"] {
+            assert!(is_constant(default), "{default}");
+        }
+    }
 }
