@@ -13,6 +13,7 @@ mod shape;
 mod split;
 mod sql;
 mod statement;
+mod sums;
 mod token;
 mod translate;
 
@@ -26,3 +27,4 @@ pub use shape::{Keyed, Role, Shape, Use};
 pub use split::batches;
 pub use sql::Sql;
 pub use statement::{Script, Statement, statements};
+pub use sums::Sums;

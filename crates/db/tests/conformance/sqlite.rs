@@ -13,6 +13,7 @@ crate::tests!(
     arithmetic_leaves_no_hair_to_cut,
     sums_do_not_drift,
     wide_decimals_add_compare_and_sort,
+    a_long_sum_is_never_compared_as_text,
     a_decimal_parameter_suits_both_kinds_of_column,
     a_column_may_hold_anything,
     a_date_is_never_guessed_or_cut_in_silence,
@@ -72,6 +73,17 @@ fn wide_decimals_add_compare_and_sort(db: &mut Subject) {
     assert_eq!(db.lines(&format!("{query} where v > 10")), [expected]);
     assert_eq!(db.error("insert into t values (9)").code, codes::REFUSED_ROW);
     assert!(db.error("select decimal_add('ten', 1)").message.contains("\"ten\" is not a decimal"));
+}
+
+fn a_long_sum_is_never_compared_as_text(db: &mut Subject) {
+    db.run("create table t (k int, v DECIMAL_TEXT(28,13) collate decimal)");
+    db.run("insert into t values (1, '1009.1234567890123'), (2, '-5000.1234567890123'), (3, '200.1234567890124')");
+    db.run("insert into t values (4, '7'), (5, '3000')");
+    let large = db.lines("select k, sum(v) as s from t group by k having sum(v) > 100 order by s");
+    assert_eq!(large, ["3|200.1234567890124", "1|1009.1234567890123", "5|3000"]);
+    let by_name = |sum| format!("select k from (select k, {sum} as s from t group by k) where s > 1000 order by s");
+    assert!(db.error(&by_name("sum(v)")).message.contains("CAST(decimal_sum(…) AS TEXT) COLLATE decimal"));
+    assert_eq!(db.lines(&by_name("CAST(decimal_sum(v) AS TEXT) COLLATE decimal")), ["1", "5"]);
 }
 
 fn a_decimal_parameter_suits_both_kinds_of_column(db: &mut Subject) {

@@ -2,6 +2,8 @@
 //! that does not drift.
 
 use std::cmp::Ordering;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rusqlite::functions::{Aggregate, Context, FunctionFlags, WindowAggregate};
 use rusqlite::types::{Value, ValueRef};
@@ -9,8 +11,8 @@ use rusqlite::{Connection, Error, Result};
 
 use super::exact::Exact;
 
-/// Gives a connection all of them.
-pub fn register(connection: &Connection) -> Result<()> {
+/// Gives a connection all of them. `may_be_text` says whether a `sum` may be so in the statement that is running.
+pub fn register(connection: &Connection, may_be_text: Arc<AtomicBool>) -> Result<()> {
     let flags = FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_INNOCUOUS;
     connection.create_collation("decimal", collate)?;
     connection.create_scalar_function("decimal", 1, flags, |context| {
@@ -27,7 +29,7 @@ pub fn register(connection: &Connection) -> Result<()> {
         })?;
     }
     connection.create_window_function("decimal_sum", 1, flags, Sum::AsText)?;
-    connection.create_window_function("sum", 1, flags, Sum::AsNumber)
+    connection.create_window_function("sum", 1, flags, Sum::AsNumber { may_be_text })
 }
 
 /// Numbers by their values, and then other text.
@@ -53,11 +55,20 @@ fn overflow() -> Error {
     Error::UserFunctionError("a decimal has more than 76 digits".into())
 }
 
-#[derive(Clone, Copy, PartialEq)]
+fn compared_as_text(sum: Exact) -> Error {
+    let message = format!(
+        "the sum {sum} is too long for a number, and may be compared as text here; \
+         write it as `CAST(decimal_sum(…) AS TEXT) COLLATE decimal`"
+    );
+    Error::UserFunctionError(message.into())
+}
+
 enum Sum {
     AsText,
     /// Unless it adds text, and no number holds the result.
-    AsNumber,
+    AsNumber {
+        may_be_text: Arc<AtomicBool>,
+    },
 }
 
 #[derive(Default)]
@@ -72,10 +83,10 @@ struct Total {
 
 impl Sum {
     /// Adds the argument, or with a `sign` of -1 takes it away.
-    fn change(self, context: &Context, total: &mut Total, sign: i8) -> Result<()> {
+    fn change(&self, context: &Context, total: &mut Total, sign: i8) -> Result<()> {
         let value = match context.get_raw(0) {
             ValueRef::Null => return Ok(()),
-            ValueRef::Real(real) if self == Self::AsNumber => {
+            ValueRef::Real(real) if matches!(self, Self::AsNumber { .. }) => {
                 total.has_real = true;
                 // Those far from 1 would together need more digits than there are.
                 let decimal = Some(real).filter(|real| (1e-20..1e30).contains(&real.abs())).and_then(Exact::behind);
@@ -117,12 +128,15 @@ impl WindowAggregate<Total, Value> for Sum {
         let Some(total) = total.filter(|total| total.count > 0) else { return Ok(Value::Null) };
         let (sum, lost) = total.floats;
         let floats = if lost.is_finite() { sum + lost } else { sum };
+        let Self::AsNumber { may_be_text } = self else { return Ok(Value::Text(total.exact.to_string())) };
         Ok(match total.exact.as_number() {
-            _ if *self == Self::AsText => Value::Text(total.exact.to_string()),
             Some(ValueRef::Integer(integer)) if !total.has_real => Value::Integer(integer),
             _ if !total.has_real && !total.has_text => return Err(Error::UserFunctionError("integer overflow".into())),
             Some(ValueRef::Real(real)) => Value::Real(real + floats),
-            None if total.has_text && floats == 0.0 => Value::Text(total.exact.to_string()),
+            None if total.has_text && floats == 0.0 => match may_be_text.load(Relaxed) {
+                true => Value::Text(total.exact.to_string()),
+                false => return Err(compared_as_text(total.exact)),
+            },
             _ => Value::Real(total.exact.to_float() + floats),
         })
     }

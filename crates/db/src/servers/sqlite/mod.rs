@@ -12,9 +12,10 @@ mod write;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_tsql::{Dialect, Sql, TableName};
+use rowmill_tsql::{Dialect, Sql, Sums, TableName};
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::{Batch, Connection, OpenFlags};
 
@@ -64,12 +65,13 @@ impl Server for File {
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
         let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_CREATE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
         let mut connection = Connection::open_with_flags(&self.0, flags).map_err(|_| unopened(&self.0))?;
-        let waits = Waits::new(&self.0, watch);
-        let ready = waits.attach(&mut connection).and_then(|()| functions::register(&connection));
+        let (waits, sum_may_be_text) = (Waits::new(&self.0, watch), Arc::<AtomicBool>::default());
+        let ready =
+            waits.attach(&mut connection).and_then(|()| functions::register(&connection, sum_may_be_text.clone()));
         // The cache is in KiB. Setting it reads the file, which shows whether that is a database.
         let settings = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768";
         ready.and_then(|()| connection.execute_batch(settings)).map_err(|error| waits.explain(error))?;
-        Ok(Box::new(Sqlite { connection, waits }))
+        Ok(Box::new(Sqlite { connection, waits, sum_may_be_text }))
     }
 }
 
@@ -85,6 +87,7 @@ fn unopened(path: &Path) -> Diagnostic {
 struct Sqlite {
     connection: Connection,
     waits: Waits,
+    sum_may_be_text: Arc<AtomicBool>,
 }
 
 impl Sqlite {
@@ -97,6 +100,13 @@ impl Sqlite {
         self.checked(self.connection.execute_batch(sql))
     }
 
+    /// The text of the statement that runs next.
+    fn text_to_run(&self, sql: &Sql, spelled: &[usize]) -> String {
+        let Sums { text, may_be_text } = Sums::of(render(sql, spelled));
+        self.sum_may_be_text.store(may_be_text, Relaxed);
+        text
+    }
+
     /// Runs any number of statements with a row of parameters.
     fn run_batch(
         &self,
@@ -106,7 +116,7 @@ impl Sqlite {
         mut receiver: Option<&mut dyn Receiver>,
     ) -> Result<Reply> {
         let spelled = self.spelled(values, row)?;
-        let text = render(sql, &spelled);
+        let text = self.text_to_run(sql, &spelled);
         let (mut batch, mut reply) = (Batch::new(&self.connection, &text), Reply::default());
         while let Some(mut statement) = self.checked(batch.next())? {
             self.checked(values.bind_parameters(&mut statement, row, &spelled))?;
@@ -148,7 +158,7 @@ impl Session for Sqlite {
     fn describe(&mut self, sql: &Sql, _parameters: &[Parameter], watch: &Watch) -> Result<Vec<Described>> {
         self.waits.watch(watch);
         self.checked(catalog::refresh(&self.connection))?;
-        let text = render(sql, &[]);
+        let text = self.text_to_run(sql, &[]);
         let first = Batch::new(&self.connection, &text).find(|statement| Ok(statement.column_count() > 0));
         Ok(self.checked(first)?.as_ref().map(read::describe).unwrap_or_default())
     }

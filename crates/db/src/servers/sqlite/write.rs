@@ -6,10 +6,10 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::{Dialect, Sql};
 use rusqlite::Statement;
 
+use super::Sqlite;
 use super::bind::Bindings;
 use super::digits::too_many_digits;
 use super::types::Affinity;
-use super::{Sqlite, render};
 use crate::{Load, Refusal, Rows, TableColumn, codes};
 
 /// About how many values one INSERT of a load takes. More gain nothing, and take longer to prepare.
@@ -94,7 +94,7 @@ impl Sqlite {
     pub(super) fn repeat(&mut self, sql: &Sql, parameters: &Rows) -> Result<(), Refusal> {
         let values = Bindings::new(&parameters.columns)?;
         let written = self.log_writes(&values, parameters.len)?;
-        let prepare = |spelled: &[usize]| match self.connection.prepare_cached(&render(sql, spelled)) {
+        let prepare = |spelled: &[usize]| match self.connection.prepare_cached(&self.text_to_run(sql, spelled)) {
             Err(rusqlite::Error::MultipleStatement) => Ok(None),
             other => self.checked(other).map(Some),
         };
