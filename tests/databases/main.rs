@@ -21,6 +21,7 @@ mod rejects;
 mod shapes;
 mod site;
 mod sources;
+mod sqlite;
 mod validation;
 mod waits;
 
@@ -81,6 +82,7 @@ fn main() {
         validation::TESTS,
         shapes::TESTS,
         faults::TESTS,
+        sqlite::TESTS,
     ];
     let mut trials = Vec::new();
     for &(path, is_for, test) in topics.into_iter().flatten() {

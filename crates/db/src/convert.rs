@@ -7,9 +7,31 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Dialect;
 use rowmill_types::{Cast, Column, Computed, Conventions, DataType, Fault, Rounding, Sizes};
 
+use crate::Link;
+
 /// A server's values in a package's type. Text is in the server's notation, whatever the package's locale.
 pub fn from_server(column: &Column, to: DataType, rounding: Rounding) -> Computed {
     cast(column, to, Conventions { rounding, ..Conventions::CONVENTIONAL })
+}
+
+/// How a package reads the values of one server.
+#[derive(Clone, Copy)]
+pub(crate) struct Inbound {
+    rounding: Rounding,
+    computes_in_floats: bool,
+}
+
+impl Inbound {
+    /// For a package that has this rule for digits without room.
+    pub fn new(link: &Link, rounding: Rounding) -> Self {
+        Self { rounding, computes_in_floats: link.server.dialect() == Some(Dialect::Sqlite) }
+    }
+
+    /// The values in a package's type. A float of SQLite's is the nearest decimal: 1000.3 - 1000 is not cut to 0.29.
+    pub fn cast(self, column: &Column, to: DataType) -> Computed {
+        let stands_for_decimal = self.computes_in_floats && column.data_type().is_float() && to.is_decimal();
+        from_server(column, to, if stands_for_decimal { Rounding::HalfAway } else { self.rounding })
+    }
 }
 
 /// A package's values in the type of a table's column, with every BLOB in memory.

@@ -24,7 +24,7 @@ pub struct Databases {
     /// Whether binding also looks at tables and queries whose columns the package records.
     verifies: bool,
     seats: Mutex<Vec<Arc<Seat>>>,
-    uses: Arc<Mutex<Vec<(String, Use)>>>,
+    uses: Arc<Mutex<Vec<(Link, Use)>>>,
 }
 
 /// What a component does in a database while the flow runs.
@@ -103,13 +103,26 @@ impl Databases {
         }
     }
 
-    /// Takes the lasting sessions, before any component starts. Every flow takes them in the same order, so no two
-    /// wait for each other.
+    /// Takes the lasting sessions before any component starts, and then the locks of whole databases if it needs
+    /// several. Every flow takes them in the same order, so no two wait for each other.
     pub fn open(&self) -> Result<()> {
         let mut seats = self.seats.lock().clone();
-        seats.retain(|seat| seat.state.lock().link.is_lasting());
         seats.sort_by_key(|seat| seat.state.lock().link.pin.as_ref().map(Arc::as_ptr));
-        seats.iter().try_for_each(|seat| seat.state.lock().session().map(drop))
+        let mut states = Vec::from_iter(seats.iter().map(|seat| seat.state.lock()));
+        states.iter_mut().filter(|state| state.link.is_lasting()).try_for_each(|state| state.session().map(drop))?;
+        let uses = self.uses.lock().clone();
+        let is_written = |link: &Link| {
+            uses.iter().any(|(own, usage)| own.identity == link.identity && matches!(usage, Use::Write { .. }))
+        };
+        states.retain(|state| state.link.server.has_one_writer() && is_written(&state.link));
+        if states.len() < 2 {
+            return Ok(());
+        }
+        states.sort_by(|one, other| one.link.identity.cmp(&other.link.identity));
+        states.iter_mut().try_for_each(|state| {
+            let watch = state.link.watch.clone();
+            state.begin(&watch)
+        })
     }
 
     /// Whether the flow may change any.
@@ -159,6 +172,20 @@ impl State {
         let lease = self.lease.take().map_or_else(|| self.link.lease(), Ok)?;
         Ok(self.lease.insert(lease))
     }
+
+    /// Begins the flow's changes, unless it has.
+    fn begin(&mut self, watch: &Watch) -> Result<()> {
+        if self.ending.is_none() {
+            let session = self.session()?;
+            let (begin, ending) = match session.in_transaction(watch)? {
+                true => (Step::Save(SAVEPOINT), [Step::Keep(SAVEPOINT), Step::Undo(SAVEPOINT)]),
+                false => (Step::Begin(None), [Step::Commit, Step::Rollback]),
+            };
+            session.transact(begin, watch)?;
+            self.ending = Some(ending);
+        }
+        Ok(())
+    }
 }
 
 impl Seat {
@@ -184,19 +211,24 @@ pub struct FlowLink {
     pub link: Link,
     component: String,
     seat: Arc<Seat>,
-    uses: Arc<Mutex<Vec<(String, Use)>>>,
+    uses: Arc<Mutex<Vec<(Link, Use)>>>,
 }
 
 impl FlowLink {
     /// Says, while binding, what the component will do with the flow's session.
     pub fn declare(&self, usage: Use) {
-        self.uses.lock().push((self.link.identity.clone(), usage));
+        self.uses.lock().push((self.link.clone(), usage));
     }
 
     /// All that has been declared for this database.
     pub fn uses(&self) -> Vec<Use> {
         let uses = self.uses.lock();
-        uses.iter().filter(|(identity, _)| *identity == self.link.identity).map(|(_, usage)| usage.clone()).collect()
+        uses.iter().filter(|(own, _)| own.identity == self.link.identity).map(|(_, usage)| usage.clone()).collect()
+    }
+
+    /// Whether the flow changes any database that has one lock for all its tables.
+    pub(crate) fn locks_a_database(&self) -> bool {
+        self.uses.lock().iter().any(|(own, usage)| own.server.has_one_writer() && matches!(usage, Use::Write { .. }))
     }
 
     /// The same on the component's own thread, where a wait ends when the flow does, or after `timeout` seconds.
@@ -237,15 +269,7 @@ impl FlowLink {
     fn change<R>(&self, state: &mut State, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
         let watch = &self.link.watch;
         state.writes += 1;
-        if state.ending.is_none() {
-            let session = state.session()?;
-            let (begin, ending) = match session.in_transaction(watch)? {
-                true => (Step::Save(SAVEPOINT), [Step::Keep(SAVEPOINT), Step::Undo(SAVEPOINT)]),
-                false => (Step::Begin(None), [Step::Commit, Step::Rollback]),
-            };
-            session.transact(begin, watch)?;
-            state.ending = Some(ending);
-        }
+        state.begin(watch)?;
         let result = work(&mut Connection::new(&self.link, &mut **state.session()?, watch.clone()));
         state.failure = result.as_ref().err().cloned().map(|mut problem| {
             problem.message = format!("`{}` has failed in the same session: {}", self.component, problem.message);

@@ -11,9 +11,9 @@ use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components::{QueryColumn, QuerySource};
 use rowmill_model::{Disposition, Name, NewColumn};
 use rowmill_tsql::Sql;
-use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Fault, Rounding};
+use rowmill_types::{Cast, Column, ColumnId, Computed, DataType, Fault};
 
-use crate::convert::from_server;
+use crate::convert::Inbound;
 use crate::recorded::RecordedColumn;
 use crate::table::find_column;
 use crate::{BoundRowset, Connection, Databases, Described, FlowLink, Receiver, Rows, codes};
@@ -52,7 +52,7 @@ pub fn bind(settings: &QuerySource, binder: &mut Binder, databases: &Databases) 
             |read: &Read| RecordedColumn { name: read.field.text.clone(), data_type: read.data_type, is_filled: None };
         recorded.add(&link.link, table, reads.iter().map(column).collect());
     }
-    let decoder = Decoder { reads, rejected, rounding: binder.conventions().rounding };
+    let decoder = Decoder { reads, rejected, inbound: Inbound::new(&link.link, binder.conventions().rounding) };
     Ok(Box::new(Bound { link, rowset, timeout: settings.timeout, decoder }))
 }
 
@@ -129,12 +129,12 @@ struct Decoder {
     reads: Vec<Read>,
     /// The columns that only the error output has.
     rejected: Vec<Read>,
-    rounding: Rounding,
+    inbound: Inbound,
 }
 
 impl Decoder {
     fn send(&self, rows: &Rows, out: &mut Outputs) {
-        let cast = |read: &Read| from_server(&rows.columns[read.at], read.data_type, self.rounding);
+        let cast = |read: &Read| self.inbound.cast(&rows.columns[read.at], read.data_type);
         let (mut buffer, mut checks) = (Buffer::new(rows.len), Vec::new());
         for read in &self.reads {
             let Computed { column, failures } = cast(read);
@@ -182,7 +182,8 @@ impl Stage for Bound {
                 Ok(())
             }
         };
-        let blocks_writers = link.link.server.has_one_writer() && link.may_change(None)?;
+        // A reader holds up its own flow's writers, or those of a flow that copies between the same files the other way.
+        let blocks_writers = link.link.server.has_one_writer() && link.locks_a_database();
         if !link.is_lasting() && !blocks_writers && !link.may_change(reading.rowset.tables().as_deref())? {
             return Ok(Operator::outside(Kind::Source, launch.workspace, &launch.tuning, move |desk| {
                 let link = link.at(desk, timeout).link;

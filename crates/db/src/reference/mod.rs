@@ -7,10 +7,10 @@ use rowmill_flow::Desk;
 use rowmill_host::{Binder, Found, Reference, References, Request};
 use rowmill_model::Name;
 use rowmill_model::components::{Caching, DatabaseReference};
-use rowmill_types::{Column, DataType, Field, KeyIndex, NO_ROW, Rounding};
+use rowmill_types::{Column, DataType, Field, KeyIndex, NO_ROW};
 
 use self::search::Search;
-use crate::convert::{from_server, same_values};
+use crate::convert::{Inbound, same_values};
 use crate::source::{Reading, describe};
 use crate::table::{find_column, position};
 use crate::{BoundRowset, Connection, Databases, Described, FlowLink, Link, Rows, Use, codes};
@@ -55,12 +55,12 @@ impl References for Databases {
         }
         let typed = |((name, _), own): (_, Option<DataType>)| (name, own.unwrap_or(DataType::STRING));
         Ok(Box::new(Bound {
+            inbound: Inbound::new(&link.link, binder.conventions().rounding),
             link,
             rowset,
             settings: settings.clone(),
             keys: keys.into_iter().map(|(name, field)| (name, field.data_type)).collect(),
             columns: columns.into_iter().zip(types).map(typed).collect(),
-            rounding: binder.conventions().rounding,
             search: None,
         }))
     }
@@ -108,7 +108,7 @@ struct Bound {
     /// Each key, with the type of the input column that it meets.
     keys: Vec<(Name, DataType)>,
     columns: Vec<(Name, DataType)>,
-    rounding: Rounding,
+    inbound: Inbound,
     search: Option<Search>,
 }
 
@@ -116,7 +116,7 @@ impl Bound {
     /// The server's values of the columns to bring in, in their types.
     fn converted(&self, given: &[Column]) -> Result<Vec<Column>> {
         let convert = |(values, (name, data_type)): (&Column, &(Name, DataType))| {
-            from_server(values, uncut(*data_type), self.rounding).clean().map_err(|failure| {
+            self.inbound.cast(values, uncut(*data_type)).clean().map_err(|failure| {
                 let message = format!("{} in {}: {}", name.text, self.name(), failure.message(&name.text));
                 Diagnostic::error(codes::CHANGED_COLUMN, message)
                     .at(name.place.clone())

@@ -8,6 +8,7 @@ use rowmill_types::{Column, DataType};
 
 use super::{title, uncut};
 use crate::convert::{row_numbers, same_values};
+use crate::query::unterminated;
 use crate::source::Reading;
 use crate::table::find_column;
 use crate::{BoundQuery, BoundRowset, Connection, Described, Parameter, Receiver, Rows};
@@ -48,10 +49,6 @@ struct Batched {
 fn has_word(text: &str, words: &[&str]) -> bool {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
         .any(|own| words.iter().any(|word| own.eq_ignore_ascii_case(word)))
-}
-
-fn unterminated(text: &str) -> &str {
-    text.trim_end_matches(|c: char| c == ';' || c.is_whitespace())
 }
 
 /// A query of the rows that meet a condition. On a plain query, that may name columns which are not selected.
@@ -199,8 +196,10 @@ impl Batched {
                 Vec::from_iter((0..=keys.len()).map(|at| format!("column{}", at + 1))).join(", ")
             ));
         }
+        // SQLite converts a parameter to suit the column that it meets, but a list's column only after a plus.
+        let sign = if self.dialect == Dialect::Sqlite { "+" } else { "" };
         let equal =
-            |(at, key): (usize, &Described)| format!("r.{} = k.column{}", self.dialect.quote(&key.name), at + 2);
+            |(at, key): (usize, &Described)| format!("r.{} = {sign}k.column{}", self.dialect.quote(&key.name), at + 2);
         let condition = Vec::from_iter(self.keys.iter().enumerate().map(equal)).join(" AND ");
         sql.push(" JOIN ").append(&self.from, 0).push(&format!(" ON {condition}"));
         sql
