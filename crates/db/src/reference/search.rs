@@ -196,10 +196,11 @@ impl Batched {
                 Vec::from_iter((0..=keys.len()).map(|at| format!("column{}", at + 1))).join(", ")
             ));
         }
-        // SQLite converts a parameter to suit the column that it meets, but a list's column only after a plus.
-        let sign = if self.dialect == Dialect::Sqlite { "+" } else { "" };
-        let equal =
-            |(at, key): (usize, &Described)| format!("r.{} = {sign}k.column{}", self.dialect.quote(&key.name), at + 2);
+        let equal = |(at, key): (usize, &Described)| {
+            // SQLite makes a number text to meet a decimal that is kept so, but that of a list only after a plus.
+            let converts = self.dialect == Dialect::Sqlite && key.data_type.is_some_and(DataType::is_decimal);
+            format!("r.{} = {}k.column{}", self.dialect.quote(&key.name), if converts { "+" } else { "" }, at + 2)
+        };
         let condition = Vec::from_iter(self.keys.iter().enumerate().map(equal)).join(" AND ");
         sql.push(" JOIN ").append(&self.from, 0).push(&format!(" ON {condition}"));
         sql
