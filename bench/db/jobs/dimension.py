@@ -24,7 +24,7 @@ FEED = Input(
 )
 # Of every ten customers, one is missing, one has another phone, and one has another segment.
 BEFORE = Input(
-    "dim_customer",
+    "dim_customers",
     {**ATTRIBUTES, "valid_from": DATE, "valid_to": DATE},
     make=from_query(
         f"""
@@ -39,9 +39,9 @@ BEFORE = Input(
 DIMENSION = Stored(BEFORE.name, BEFORE.columns)
 EXPECTED = f"""
     select f.*, if(d.c_mktsegment = f.c_mktsegment, valid_from, '{TODAY}') valid_from, valid_to
-    from customer_feed f left join dim_customer d using (c_custkey)
+    from customer_feed f left join dim_customers d using (c_custkey)
     union all
-    select * replace (date '{TODAY}' as valid_to) from dim_customer where c_mktsegment = 'RETAIL'"""
+    select * replace (date '{TODAY}' as valid_to) from dim_customers where c_mktsegment = 'RETAIL'"""
 
 
 def package(package: dtsx.Package) -> None:
@@ -76,12 +76,10 @@ STEP = {
 
 def load_each(target: str, inputs: Path) -> None:
     member = "where c_custkey = %(c_custkey)s and valid_to is null"
-    find = f"select c_phone, c_mktsegment from dim_customer {member}"
-    overwrite = f"update dim_customer set c_phone = %(c_phone)s {member}"
-    expire = f"update dim_customer set valid_to = '{TODAY}' {member}"
-    insert = (
-        f"insert into dim_customer values (%(c_custkey)s, %(c_phone)s, %(c_mktsegment)s, '{TODAY}')"
-    )
+    find = f"select c_phone, c_mktsegment from dim_customers {member}"
+    overwrite = f"update dim_customers set c_phone = %(c_phone)s {member}"
+    expire = f"update dim_customers set valid_to = '{TODAY}' {member}"
+    insert = f"insert into dim_customers values (%(c_custkey)s, %(c_phone)s, %(c_mktsegment)s, '{TODAY}')"
     with psycopg.connect(target, autocommit=True, prepare_threshold=0) as db:
         for row in read_rows(FEED, inputs):
             match db.execute(find, row).fetchone():
@@ -98,12 +96,12 @@ MEMBER = "d.c_custkey = f.c_custkey and d.valid_to is null"
 STAGED = [
     *stage(FEED),
     f"""
-    update dim_customer d set valid_to = '{TODAY}' from customer_feed f
+    update dim_customers d set valid_to = '{TODAY}' from customer_feed f
     where {MEMBER} and d.c_mktsegment <> f.c_mktsegment;
-    update dim_customer d set c_phone = f.c_phone from customer_feed f
+    update dim_customers d set c_phone = f.c_phone from customer_feed f
     where {MEMBER} and d.c_phone <> f.c_phone;
-    insert into dim_customer select *, '{TODAY}' from customer_feed f
-    where not exists (select from dim_customer d where {MEMBER})""",
+    insert into dim_customers select *, '{TODAY}' from customer_feed f
+    where not exists (select from dim_customers d where {MEMBER})""",
 ]
 
 JOB = DatabaseJob(
@@ -115,8 +113,8 @@ JOB = DatabaseJob(
     setup=[
         create(BEFORE),
         BEFORE,
-        "alter table dim_customer add customer_key int generated always as identity primary key",
-        "create index on dim_customer (c_custkey)",
+        "alter table dim_customers add customer_key int generated always as identity primary key",
+        "create index on dim_customers (c_custkey)",
     ],
     expected=[EXPECTED],
     peers={"staged": Psql(STAGED), "row_by_row": Python(load_each, ["psycopg"])},
