@@ -41,7 +41,8 @@ EXPECTED = f"""
     select f.*, if(d.c_mktsegment = f.c_mktsegment, valid_from, '{TODAY}') valid_from, valid_to
     from customer_feed f left join dim_customers d using (c_custkey)
     union all
-    select * replace (date '{TODAY}' as valid_to) from dim_customers where c_mktsegment = 'RETAIL'"""
+    select * replace (date '{TODAY}' as valid_to)
+    from dim_customers where c_mktsegment = 'RETAIL'"""
 
 
 def package(package: dtsx.Package) -> None:
@@ -79,7 +80,8 @@ def load_each(target: str, inputs: Path) -> None:
     find = f"select c_phone, c_mktsegment from dim_customers {member}"
     overwrite = f"update dim_customers set c_phone = %(c_phone)s {member}"
     expire = f"update dim_customers set valid_to = '{TODAY}' {member}"
-    insert = f"insert into dim_customers values (%(c_custkey)s, %(c_phone)s, %(c_mktsegment)s, '{TODAY}')"
+    values = f"%(c_custkey)s, %(c_phone)s, %(c_mktsegment)s, '{TODAY}'"
+    insert = f"insert into dim_customers values ({values})"
     with psycopg.connect(target, autocommit=True, prepare_threshold=0) as db:
         for row in read_rows(FEED, inputs):
             match db.execute(find, row).fetchone():

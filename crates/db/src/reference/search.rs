@@ -13,8 +13,6 @@ use crate::source::Reading;
 use crate::table::find_column;
 use crate::{BoundQuery, BoundRowset, Connection, Described, Parameter, Receiver, Rows};
 
-/// SQL Server takes 2,100 parameters. No other server is faster for more.
-const MOST_PARAMETERS: usize = 2000;
 /// A server plans each copy of a query by itself.
 const MOST_COPIES: usize = 50;
 
@@ -161,9 +159,10 @@ impl Batched {
             };
             rows.retain(|&row| !is_lost[row as usize] && !values.is_null(row as usize));
         }
-        let room = MOST_PARAMETERS.saturating_sub(self.arguments.len()) / width.max(1);
-        // SQL Server takes a list of 1,000 rows.
-        for some in rows.chunks(room.clamp(1, if self.joins { 1000 } else { MOST_COPIES })) {
+        // SQL Server takes 2,100 parameters, and a list of 1,000 rows. PostgreSQL may read a whole table for each list.
+        let (parameters, listed) = if self.dialect == Dialect::PostgreSql { (30_000_usize, 15_000) } else { (2000, 1000) };
+        let room = parameters.saturating_sub(self.arguments.len()) / width.max(1);
+        for some in rows.chunks(room.clamp(1, if self.joins { listed } else { MOST_COPIES })) {
             let sql = if self.joins { self.joined(&keys, some.len()) } else { self.copies(width, some.len()) };
             let given = some.iter().flat_map(|&row| values(&keys, row));
             let parameters: Vec<Parameter> = self.arguments.iter().cloned().chain(given).collect();

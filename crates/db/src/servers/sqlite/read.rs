@@ -78,6 +78,8 @@ enum Fit {
 struct Collector<'a> {
     name: &'a str,
     declared: DataType,
+    /// The least and greatest digits of that type, if it is exact.
+    range: Option<(i128, i128)>,
     builder: ColumnBuilder,
     /// Each finished run, after the number of its first row.
     runs: Vec<(usize, Column)>,
@@ -88,7 +90,7 @@ impl<'a> Collector<'a> {
     fn new(column: &'a Described) -> Self {
         let declared = column.data_type.unwrap_or(DataType::Null);
         let builder = ColumnBuilder::new(column.data_type.unwrap_or(DataType::STRING));
-        Self { name: &column.name, declared, builder, runs: Vec::new(), has_warned: false }
+        Self { name: &column.name, declared, range: declared.range(), builder, runs: Vec::new(), has_warned: false }
     }
 
     fn end_run(&mut self, end: usize) {
@@ -99,13 +101,18 @@ impl<'a> Collector<'a> {
     }
 
     /// The builder for a value of this type in this row.
-    #[inline]
+    #[inline(always)]
     fn of(&mut self, data_type: DataType, row: usize) -> &mut ColumnBuilder {
         if self.builder.data_type() != data_type {
-            self.end_run(row);
-            self.builder = ColumnBuilder::new(data_type);
+            self.begin_run(data_type, row);
         }
         &mut self.builder
+    }
+
+    #[cold]
+    fn begin_run(&mut self, data_type: DataType, row: usize) {
+        self.end_run(row);
+        self.builder = ColumnBuilder::new(data_type);
     }
 
     /// Rows that lie within one run.
@@ -120,7 +127,7 @@ impl<'a> Collector<'a> {
     #[inline]
     fn push(&mut self, value: ValueRef, row: usize) -> Result<Fit> {
         let declared = self.declared;
-        if let Some(digits) = declared.range().and_then(|range| digits(value, declared, range)) {
+        if let Some(digits) = self.range.and_then(|range| digits(value, declared, range)) {
             self.of(declared, row).wide(digits);
             return Ok(Fit::Sound);
         }
@@ -199,7 +206,7 @@ fn digits(value: ValueRef, data_type: DataType, (least, most): (i128, i128)) -> 
     let digits = match value {
         ValueRef::Integer(integer) => rowmill_types::decimal::multiply(integer.into(), unit)?,
         ValueRef::Real(real) => {
-            let scaled = real * unit as f64;
+            let scaled = real * i64::try_from(unit).map_or_else(|_| unit as f64, |unit| unit as f64);
             // Arithmetic on REALs leaves a value a hair off, and cutting 0.2999999999999545 must not give 0.29.
             let hair = (scaled.abs() * 1e-15).max(1e-5);
             match scaled.abs() < 1e14 {
