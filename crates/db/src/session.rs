@@ -35,6 +35,11 @@ pub trait Server: Send + Sync {
         None
     }
 
+    /// A setting that it is known to need before anyone can log in.
+    fn lacks(&self) -> Option<Diagnostic> {
+        None
+    }
+
     /// Opens a session, in which each statement commits by itself.
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>>;
 }

@@ -75,7 +75,21 @@ pub(crate) fn find_column<'a>(names: impl Iterator<Item = &'a str> + Clone, name
 }
 
 /// The position of a name among others, as it is spelt or else in any case.
-pub(crate) fn position<'a>(mut names: impl Iterator<Item = &'a str> + Clone, name: &str) -> Option<usize> {
+pub(crate) fn position<'a>(names: impl Iterator<Item = &'a str> + Clone, name: &str) -> Option<usize> {
     let lower = name.to_lowercase();
-    names.clone().position(|own| own == name).or_else(|| names.position(|own| own.to_lowercase() == lower))
+    // PostgreSQL keeps the first 63 bytes of a name.
+    let spellings = [&lower, &lower[..lower.floor_char_boundary(63)]];
+    let find = |spelling: &&str| names.clone().position(|own| own.to_lowercase() == *spelling);
+    names.clone().position(|own| own == name).or_else(|| spellings.iter().find_map(find))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_long_name_finds_what_postgresql_kept_of_it() {
+        let (long, kept) = ("Å".repeat(40), "å".repeat(31));
+        assert_eq!(super::position(["å", &kept].into_iter(), &long), Some(1));
+        assert_eq!(super::position([&kept, &*long].into_iter(), &long), Some(1));
+        assert_eq!(super::position(["å"].into_iter(), &long), None);
+    }
 }

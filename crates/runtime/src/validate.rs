@@ -37,6 +37,9 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
     validator.found.problems.extend(unset(root).map(|problem| context.locate(problem)));
     validator.found.problems.extend(crate::logging::problems(context));
     validator.executable(root, context, false);
+    if depth == Depth::Check {
+        validator.found.problems.extend(context.sessions.lacking().into_iter().map(|lack| context.locate(lack)));
+    }
     if context.run.options.warn_as_error {
         validator.found.problems.iter_mut().for_each(|problem| problem.severity = rowmill_diagnostic::Severity::Error);
     }

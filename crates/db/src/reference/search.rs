@@ -160,7 +160,8 @@ impl Batched {
             rows.retain(|&row| !is_lost[row as usize] && !values.is_null(row as usize));
         }
         // SQL Server takes 2,100 parameters, and a list of 1,000 rows. PostgreSQL may read a whole table for each list.
-        let (parameters, listed) = if self.dialect == Dialect::PostgreSql { (30_000_usize, 15_000) } else { (2000, 1000) };
+        let (parameters, listed) =
+            if self.dialect == Dialect::PostgreSql { (30_000_usize, 15_000) } else { (2000, 1000) };
         let room = parameters.saturating_sub(self.arguments.len()) / width.max(1);
         for some in rows.chunks(room.clamp(1, if self.joins { listed } else { MOST_COPIES })) {
             let sql = if self.joins { self.joined(&keys, some.len()) } else { self.copies(width, some.len()) };

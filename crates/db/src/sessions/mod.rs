@@ -34,6 +34,8 @@ pub struct Sessions {
     pub transaction: Option<Arc<Transaction>>,
     /// The tables that packages record, if missing ones are to be created.
     recorded: Option<Arc<Recorded>>,
+    /// What each connection that has been resolved lacks, by its name.
+    lacking: Arc<Mutex<BTreeMap<String, Diagnostic>>>,
 }
 
 impl Sessions {
@@ -54,6 +56,11 @@ impl Sessions {
         retained.into_iter().filter(|(_, pin)| pin.close()).map(|((name, _), _)| name).collect()
     }
 
+    /// The settings that the connections in use still need, as far as is known without trying them.
+    pub fn lacking(&self) -> Vec<Diagnostic> {
+        self.lacking.lock().values().cloned().collect()
+    }
+
     /// Resolves a connection as it is at this moment. It does not connect yet.
     pub fn link(&self, name: &Name, host: &dyn Host, watch: &Watch) -> Result<Link> {
         let ConnectionKind::Database(settings) = host.connection(name)? else {
@@ -63,6 +70,8 @@ impl Sessions {
         let server = crate::server(&settings, &|path| host.local_path(path, Access::Other))
             .map_err(|problem| about(&name.text, problem).at(name.place.clone()))?;
         server.secrets().iter().for_each(|secret| host.keep_secret(secret));
+        let lack = server.lacks().map(|lack| about(&name.text, lack).at(name.place.clone()));
+        self.lacking.lock().extend(lack.map(|lack| (name.text.clone(), lack)));
         let identity = server.identity();
         let retained = settings
             .retain_same_connection

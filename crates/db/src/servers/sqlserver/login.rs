@@ -259,6 +259,12 @@ impl Server for SqlServer {
         secrets.into_iter().flatten().filter(|secret| !secret.is_empty()).cloned().collect()
     }
 
+    fn lacks(&self) -> Option<Diagnostic> {
+        let needs_password = self.context.tds_authentication_method == TdsAuthenticationMethod::Password;
+        (needs_password && self.context.password.is_empty())
+            .then(|| Diagnostic::error("no-password", "it has no password").help(OTHER_LOGIN))
+    }
+
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
         let link = Link::open(&self.context, self.identity(), watch, |error| self.refusal(error))?;
         Ok(Box::new(SqlServerSession::new(link, watch)?))
