@@ -5,6 +5,7 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use native_tls::{Certificate, TlsConnector};
@@ -21,6 +22,8 @@ use super::{Postgres, Standing, errors};
 use crate::{LocalPath, Server, Session, Watch, codes};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
+/// How long the reader of a large result lets rows pile up, once it has caught up with the server.
+const NAP: Duration = Duration::from_micros(500);
 /// A script may print without end, and only its task's log wants what it prints.
 const MOST_NOTICES: usize = 1000;
 
@@ -130,7 +133,11 @@ impl Server for Address {
     }
 
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
-        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+        // The server sends 8 KB at a time, and waking a reader for each costs it a fifth of its time.
+        let is_flowing = Arc::new(AtomicBool::new(false));
+        let naps = is_flowing.clone();
+        let nap = move || naps.load(Relaxed).then(|| std::thread::sleep(NAP)).unwrap_or_default();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().on_thread_park(nap).build();
         let runtime = runtime.map_err(|error| Diagnostic::error("io", format!("cannot open a connection: {error}")))?;
         let mut patient = watch.clone();
         patient.timeout = Some(self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT));
@@ -154,7 +161,8 @@ impl Server for Address {
             }
         });
         let standing = Standing::Idle.into();
-        let mut session = Postgres { client, runtime, tls: self.tls.clone(), process: 0, notices, standing };
+        let mut session =
+            Postgres { client, runtime, tls: self.tls.clone(), process: 0, notices, standing, is_flowing };
         let process = session.simple("SELECT pg_catalog.pg_backend_pid()", &patient)?;
         session.process = process.first().and_then(|row| row.get(0)?.parse().ok()).unwrap_or_default();
         Ok(Box::new(session))

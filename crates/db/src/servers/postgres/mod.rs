@@ -33,6 +33,8 @@ struct Postgres {
     process: i32,
     notices: Arc<Mutex<Vec<String>>>,
     standing: std::cell::Cell<Standing>,
+    /// Whether a large result is being read.
+    is_flowing: Arc<std::sync::atomic::AtomicBool>,
 }
 
 /// Where a session stands, which the driver does not tell.

@@ -1,5 +1,7 @@
 //! Statements and their results.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use futures_util::{Stream, StreamExt, TryStreamExt, stream};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Sql;
@@ -15,6 +17,9 @@ use crate::{Parameter, Receiver, Refusal, Reply, Rows, Watch, codes};
 
 /// How many statements of a pipeline are on their way at once.
 const IN_FLIGHT: usize = 512;
+
+/// A result is large if it goes on after a batch of this many bytes.
+const LARGE: usize = 1 << 16;
 
 /// A statement that the server has parsed.
 pub struct Prepared {
@@ -158,7 +163,10 @@ impl Postgres {
                 }
                 Ok::<_, Halt>(false)
             };
-            let has_ended = self.wait(watch, fill)?;
+            self.is_flowing.store(count > 0 && bytes >= LARGE, Relaxed);
+            let filled = self.wait(watch, fill);
+            self.is_flowing.store(false, Relaxed);
+            let has_ended = filled?;
             if let Some(batch) = decoder.finish() {
                 count += batch.len as u64;
                 if let Err(problem) = receiver.take(batch) {
