@@ -20,6 +20,25 @@ pub trait Origin: Send + Sync {
     fn raw(&self, rows: &[u32]) -> Column;
 }
 
+/// Where the selected rows of a buffer stood in their source. Unlike the buffer, it pins no piece of that.
+pub struct Places {
+    first: Place,
+    /// How far each is from the first, unless they follow each other.
+    distances: Vec<u32>,
+}
+
+impl Places {
+    /// The place of the row at this position in the selection.
+    pub fn of(&self, position: usize) -> Place {
+        let distance = self.distances.get(position).map_or(position as u64, |&distance| distance.into());
+        let mut place = self.first.clone();
+        if let Place::Data { line, row, .. } = &mut place {
+            line.iter_mut().chain(row).for_each(|number| *number += distance);
+        }
+        place
+    }
+}
+
 /// Some rows on a path. Cloning a buffer or narrowing it copies no values.
 ///
 /// Every column has [`Buffer::len`] rows, of which only those in [`Buffer::rows`] are on the path. The others hold
@@ -149,6 +168,16 @@ impl Buffer {
     pub fn place(&self, row: u32) -> Option<Place> {
         let (origin, rows) = self.origin(&[row])?;
         Some(origin.place(*origin.lines(&rows).first()?))
+    }
+
+    /// The same for every selected row.
+    pub fn places(&self) -> Option<Places> {
+        let (origin, rows) = self.origin(&self.rows)?;
+        let lines = origin.lines(&rows);
+        let (&first, &last) = lines.first().zip(lines.last())?;
+        let has_gaps = last - first + 1 != lines.len() as u64;
+        let distances = lines.iter().filter(|_| has_gaps).map(|line| (line - first) as u32).collect();
+        Some(Places { first: origin.place(first), distances })
     }
 
     /// The source, and these rows' positions in it.

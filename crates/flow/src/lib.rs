@@ -25,7 +25,7 @@ mod tree;
 mod union;
 mod workspace;
 
-pub use buffer::{Buffer, Origin};
+pub use buffer::{Buffer, Origin, Places};
 pub use cancellation::Cancellation;
 pub use ceiling::Sizing;
 pub use counters::Counters;

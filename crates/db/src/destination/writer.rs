@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_flow::{Buffer, Desk, Held, Outputs, Store};
+use rowmill_flow::{Buffer, Desk, Held, Outputs, Places, Store};
 use rowmill_model::Dispositions;
 use rowmill_model::components::{FastLoad, TableDestination};
 use rowmill_tsql::{Dialect, Sql};
@@ -19,14 +19,17 @@ use crate::{Connection, Filling, FlowLink, Load, Refusal, Rows, Use};
 const COLUMNSTORE_BATCH: usize = 1 << 20;
 /// The rows that an upsert stages at once.
 const UPSERT_BATCH: usize = 250_000;
-/// How many buffers are kept as they came, and so can name the line of a row that the server refuses.
+/// How many streamed rows can still be named if the server refuses one. PostgreSQL tells of that only at the end of
+/// its statement, and spends some milliseconds on starting the next.
+const TRACED_ROWS: usize = 1 << 21;
+/// How many buffers of a batch are kept as they came, and so can name the line of a row that the server refuses.
 const KEPT_BUFFERS: usize = 64;
 
 /// How rows become statements.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Pace {
-    /// They go out as they come, this many buffers to a statement. That holds the session, and cannot be repeated.
-    Stream(usize),
+    /// They go out as they come. That holds the session, and cannot be repeated.
+    Stream,
     /// A statement takes the rows that are there, so that none is held back from a lookup or a command.
     Eager,
     /// A statement waits for all its rows, which are spooled if need be.
@@ -104,9 +107,8 @@ impl<'a> Writer<'a> {
         let (pace, most) = match &upserter {
             Some(upserter) if upserter.takes_all() => (Pace::Gather, usize::MAX),
             Some(_) => (if is_watched { Pace::Eager } else { Pace::Gather }, UPSERT_BATCH),
-            // PostgreSQL tells of a bad row only at the end of its statement.
             None if uses.len() == 1 && !goes_on && !by_row => {
-                (Pace::Stream(if is_whole || is_sql_server { usize::MAX } else { KEPT_BUFFERS }), most)
+                (Pace::Stream, if is_whole || is_sql_server { most } else { TRACED_ROWS })
             }
             None => (if is_whole && !is_watched { Pace::Gather } else { Pace::Eager }, most),
         };
@@ -131,7 +133,7 @@ impl<'a> Writer<'a> {
             let most = until_commit.min(self.most);
             let mut room = most;
             match self.pace {
-                Pace::Stream(buffers) => self.stream(buffers, &mut room)?,
+                Pace::Stream => self.stream(&mut room)?,
                 Pace::Eager | Pace::Gather => self.batch(&mut room)?,
             }
             until_commit -= most - room;
@@ -144,27 +146,30 @@ impl<'a> Writer<'a> {
     }
 
     /// Sends one statement's rows as they come.
-    fn stream(&mut self, buffers: usize, room: &mut usize) -> Result<()> {
+    fn stream(&mut self, room: &mut usize) -> Result<()> {
         let Self { link, fit, rules, desk, intake, .. } = self;
         link.load(&fit.table.name, |connection| {
-            // The latest buffers, each with the number of rows before it.
-            let (mut recent, mut sent) = (VecDeque::<(usize, Buffer)>::new(), 0);
+            // The places of the latest buffers' rows, each with the number of rows before them.
+            let (mut recent, mut sent) = (VecDeque::<(usize, Option<Places>)>::new(), 0);
             let mut next = || -> Result<Option<Rows>> {
                 let Some(Taken { buffer, rows, .. }) = intake.take(room)? else { return Ok(None) };
-                recent.drain(..usize::from(recent.len() == KEPT_BUFFERS));
-                recent.push_back((sent, buffer.without_columns()));
+                recent.drain(..recent.partition_point(|(before, _)| before + TRACED_ROWS < sent));
+                recent.push_back((sent, buffer.places()));
                 sent += rows.len;
                 // No other component needs the session, so waiting for the workers is safe.
                 desk.send(report(fit.clone(), rows.len, None)).map(|()| Some(rows))
             };
-            let mut rows = std::iter::from_fn(|| next().transpose()).take(buffers);
+            let mut rows = std::iter::from_fn(|| next().transpose());
             let load = Load { table: &fit.table, columns: &fit.columns, settings: rules };
             let Err(refusal) = connection.session.load(&load, &mut rows, &connection.watch) else { return Ok(sent) };
-            let row = refusal.row.map(|row| row as usize).filter(|&row| row < sent && refusal.is_of_row());
-            Err(match row.and_then(|row| Some((row, recent.iter().rfind(|(before, _)| *before <= row)?))) {
-                Some((row, (before, buffer))) => fit.error(&fit.refused(row - before, &refusal.problem), buffer),
-                None => refusal.problem,
-            })
+            if !refusal.is_of_row() {
+                return Err(refusal.problem);
+            }
+            let place = refusal.row.map(|row| row as usize).filter(|&row| row < sent).and_then(|row| {
+                let (before, places) = recent.iter().rfind(|(before, _)| *before <= row)?;
+                Some(places.as_ref()?.of(row - before))
+            });
+            Err(fit.error(&fit.refused(0, &refusal.problem), &Buffer::new(1)).at(place))
         })
     }
 

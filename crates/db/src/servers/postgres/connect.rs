@@ -133,10 +133,14 @@ impl Server for Address {
     }
 
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
-        // The server sends 8 KB at a time, and waking a reader for each costs it a fifth of its time.
+        // The server sends 8 KB at a time, and waking a reader for each costs it a tenth of its time.
         let is_flowing = Arc::new(AtomicBool::new(false));
         let naps = is_flowing.clone();
-        let nap = move || naps.load(Relaxed).then(|| std::thread::sleep(NAP)).unwrap_or_default();
+        let nap = move || {
+            if naps.load(Relaxed) {
+                std::thread::sleep(NAP)
+            }
+        };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().on_thread_park(nap).build();
         let runtime = runtime.map_err(|error| Diagnostic::error("io", format!("cannot open a connection: {error}")))?;
         let mut patient = watch.clone();

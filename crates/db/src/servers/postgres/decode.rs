@@ -69,25 +69,6 @@ impl Decoder {
         Ok(())
     }
 
-    /// Adds the row in a message of a binary COPY. The first also has the file's header, and the last is its end.
-    #[inline]
-    pub fn copied(&mut self, mut message: &[u8]) -> Result<()> {
-        if message.starts_with(super::encode::HEADER) {
-            message = &message[super::encode::HEADER.len()..];
-        }
-        let (count, mut rest) = message.split_first_chunk::<2>().ok_or_else(garbled)?;
-        if *count == [0xff; 2] {
-            return Ok(());
-        }
-        self.row(|_| {
-            let (len, after) = rest.split_first_chunk::<4>()?;
-            let len = usize::try_from(i32::from_be_bytes(*len)).ok();
-            let (value, after) = after.split_at_checked(len.unwrap_or(0))?;
-            rest = after;
-            Some(len.map(|_| value))
-        })
-    }
-
     /// The rows so far, if there are any.
     pub fn finish(&mut self) -> Option<Rows> {
         self.bytes = 0;

@@ -1,4 +1,4 @@
-//! PostgreSQL, with binary COPY both ways.
+//! PostgreSQL, with rows in binary both ways.
 
 mod catalog;
 mod connect;

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use futures_util::{Stream, StreamExt, TryStreamExt, stream};
+use futures_util::{StreamExt, TryStreamExt, stream};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Sql;
 use rowmill_types::Column;
-use tokio_postgres::Statement;
 use tokio_postgres::types::{FromSql, Type};
+use tokio_postgres::{RowStream, Statement};
 
 use super::decode::Decoder;
 use super::encode::{self, Printed};
@@ -117,7 +117,7 @@ impl Postgres {
         }
         let row = Rows { columns: parameters.iter().map(|parameter| parameter.value.clone()).collect(), len: 1 };
         encode::refuse_nul(&row).map_err(Halt::Ours)?;
-        let Prepared { mut statement, mut text, positions } = self.prepare(sql, &row.columns, watch)?;
+        let Prepared { mut statement, text, positions } = self.prepare(sql, &row.columns, watch)?;
         let printed: Vec<Printed> = positions.iter().map(|&at| Printed::new(&row.columns[at])).collect();
         let values = printed.iter().map(|column| column.value(0));
         let Some(receiver) = receiver.filter(|_| !statement.columns().is_empty()) else {
@@ -128,29 +128,18 @@ impl Postgres {
         };
         receiver.begin(&statement.columns().iter().map(types::described).collect::<Vec<_>>())?;
         if !statement.columns().iter().all(types::is_readable) {
-            text = with_texts(&text, &statement);
+            let text = with_texts(&text, &statement);
             statement = self.wait(watch, self.client.prepare_typed(&text, statement.params()))?;
         }
-        let decoder = Decoder::new(statement.columns());
-        // COPY takes no parameters, and its rows come with much less ado.
-        if positions.is_empty() && ["select", "with", "values", "table"].contains(&&*verb(&text)) {
-            let copy = format!("COPY (\n{}\n) TO STDOUT (FORMAT binary)", unterminated(&text));
-            let messages = self.wait(watch, self.client.copy_out(&copy))?;
-            self.receive(messages, decoder, |decoder, message| decoder.copied(&message), receiver, watch)
-        } else {
-            let rows = self.wait(watch, self.client.query_raw(&statement, values))?;
-            let add = |decoder: &mut Decoder, row: tokio_postgres::Row| {
-                decoder.row(|at| row.try_get::<_, Option<Raw>>(at).ok().map(|value| value.map(|Raw(bytes)| bytes)))
-            };
-            self.receive(rows, decoder, add, receiver, watch)
-        }
+        // The server takes an eighth longer to send the same rows by COPY.
+        let rows = self.wait(watch, self.client.query_raw(&statement, values))?;
+        self.receive(rows, Decoder::new(statement.columns()), receiver, watch)
     }
 
-    fn receive<T>(
+    fn receive(
         &self,
-        rows: impl Stream<Item = Result<T, tokio_postgres::Error>>,
+        rows: RowStream,
         mut decoder: Decoder,
-        add: impl Fn(&mut Decoder, T) -> Result<()>,
         receiver: &mut dyn Receiver,
         watch: &Watch,
     ) -> Result<Reply, Halt> {
@@ -159,7 +148,8 @@ impl Postgres {
             let fill = async {
                 while decoder.bytes < bytes {
                     let Some(row) = rows.try_next().await? else { return Ok(true) };
-                    add(&mut decoder, row)?;
+                    decoder
+                        .row(|at| row.try_get::<_, Option<Raw>>(at).ok().map(|value| value.map(|Raw(bytes)| bytes)))?;
                 }
                 Ok::<_, Halt>(false)
             };
