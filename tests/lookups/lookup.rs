@@ -284,3 +284,17 @@ fn a_reference_that_does_not_suit_the_package_is_named() {
         }
     }
 }
+
+#[test]
+fn a_large_reference_with_an_index_gives_the_same_matches() {
+    let rows: Vec<String> = (0..900).map(|n| format!("('k{n}', {n})")).collect();
+    let fill = format!("insert into ref values {};\n", rows.join(", "));
+    let padding = "insert into ref select 'x', v from ref;\n".repeat(3);
+    let script = format!("create table ref (code NOCASE, v int);\n{fill}{padding}create index by_code on ref (code)");
+    for database in databases(&script) {
+        for package in in_both_formats(2) {
+            let run = package.run(&database, "n,code\n1,K7\n2,none\n3,k899\n4,k7\n", &[]);
+            assert_eq!(run.lines("out.csv"), ["1,7", "2,", "3,899", "4,7"]);
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! Asks a server about many keys in one statement, and leaves it to compare them as it would one by one.
 
+use std::sync::OnceLock;
+
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::Name;
 use rowmill_model::components::DatabaseReference;
@@ -42,6 +44,8 @@ struct Batched {
     list: String,
     /// Whether the keys are joined to the reference as a list. Otherwise each has its own copy of the query.
     joins: bool,
+    /// Whether PostgreSQL has an index to find each key of a list by, once that has been asked.
+    is_indexed: OnceLock<bool>,
 }
 
 fn has_word(text: &str, words: &[&str]) -> bool {
@@ -116,7 +120,15 @@ impl Search {
                 Sql::new(format!("SELECT format_type(pg_typeof((SELECT r.{} FROM ", dialect.quote(&key.name)));
             key.sql_type = connection.texts(sql.append(&from, 0).push(" LIMIT 0)), -1)"), &query.parameters)?.pop();
         }
-        let way = Way::Batched(Batched { dialect, from, arguments: query.parameters, keys, list, joins });
+        let way = Way::Batched(Batched {
+            dialect,
+            from,
+            arguments: query.parameters,
+            keys,
+            list,
+            joins,
+            is_indexed: OnceLock::new(),
+        });
         Ok(Self { tables, way })
     }
 
@@ -159,21 +171,43 @@ impl Batched {
             };
             rows.retain(|&row| !is_lost[row as usize] && !values.is_null(row as usize));
         }
-        // SQL Server takes 2,100 parameters, and a list of 1,000 rows. PostgreSQL may read a whole table for each list.
+        // SQL Server takes 2,100 parameters, and a list of 1,000 rows. PostgreSQL reads a table with no index for each list.
         let (parameters, listed) =
             if self.dialect == Dialect::PostgreSql { (30_000_usize, 15_000) } else { (2000, 1000) };
         let room = parameters.saturating_sub(self.arguments.len()) / width.max(1);
         for some in rows.chunks(room.clamp(1, if self.joins { listed } else { MOST_COPIES })) {
-            let sql = if self.joins { self.joined(&keys, some.len()) } else { self.copies(width, some.len()) };
             let given = some.iter().flat_map(|&row| values(&keys, row));
             let parameters: Vec<Parameter> = self.arguments.iter().cloned().chain(given).collect();
+            let sql = match self.joins {
+                true => self.joined(&keys, some.len(), some.len() > 1 && self.probes(&keys, &parameters, connection)?),
+                false => self.copies(width, some.len()),
+            };
             connection.session.run(&sql, &parameters, Some(&mut Matches { asked: some, take }), &connection.watch)?;
         }
         Ok(())
     }
 
-    /// The reference joined to a list of `len` keys. Its text depends on their number alone, so a server keeps its plan.
-    fn joined(&self, keys: &[Column], len: usize) -> Sql {
+    /// Whether to make PostgreSQL take each key to an index. It plans one list at a time, and so would rather read
+    /// a whole table for each.
+    fn probes(&self, keys: &[Column], parameters: &[Parameter], connection: &mut Connection) -> Result<bool> {
+        if self.dialect != Dialect::PostgreSql || self.is_indexed.get().is_some() {
+            return Ok(self.is_indexed.get() == Some(&true));
+        }
+        let mut explain = Sql::new("EXPLAIN (COSTS OFF) ");
+        let two_keys = &parameters[..self.arguments.len() + 2 * keys.len()];
+        let plan = connection.texts(explain.append(&self.joined(keys, 2, true), 0), two_keys)?;
+        let reads = |line: &&String| {
+            line.contains(" Scan ")
+                && !["Values Scan ", "Subquery Scan ", "Heap Scan "].iter().any(|step| line.contains(step))
+        };
+        let (scans, searches) =
+            (plan.iter().filter(reads).count(), plan.iter().filter(|line| line.contains("Index Cond:")).count());
+        Ok(*self.is_indexed.get_or_init(|| scans > 0 && scans == searches))
+    }
+
+    /// The reference joined to a list of `len` keys, or searched for each if it `probes`. The text depends on their
+    /// number alone, so a server keeps its plan.
+    fn joined(&self, keys: &[Column], len: usize, probes: bool) -> Sql {
         let mut sql = Sql::new(format!("SELECT k.column1{} FROM (VALUES ", self.list));
         for row in 0..len {
             sql.push(&format!("{}({row}", if row > 0 { "," } else { "" }));
@@ -202,7 +236,11 @@ impl Batched {
             format!("r.{} = {}k.column{}", self.dialect.quote(&key.name), if converts { "+" } else { "" }, at + 2)
         };
         let condition = Vec::from_iter(self.keys.iter().enumerate().map(equal)).join(" AND ");
-        sql.push(" JOIN ").append(&self.from, 0).push(&format!(" ON {condition}"));
+        let (before, after) = match probes {
+            true => (", LATERAL (SELECT * FROM ", format!(" WHERE {condition} OFFSET 0) r")),
+            false => (" JOIN ", format!(" ON {condition}")),
+        };
+        sql.push(before).append(&self.from, 0).push(&after);
         sql
     }
 
