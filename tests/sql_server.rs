@@ -159,8 +159,9 @@ fn the_environment_moves_a_server_and_gives_it_a_login() {
 fn a_password_that_the_package_did_not_keep_is_asked_for() {
     let site = Site::new("id int", 2);
     site.save(&site.login(), "", FAST_LOAD);
+    let logins = site.server().record().logins.len();
     let checked = support::rowmill(site.folder.path(), &["check", "Load.dtsx"]).stdout;
-    assert!(checked.contains("needs-settings") && site.server().record().logins.is_empty(), "{checked}");
+    assert!(checked.contains("needs-settings") && site.server().record().logins.len() == logins, "{checked}");
     site.run(&[], 1, &["error[login]", "Login failed", "has no password", "`servers:`"]);
     site.write(
         "rowmill.env.yaml",
