@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::components::{Compare, Comparison};
+use rowmill_model::paths::is_same_file;
 use rowmill_model::{ComponentKind, Concealed, ExecutableKind, Name, Package};
 use serde_json::{Value, json};
 
@@ -39,12 +40,8 @@ pub struct Comparing {
 impl Comparing {
     /// The package, and where a run of it that succeeds leaves what it found.
     pub fn package(&self) -> Result<(Package, Arc<OnceLock<Comparison>>)> {
-        let output = self.output.as_ref().and_then(|path| path.canonicalize().ok());
-        if self
-            .sides
-            .iter()
-            .any(|side| matches!(side, Rows::File(path, _) if output.is_some() && path.canonicalize().ok() == output))
-        {
+        let is_output = |path: &Path| self.output.as_ref().is_some_and(|output| is_same_file(path, output));
+        if self.sides.iter().any(|side| matches!(side, Rows::File(path, _) if is_output(path))) {
             return Err(Diagnostic::error("usage", "the differences would replace a file that is compared")
                 .help("name another file for them"));
         }

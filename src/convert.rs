@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::{fs, io};
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::paths::has_extension;
 use rowmill_model::tasks::PackageSource;
 use rowmill_model::{Executable, ExecutableKind, Package, Task};
 use rowmill_text::{Names, Written, safe_name};
@@ -15,7 +16,7 @@ use tempfile::TempPath;
 use walkdir::WalkDir;
 
 use crate::estate::find::is_wanted;
-use crate::loading::{FileLoader, has_extension, packages_of};
+use crate::loading::{FileLoader, packages_of};
 
 /// The files that packages become.
 #[derive(Default)]

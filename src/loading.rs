@@ -3,16 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_model::paths::has_extension;
 use rowmill_model::{Concealed, ConfiguredValue, Loaded};
 use rowmill_runtime::Loader;
 
 /// Whether a file's name says that it is in the text format.
 pub fn is_text_format(file: &Path) -> bool {
     has_extension(file, "yaml") || has_extension(file, "yml")
-}
-
-pub(crate) fn has_extension(file: &Path, wanted: &str) -> bool {
-    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }
 
 /// Loads a package: in the text format if its name ends in `.yaml` or `.yml`, and as a .dtsx otherwise. One in an

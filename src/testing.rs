@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_model::Name;
+use rowmill_model::paths::has_extension;
 use rowmill_model::test::{Row, Rows, Test};
 use rowmill_runtime::{Event, Options, Taps, Verdict};
 use serde_json::json;
@@ -15,7 +16,7 @@ use crate::{EnvironmentFile, FileLoader};
 
 /// Whether a file's name says that it holds tests.
 pub fn is_test_file(file: &Path) -> bool {
-    crate::is_text_format(file) && crate::loading::has_extension(&file.with_extension(""), "test")
+    crate::is_text_format(file) && has_extension(&file.with_extension(""), "test")
 }
 
 /// The tests of a file, or every mistake in it.

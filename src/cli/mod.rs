@@ -32,7 +32,7 @@ use std::fmt::Display;
 use std::io::Write;
 
 use rowmill::Diagnostic;
-use rowmill_web::page::format::{counted, size};
+use rowmill_diagnostic::words::{counted, printable, size};
 
 /// The exit codes, which are dtexec's.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,11 +79,6 @@ fn say(line: impl Display) {
 /// Prints a problem on standard error, in colour if that is a terminal.
 fn complain(problem: &Diagnostic) {
     let _ = writeln!(anstream::stderr().lock(), "{}\n", problem.render(true));
-}
-
-/// A name from a package, made safe for a terminal.
-fn printable(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
 }
 
 /// The name in brackets of the output `at` among `count`, if that tells something.

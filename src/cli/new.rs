@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rowmill::{Concealed, Conversion, Diagnostic, Drafting, Rows};
+use rowmill_model::paths::is_same_file;
 use rowmill_types::Locale;
 
 use super::compare::is_database;
@@ -105,9 +106,7 @@ fn drafting(arguments: &Arguments) -> Result<(Drafting, Option<PathBuf>), Diagno
     };
     let file = arguments.output.clone().unwrap_or_else(|| format!("{}.yaml", rowmill_text::safe_name(&name)).into());
     let file = Some(file).filter(|file| file != Path::new("-"));
-    let is_sample = |path: &Path| {
-        path.canonicalize().is_ok_and(|own| Path::new(&arguments.sample).canonicalize().ok() == Some(own))
-    };
+    let is_sample = |path: &Path| is_same_file(path, Path::new(&arguments.sample));
     let exists = |path: &Path, what: &str| {
         Diagnostic::error("exists", format!("{} is already there{what}", path.display()))
             .help("name another, or add --force")

@@ -10,6 +10,7 @@ use rowmill::{Diagnostic, FileLoader, Options, Package, PackagePlan, Survey};
 use rowmill_diagnostic::Severity;
 use rowmill_files::Staged;
 use rowmill_model::Executable;
+use rowmill_model::paths;
 use rowmill_web::{Chart, Record, views};
 
 use super::Exit;
@@ -57,7 +58,7 @@ impl Report {
             io::ErrorKind::NotFound => Diagnostic::io("write", path, &error).help("make its folder first"),
             _ => Diagnostic::io("write", path, &error),
         };
-        let file = resolved(path).map_err(failed)?;
+        let file = paths::real(path);
         let report = Self { path: path.to_owned(), changed: changed(&file), file, subject: None };
         let ending = report.file.extension().unwrap_or_default();
         let is_page = ["html", "htm"].iter().any(|own| ending.eq_ignore_ascii_case(own));
@@ -99,7 +100,7 @@ impl Report {
     }
 
     fn is(&self, other: &Path) -> bool {
-        resolved(other).is_ok_and(|other| other == self.file)
+        paths::real(other) == self.file
     }
 
     fn refusal(&self, reason: &str) -> Diagnostic {
@@ -147,15 +148,6 @@ fn restore_variables(settled: &mut Executable, saved: &Executable) {
         let saved = saved.handlers.iter().find(|saved| saved.event == own.event);
         saved.into_iter().for_each(|saved| restore_variables(&mut own.body, &saved.body));
     }
-}
-
-/// The file behind any links. It need not be there, though its folder must.
-fn resolved(path: &Path) -> io::Result<PathBuf> {
-    path.canonicalize().or_else(|error| {
-        let whole = std::path::absolute(path)?;
-        let (folder, name) = whole.parent().zip(whole.file_name()).ok_or(error)?;
-        Ok(folder.canonicalize()?.join(name))
-    })
 }
 
 fn changed(file: &Path) -> Option<SystemTime> {

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use rowmill_advice::identity;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_dtsx::{is_archive, project_files, read_file};
+use rowmill_model::paths::has_extension;
 use walkdir::{DirEntry, WalkDir};
 
-use crate::loading::{has_extension, is_text_format, packages_of};
+use crate::loading::{is_text_format, packages_of};
 
 /// A package, or else a folder that may hold some and cannot be listed.
 pub type Found = (PathBuf, Option<Diagnostic>);

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
+use rowmill_model::paths::has_extension;
 use rowmill_text::{Map, Yaml};
 use rowmill_types::{Column, DataType};
 
@@ -36,7 +37,7 @@ impl Reader {
 pub fn reader(drafting: &Drafting, prober: &Prober) -> Result<(Map, &'static str), Vec<Diagnostic>> {
     let database = |key, text: &str| Map::new().with("connection", "source").with(key, Yaml::text(text));
     let (kind, mut settings) = match &drafting.source {
-        Rows::File(path, _) if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xml")) => {
+        Rows::File(path, _) if has_extension(path, "xml") => {
             let problem = Diagnostic::error("usage", "a package cannot be made from a sample of XML");
             return Err(vec![
                 problem.help("write a `read_xml` step with its `path` and `rows`; it needs no `columns`"),

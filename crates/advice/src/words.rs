@@ -1,21 +1,11 @@
 //! Figures and names, as advice writes them.
 
-use indicatif::{HumanBytes, HumanCount};
+pub use rowmill_diagnostic::words::{count as number, size};
 use rowmill_model::{Rowset, RowsetAccess};
-
-/// A number with its thousands set apart.
-pub fn number(count: u64) -> HumanCount {
-    HumanCount(count)
-}
 
 /// A number with its noun, as in `1 row` and `1,024 rows`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", number(count as u64), if count == 1 { "" } else { "s" })
-}
-
-/// A size in binary units.
-pub fn size(bytes: u64) -> HumanBytes {
-    HumanBytes(bytes)
+    rowmill_diagnostic::words::counted(count as u64, noun)
 }
 
 /// The first few of some names.

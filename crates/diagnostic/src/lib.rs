@@ -3,6 +3,7 @@
 mod place;
 mod render;
 mod respelled;
+pub mod words;
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};

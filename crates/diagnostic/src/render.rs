@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
+use crate::words::printable_lines;
 use crate::{Diagnostic, Place, Severity};
 
 impl Diagnostic {
@@ -22,14 +23,14 @@ impl Diagnostic {
                 let underline = AnnotationKind::Primary.span(range.clone());
                 group = group.element(Snippet::source(&source.text).path(&source.name).annotation(underline));
             }
-            Some(place) => group = group.element(Origin::path(printable(&place.to_string()))),
+            Some(place) => group = group.element(Origin::path(printable_lines(&place.to_string()))),
             None => {}
         }
         if let Some(context) = self.context() {
-            group = group.element(Level::NOTE.with_name("in").message(printable(&context)));
+            group = group.element(Level::NOTE.with_name("in").message(printable_lines(&context)));
         }
         if let Some(help) = &self.help {
-            group = group.element(Level::HELP.message(printable(help)));
+            group = group.element(Level::HELP.message(printable_lines(help)));
         }
         if colour { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
@@ -63,11 +64,6 @@ fn has_secret(line: &str) -> bool {
 fn gives(text: &str, key: &str) -> bool {
     let is_literal = |value: &str| !value.is_empty() && !value.trim_start_matches(['\'', '"']).starts_with(['{', '$']);
     text.split(key).skip(1).any(is_literal)
-}
-
-/// Names come from packages and data, and must not be able to drive the terminal.
-fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rowmill_diagnostic::{Diagnostic, Place, Result, Severity};
+use rowmill_model::paths::has_extension;
 use rowmill_model::{Concealed, Connection, Package, Variable};
 
 use crate::manifest::Manifest;
@@ -80,7 +81,7 @@ impl Project {
 }
 
 fn is_connection_file(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(CONNECTION_EXTENSION))
+    has_extension(path, CONNECTION_EXTENSION)
 }
 
 fn parameters(file: &Path, files: &mut Files) -> Result<Vec<Variable>> {

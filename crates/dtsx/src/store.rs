@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_model::fence::admit;
+use rowmill_model::paths::has_extension;
 use zip::ZipArchive;
 
 /// The most bytes in one file.
@@ -17,7 +18,7 @@ const MAX_ENTRIES: usize = 10_000;
 
 /// Whether a path names an .ispac file.
 pub fn is_archive(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ispac")) && !path.is_dir()
+    has_extension(path, "ispac") && !path.is_dir()
 }
 
 /// Reads a package, or a file that belongs to one.

@@ -13,6 +13,7 @@ mod loops;
 mod mask;
 mod object_url;
 mod package;
+pub mod paths;
 mod properties;
 mod query;
 mod script;

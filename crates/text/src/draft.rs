@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use rowmill_diagnostic::Topic;
+use rowmill_diagnostic::words::plural;
 use rowmill_model::Environment;
 
 use crate::write::{LONGEST_KEY, quoted};
@@ -60,7 +61,7 @@ pub fn draft_environment(wanted: &[Wanted]) -> String {
                 _ => BLANK.to_owned(),
             };
             let entry = if key.len() > LONGEST_KEY { format!("? {key}\n  ") } else { key };
-            text += &format!("  {entry}: {value}  # {packages} package{}\n", if packages == 1 { "" } else { "s" });
+            text += &format!("  {entry}: {value}  # {packages} package{}\n", plural(packages as u64));
         }
     }
     if wanted.is_empty() { text + "{}\n" } else { text }

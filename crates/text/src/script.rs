@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_model::fence::admit;
+use rowmill_model::paths::has_extension;
 use rowmill_model::tasks::ScriptTask;
 use rowmill_model::{ExecutableKind, Language, Name, PropertyExpression, Script, SourceFile, Task};
 use rowmill_types::CodePage;
@@ -122,8 +123,4 @@ fn in_project(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
 fn source_file(file: &Path, folder: &Path, encoding: CodePage) -> Result<SourceFile> {
     let name = PathBuf::from_iter(file.strip_prefix(folder).unwrap_or(file)).display().to_string();
     Ok(SourceFile { name, text: encoding.read_script(admit(file)?)?.into(), start: Some(Place::file(file.display())) })
-}
-
-fn has_extension(file: &Path, extension: &str) -> bool {
-    file.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use rowmill_diagnostic::words::plural;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_expr::Expression;
 use rowmill_flow::{Buffer, Check, Guard, Kind, Operator, Outputs, RowTransform};
@@ -180,8 +181,7 @@ impl Effect for Count {
             (_, Some(max)) if passed > max => format!("at most {max}"),
             _ => return Ok(()),
         };
-        let message =
-            format!("{passed} row{} passed, and the rule `rows` needs {bound}", if passed == 1 { "" } else { "s" });
+        let message = format!("{passed} row{} passed, and the rule `rows` needs {bound}", plural(passed));
         Err(Diagnostic::error(Fault::BrokenRule.code(), message).at(self.place.clone()).help("check the input"))
     }
 

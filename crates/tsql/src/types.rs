@@ -64,6 +64,28 @@ impl Type {
     /// `nvarchar(max)`.
     pub const TEXT: Self = Self::Text { length: None, is_national: true, is_fixed: false };
 
+    /// The bytes that SQL Server gives a column of this type, or -1 for `max`.
+    pub(crate) fn bytes(self) -> Option<i64> {
+        let time = |scale: u8| [3, 3, 3, 4, 4].get(usize::from(scale)).copied().unwrap_or(5);
+        Some(match self {
+            Self::Bit | Self::TinyInt => 1,
+            Self::SmallInt => 2,
+            Self::Date => 3,
+            Self::Int | Self::Real | Self::SmallMoney | Self::SmallDateTime => 4,
+            Self::BigInt | Self::Float | Self::Money | Self::DateTime => 8,
+            Self::Guid => 16,
+            Self::Decimal { precision, .. } => {
+                5 + 4 * [9, 19, 28].iter().filter(|&&most| precision > most).count() as i64
+            }
+            Self::Time { scale } => time(scale),
+            Self::DateTime2 { scale } => time(scale) + 3,
+            Self::DateTimeOffset { scale } => time(scale) + 5,
+            Self::Text { length: Some(length), is_national: true, .. } => 2 * i64::from(length),
+            Self::Text { length, .. } | Self::Binary { length } => length.map_or(-1, i64::from),
+            Self::Null | Self::Pending | Self::Opaque | Self::AnyDecimal | Self::Timestamp { .. } => return None,
+        })
+    }
+
     /// The type with this name and these sizes. Text with no size has `usual_length`: 30 in a CAST, and otherwise 1.
     pub fn named(name: &str, sizes: &[String], usual_length: u32) -> Option<Self> {
         let size = |at: usize, usual: u8, range: std::ops::RangeInclusive<u8>| match sizes.get(at) {

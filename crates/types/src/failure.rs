@@ -2,6 +2,7 @@
 
 use arrow_buffer::{BooleanBufferBuilder, NullBuffer};
 use rowmill_diagnostic::Diagnostic;
+use rowmill_diagnostic::words::plural;
 
 use crate::{CodePage, Column, DataType, LOAD_LIMIT, Locale, Native};
 
@@ -193,7 +194,7 @@ impl Failure {
                 format!("{subject} needs BLOBs in memory, and {value} is over the limit of {} MB", LOAD_LIMIT >> 20)
             }
             Fault::FieldCount(found, expected) => {
-                format!("the row has {found} field{}, not {expected}{given}", if found == 1 { "" } else { "s" })
+                format!("the row has {found} field{}, not {expected}{given}", plural(found as u64))
             }
         }
     }

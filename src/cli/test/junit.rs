@@ -6,6 +6,7 @@ use std::path::Path;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use rowmill::Diagnostic;
+use rowmill_diagnostic::words::printable_lines;
 
 use super::Case;
 
@@ -26,11 +27,6 @@ pub fn write(file: &Path, cases: &[Case]) -> Result<(), Diagnostic> {
     write().map_err(|error| Diagnostic::io("write", file, &error))
 }
 
-/// Text without the characters that XML cannot hold even escaped.
-fn legal(text: &str) -> String {
-    text.replace(|c: char| (c.is_control() && c != '\n') || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
-}
-
 fn seconds(cases: &[Case]) -> String {
     format!("{:.3}", cases.iter().map(|case| case.elapsed.as_secs_f64()).sum::<f64>())
 }
@@ -43,21 +39,22 @@ fn group(
 ) -> io::Result<()> {
     let [tests, failures] =
         [cases.len(), cases.iter().filter(|case| !case.has_passed()).count()].map(|n| n.to_string());
-    let attributes = [("name", &*legal(name)), ("tests", &tests), ("failures", &failures), ("time", &seconds(cases))];
+    let attributes =
+        [("name", &*printable_lines(name)), ("tests", &tests), ("failures", &failures), ("time", &seconds(cases))];
     xml.create_element(element).with_attributes(attributes).write_inner_content(inside).map(drop)
 }
 
 fn case(xml: &mut Xml, case: &Case) -> io::Result<()> {
-    let (name, time) = (legal(case.name.as_ref().unwrap_or(&case.file)), seconds(std::slice::from_ref(case)));
-    let attributes = [("name", &*name), ("classname", &legal(&case.file)), ("time", &time)];
+    let (name, time) = (printable_lines(case.name.as_ref().unwrap_or(&case.file)), seconds(std::slice::from_ref(case)));
+    let attributes = [("name", &*name), ("classname", &printable_lines(&case.file)), ("time", &time)];
     let inside = |xml: &mut Xml| {
         if let Some(first) = case.verdict.shortfalls.first().map(|first| &first.problem) {
-            let attributes = [("type", first.code), ("message", &legal(&first.message))];
-            let details = legal(&case.details());
+            let attributes = [("type", first.code), ("message", &printable_lines(&first.message))];
+            let details = printable_lines(&case.details());
             xml.create_element("failure").with_attributes(attributes).write_text_content(BytesText::new(&details))?;
         }
         if let Some(line) = case.left_out() {
-            xml.create_element("system-out").write_text_content(BytesText::new(&legal(&line)))?;
+            xml.create_element("system-out").write_text_content(BytesText::new(&printable_lines(&line)))?;
         }
         Ok(())
     };

@@ -7,6 +7,7 @@ use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result, SourceText};
 use rowmill_model::connections::{self, ReplacedStatement};
 use rowmill_model::fence::admit;
+use rowmill_model::paths::has_extension;
 use rowmill_tsql::{Dialect, Porting, Procedures, Replacement, Settings};
 use rowmill_types::CodePage;
 use walkdir::WalkDir;
@@ -52,7 +53,7 @@ fn read(folder: &Path) -> Result<Procedures> {
             let cause = error.into_io_error().unwrap_or_else(|| std::io::Error::other("its links make a loop"));
             Diagnostic::io("read the procedures in", &path, &cause).help("correct `procedures`, which names a folder")
         })?;
-        let is_script = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("sql"));
+        let is_script = has_extension(entry.path(), "sql");
         if is_script || entry.file_type().is_dir() {
             admit(entry.path())?;
         }

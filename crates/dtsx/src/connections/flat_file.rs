@@ -2,6 +2,7 @@
 
 use rowmill_model::connections::{FileColumn, FlatFile, Format, PathForm};
 use rowmill_model::{ConnectionKind, Properties, PropertyValue};
+use rowmill_types::unescape_units;
 
 use crate::obstacle::{Obstacle, Read};
 use crate::xml::Element;
@@ -19,7 +20,7 @@ fn read_as(path_form: PathForm, settings: Element) -> Read<ConnectionKind> {
     let is_unicode = settings.flag("Unicode")?;
     for (name, saved) in settings.attributes() {
         let value = match name {
-            "HeaderRowDelimiter" | "RowDelimiter" | "TextQualifier" => &unescape(saved),
+            "HeaderRowDelimiter" | "RowDelimiter" | "TextQualifier" => &unescape_units(saved),
             // A UTF-16 file has no use for the code page, and 0 stands for the machine's own.
             "CodePage" if is_unicode || saved == "0" => continue,
             // Formats 2 and 3 save this setting of a File connection here too.
@@ -39,7 +40,7 @@ fn read_as(path_form: PathForm, settings: Element) -> Read<ConnectionKind> {
 fn column(element: Element) -> Read<FileColumn> {
     Ok(FileColumn {
         name: element.name().to_owned(),
-        delimiter: element.attribute("ColumnDelimiter").map(unescape),
+        delimiter: element.attribute("ColumnDelimiter").map(unescape_units),
         width: element.number("ColumnWidth")?.unwrap_or_default(),
         qualified: element.flag("TextQualified")?,
     })
@@ -51,27 +52,4 @@ fn mixes_layouts(file: &FlatFile) -> bool {
         Format::Delimited => column.delimiter.is_none() && column.width > 0,
         Format::FixedWidth | Format::RaggedRight => column.delimiter.is_some() && column.width == 0,
     })
-}
-
-/// Undoes the escapes `_xHHHH_`, each of which is one UTF-16 unit.
-fn unescape(mut text: &str) -> String {
-    let escaped = |text: &str| {
-        let digits = text.get(..7)?.strip_prefix("_x")?.strip_suffix('_')?;
-        u16::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
-    };
-    let mut units = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let length = match escaped(text) {
-            Some(unit) => {
-                units.push(unit);
-                7
-            }
-            None => {
-                units.extend_from_slice(first.encode_utf16(&mut [0; 2]));
-                first.len_utf8()
-            }
-        };
-        text = &text[length..];
-    }
-    String::from_utf16_lossy(&units)
 }

@@ -13,6 +13,8 @@ use std::ops::Range;
 
 pub use text::concatenate;
 
+use rowmill_diagnostic::words::plural;
+
 use crate::call::Bind;
 use crate::program::Source;
 use crate::{Mistake, operators};
@@ -105,7 +107,7 @@ impl Function {
             _ if least < most => format!("{least} or {most}"),
             _ => least.to_string(),
         };
-        let message = format!("{name} takes {wanted} argument{}, not {given}", if most == 1 { "" } else { "s" });
+        let message = format!("{name} takes {wanted} argument{}, not {given}", plural(most as u64));
         Err(Mistake::new("argument-count", message, part).help(format!("write {name}({})", self.parameters.join(", "))))
     }
 }

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_files::Staged;
 use rowmill_flow::{Buffer, ComponentReport, Input, Sink};
+use rowmill_model::paths::is_same_file;
 use rowmill_model::{Component, ComponentKind, Mask};
 use rowmill_plan::{Point, Receiver, TAP};
 use rowmill_types::{Column, ColumnId, Field};
@@ -108,11 +109,6 @@ impl Stretch {
         };
         TappedTable { columns: self.names(), rows: self.parts.iter().flat_map(rows).collect() }
     }
-}
-
-fn is_same_file(one: &Path, other: &Path) -> bool {
-    let whole = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    whole(one).is_some_and(|one| Some(one) == whole(other))
 }
 
 impl State {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Access, Host};
+use rowmill_model::paths::is_same_file;
 use rowmill_model::tasks::{Call, ExecutePackage, PackageSource};
 use rowmill_model::{Outcome, Package, PropertyExpression, Value};
 use rowmill_types::Column;
@@ -68,9 +69,7 @@ pub fn child(task: &ExecutePackage, context: &Context, bind: bool) -> Result<Pac
     let parent = &context.package.saved;
     let mut child = context.run.load(&file(task, context)?)?;
     let callers: Vec<&Package> = context.packages().map(|caller| &caller.saved).collect();
-    // A package in an .ispac is not a file of its own.
-    let real = |package: &Package| package.file.canonicalize().or_else(|_| std::path::absolute(&package.file)).ok();
-    let same = |caller: &&Package| real(caller) == real(&child) && caller.root.name == child.root.name;
+    let same = |caller: &&Package| is_same_file(&caller.file, &child.file) && caller.root.name == child.root.name;
     if callers.iter().any(same) || callers.len() >= MAX_DEPTH {
         let names = callers.iter().rev().copied().chain([&child]).map(|package| package.root.name.as_str());
         let message = format!(

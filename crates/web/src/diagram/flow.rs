@@ -2,6 +2,8 @@
 
 use maud::{Markup, html};
 
+use rowmill_diagnostic::words::plural;
+
 use super::figure::Figure;
 use super::geometry::px;
 use super::layout::Direction;
@@ -50,8 +52,7 @@ fn figure(step: &Step, at: &[String], record: Option<&Record>, run: Option<&Step
         kind: step.kind.clone(),
         remark,
         status: record.and_then(|record| status(record, at, &names, run)),
-        count: (rejects > 0)
-            .then(|| format!("{} reject{}", status::short(rejects), if rejects == 1 { "" } else { "s" })),
+        count: (rejects > 0).then(|| format!("{} reject{}", status::short(rejects), plural(rejects))),
         ..Figure::default()
     };
     figure.classes.extend((rejects > 0).then_some("rejects"));

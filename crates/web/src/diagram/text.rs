@@ -1,11 +1,11 @@
 //! Measures and wraps text without a font.
 
+use rowmill_diagnostic::words::printable;
 use unicode_width::UnicodeWidthChar;
 
 /// A text with nothing that XML forbids, on one line.
 pub fn clean(text: &str) -> String {
-    let words = Vec::from_iter(text.split_whitespace()).join(" ");
-    words.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
+    printable(&Vec::from_iter(text.split_whitespace()).join(" "))
 }
 
 /// The width of a text at a font size. It goes by DejaVu Sans, the widest font that a system is likely to choose.

@@ -1,26 +1,8 @@
 //! Counts, times and sizes as people read them, on a page and in a terminal.
 
-use indicatif::HumanCount;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-
-/// A number with its thousands set apart.
-pub fn count(count: u64) -> String {
-    HumanCount(count).to_string()
-}
-
-/// A number with its noun, as in `1 row` and `1,024 rows`.
-pub fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
-}
-
-/// A size in the units that `--memory` takes.
-pub fn size(bytes: u64) -> String {
-    match [("GB", 30), ("MB", 20), ("KB", 10)].into_iter().find(|&(_, bits)| bytes >> bits > 0) {
-        Some((unit, bits)) => format!("{} {unit}", (bytes as f64 / f64::from(1 << bits) * 10.0).round() / 10.0),
-        None => counted(bytes, "byte"),
-    }
-}
+pub use rowmill_diagnostic::words::{count, counted, size};
 
 /// A length of time, as in `0.4 ms`, `2.50 s` and `1 h 05 min`.
 pub fn duration(seconds: f64) -> String {

@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::path::Path;
 
 use rowmill_diagnostic::{Diagnostic, Place};
+use rowmill_model::paths::has_extension;
 
 use super::{Level, Message, Record};
 
@@ -80,9 +81,7 @@ fn cut(text: &str) -> String {
 
 /// Whatever is not known to be free of rows may quote one, so a new kind of problem is withheld until it is listed.
 fn quotes_no_rows(problem: &Diagnostic, stage: Stage) -> bool {
-    let is_package = |file: &str| {
-        Path::new(file).extension().is_some_and(|own| PACKAGE_FILES.iter().any(|known| own.eq_ignore_ascii_case(known)))
-    };
+    let is_package = |file: &str| PACKAGE_FILES.iter().any(|known| has_extension(Path::new(file), known));
     let (is_in_data, is_at_row) = match &problem.place {
         Some(Place::Data { file, line, row, .. }) if !is_package(file) => (true, line.or(*row).is_some()),
         _ => (false, false),

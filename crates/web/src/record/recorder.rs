@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_model::Package;
+use rowmill_model::paths;
 use rowmill_plan::Shape;
 use rowmill_runtime::{Event, Mode, Observer, Options, Summary};
 
@@ -51,13 +52,9 @@ pub fn mode_name(mode: &Mode) -> &'static str {
     }
 }
 
-/// What a [`Head`] calls a package's file: canonical as far as it exists, which one inside an .ispac does not.
+/// What a [`Head`] calls a package's file.
 pub fn file_name(file: &Path) -> String {
-    let whole = std::path::absolute(file).unwrap_or_else(|_| file.to_owned());
-    let real = whole.ancestors().find_map(|start| {
-        Some(start.canonicalize().ok()?.components().chain(whole.strip_prefix(start).ok()?.components()).collect())
-    });
-    real.unwrap_or(whole).to_string_lossy().into_owned()
+    paths::real(file).to_string_lossy().into_owned()
 }
 
 impl Recorder {

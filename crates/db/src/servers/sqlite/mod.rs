@@ -21,6 +21,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::paths;
 use rowmill_tsql::{Dialect, Sql, Sums, TableName};
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::{Batch, Connection, OpenFlags};
@@ -52,9 +53,7 @@ impl Server for File {
     }
 
     fn identity(&self) -> String {
-        let in_real_folder = || Some(self.0.parent()?.canonicalize().ok()?.join(self.0.file_name()?));
-        let real = self.0.canonicalize().ok().or_else(in_real_folder);
-        format!("sqlite:{}", real.as_ref().unwrap_or(&self.0).display())
+        format!("sqlite:{}", paths::real(&self.0).display())
     }
 
     fn database_name(&self) -> Option<String> {

@@ -27,7 +27,7 @@ use self::convert::Rules;
 use self::select::Selection;
 use self::table::Options;
 pub(super) use self::table::{NAME_LENGTH, numbered};
-pub(super) use self::xlsx::{Archive, is_built_in_date, resolve, shows_date, unescape};
+pub(super) use self::xlsx::{Archive, is_built_in_date, resolve, shows_date};
 use super::table_name::driver_character;
 
 const PIECE_BYTES: usize = 256 << 10;

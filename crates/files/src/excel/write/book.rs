@@ -4,6 +4,7 @@ use std::path::Path;
 
 use quick_xml::escape::{escape, partial_escape};
 use rowmill_diagnostic::{Diagnostic, Result};
+use rowmill_model::paths::has_extension;
 
 use super::damaged;
 use super::package::{Package, Relationship};
@@ -57,7 +58,7 @@ impl Book {
     pub fn open(path: &Path) -> Result<Self> {
         let mut package = Package::open(path)?;
         if package.is_new() {
-            let content_type = match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xlsm")) {
+            let content_type = match has_extension(path, "xlsm") {
                 true => "application/vnd.ms-excel.sheet.macroEnabled.main+xml".to_owned(),
                 false => format!("{CONTENT}.sheet.main+xml"),
             };

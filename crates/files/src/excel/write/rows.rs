@@ -241,5 +241,5 @@ fn column_of(cell: &str) -> u32 {
 
 /// Undoes XML's escapes, and Excel's `_xHHHH_`.
 fn decode(escaped: &str) -> String {
-    crate::excel::read::unescape(&unescape(escaped).unwrap_or(escaped.into()))
+    rowmill_types::unescape_units(&unescape(escaped).unwrap_or(escaped.into()))
 }

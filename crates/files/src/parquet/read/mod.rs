@@ -18,6 +18,7 @@ use rowmill_host::{Access, Binder, Host, Launch, Stage};
 use rowmill_model::NewColumn;
 use rowmill_model::components::{ParquetColumn, ParquetSource};
 use rowmill_model::fence::admit;
+use rowmill_model::paths::has_extension;
 use rowmill_types::{Cast, ColumnId};
 
 pub use self::file::Footer;
@@ -146,7 +147,7 @@ fn pick(folder: &Path, entries: impl IntoIterator<Item = (PathBuf, bool)>) -> Re
                 format!("{} holds the folder {}, whose rows would be missed", folder.display(), path.display());
             return Err(Diagnostic::error("nested-folder", message).help("name a folder that has only files"));
         }
-        if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("parquet")) {
+        if has_extension(&path, "parquet") {
             files.push(path);
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use rowmill_diagnostic::words::counted;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::test::{Expectation, Row, Rows, Test};
 use rowmill_model::{Name, Value};
@@ -92,10 +93,6 @@ fn transposed(columns: Vec<Values>, rows: usize) -> Vec<Values> {
     (0..rows).map(|_| columns.iter_mut().map(|column| column.next().flatten()).collect()).collect()
 }
 
-fn counted(rows: usize) -> String {
-    format!("{rows} row{}", if rows == 1 { "" } else { "s" })
-}
-
 /// How the rows that passed a path, with their number, fall short of what was expected.
 pub fn rows(
     name: &Name,
@@ -106,8 +103,8 @@ pub fn rows(
     let wrong =
         |what: String| Diagnostic::error("wrong-rows", format!("`{}` {what}", name.text)).at(name.place.clone());
     let miscounted = |wanted: u64| match stretches.is_empty() {
-        true => wrong(format!("should have {}, and its flow did not run", counted(wanted as usize))),
-        false => wrong(format!("has {}, and should have {wanted}", counted(count as usize))),
+        true => wrong(format!("should have {}, and its flow did not run", counted(wanted, "row"))),
+        false => wrong(format!("has {}, and should have {wanted}", counted(count, "row"))),
     };
     let (mut rows, in_order, all_columns) = match expectation {
         Expectation::Count(wanted) => return Ok((count != *wanted).then(|| miscounted(*wanted).into())),
@@ -159,10 +156,10 @@ pub fn rows(
     let marked = |mark| unmatched.iter().filter(|line| line.0 == mark).count();
     let mut problem = match (marked('-'), marked('+')) {
         (0, 0) => wrong("has the expected rows in another order".into()).help("if any will do, set `in_order: false`"),
-        (missing, 0) => wrong(format!("lacks {} (-)", counted(missing))),
-        (0, surplus) => wrong(format!("has {} too many (+)", counted(surplus))),
+        (missing, 0) => wrong(format!("lacks {} (-)", counted(missing as u64, "row"))),
+        (0, surplus) => wrong(format!("has {} too many (+)", counted(surplus as u64, "row"))),
         (missing, surplus) => {
-            wrong(format!("lacks {} (-), and has {surplus} that it should not (+)", counted(missing)))
+            wrong(format!("lacks {} (-), and has {surplus} that it should not (+)", counted(missing as u64, "row")))
         }
     };
     let lines = if in_order { aligned(&expected, &actual) } else { unmatched };

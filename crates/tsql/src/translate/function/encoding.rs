@@ -99,14 +99,11 @@ impl Translator<'_> {
                 });
             }
             Type::Binary { .. } => return Ok(Value::atom(format!("length({})", value.sql), Type::Int)),
-            Type::Bit | Type::TinyInt => 1,
-            Type::SmallInt => 2,
-            Type::Date => 3,
-            Type::Int | Type::Real | Type::SmallMoney | Type::SmallDateTime => 4,
-            Type::BigInt | Type::Float | Type::Money | Type::DateTime => 8,
-            Type::Guid => 16,
-            other => return Err(self.refuse(format!("DATALENGTH of {other}"))),
+            // The size of these depends on the value, or on a scale that the target does not keep.
+            Type::Decimal { .. } | Type::Time { .. } | Type::DateTime2 { .. } | Type::DateTimeOffset { .. } => None,
+            fixed => fixed.bytes(),
         };
+        let size = size.ok_or_else(|| self.refuse(format!("DATALENGTH of {}", value.ty)))?;
         Ok(Value::atom(format!("CASE WHEN {} IS NOT NULL THEN {size} END", self.with_stated_type(value)), Type::Int))
     }
 

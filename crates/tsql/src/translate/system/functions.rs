@@ -258,32 +258,12 @@ impl Translator<'_> {
             || column.tsql_type.is_some()
             || ty.is_float()
             || matches!(ty, Type::Bit | Type::Int | Type::BigInt | Type::Date | Type::Guid);
-        match bytes(ty).filter(|_| is_exact) {
+        match ty.bytes().filter(|_| is_exact) {
             Some(bytes) => Ok(Some(format!("({bytes})"))),
             None if is_only_tested_for_null(self.excerpt.text()) => Ok(Some("(1)".to_owned())),
             None => Err(self.refuse(format!("COL_LENGTH of `{}`, other than with IS NULL,", column.name))),
         }
     }
-}
-
-/// The bytes that SQL Server gives a column of a type, or -1 for `max`.
-fn bytes(ty: Type) -> Option<i64> {
-    let time = |scale: u8| [3, 3, 3, 4, 4].get(usize::from(scale)).copied().unwrap_or(5);
-    Some(match ty {
-        Type::Bit | Type::TinyInt => 1,
-        Type::SmallInt => 2,
-        Type::Date => 3,
-        Type::Int | Type::Real | Type::SmallMoney | Type::SmallDateTime => 4,
-        Type::BigInt | Type::Float | Type::Money | Type::DateTime => 8,
-        Type::Guid => 16,
-        Type::Decimal { precision, .. } => 5 + 4 * [9, 19, 28].iter().filter(|&&most| precision > most).count() as i64,
-        Type::Time { scale } => time(scale),
-        Type::DateTime2 { scale } => time(scale) + 3,
-        Type::DateTimeOffset { scale } => time(scale) + 5,
-        Type::Text { length: Some(length), is_national: true, .. } => 2 * i64::from(length),
-        Type::Text { length, .. } | Type::Binary { length } => length.map_or(-1, i64::from),
-        Type::Null | Type::Pending | Type::Opaque | Type::AnyDecimal | Type::Timestamp { .. } => return None,
-    })
 }
 
 /// Whether IS follows each COL_LENGTH of a statement.

@@ -7,6 +7,7 @@ use memchr::memmem;
 use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion, escape};
 use rowmill_diagnostic::Result;
+use rowmill_types::unescape_units;
 
 use super::super::cells::{Take, damaged, too_large};
 
@@ -139,7 +140,7 @@ pub fn text(reader: &mut Reader<&[u8]>, text: &mut String) -> Result<()> {
     }
     if text[start..].contains("_x") {
         let escaped = text.split_off(start);
-        text.push_str(&unescape(&escaped));
+        text.push_str(&unescape_units(&escaped));
     }
     Ok(())
 }
@@ -157,22 +158,6 @@ pub fn rich_text(reader: &mut Reader<&[u8]>, all: &mut String) -> Result<()> {
         }
         reader => leaf(child, reader, all),
     })
-}
-
-/// A workbook writes a UTF-16 unit that XML cannot hold as in `_x000D_`.
-pub fn unescape(mut escaped: &str) -> String {
-    let mut units = Vec::new();
-    while let Some((before, after)) = escaped.split_once("_x") {
-        units.extend(before.encode_utf16());
-        let digits = after.get(..5).and_then(|code| code.strip_suffix('_')).filter(|digits| !digits.starts_with('+'));
-        let unit = digits.and_then(|digits| u16::from_str_radix(digits, 16).ok());
-        match unit {
-            Some(unit) => units.push(unit),
-            None => units.extend("_x".encode_utf16()),
-        }
-        escaped = &after[if unit.is_some() { 5 } else { 0 }..];
-    }
-    String::from_utf16_lossy(&units) + escaped
 }
 
 pub fn unfinished() -> rowmill_diagnostic::Diagnostic {

@@ -17,7 +17,6 @@ use rowmill_types::Texts;
 
 pub use self::archive::{Archive, resolve};
 use self::markup::attribute;
-pub use self::markup::unescape;
 use self::sheet::{Parser, Position, Styles};
 pub use self::styles::{is_built_in_date, shows_date};
 use super::book::{Contents, Sheet, not_a_workbook};
