@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from bench import ROOT, BenchError, history, overhead
+from bench import ROOT, BenchError, growth, history, overhead
 from bench.data import Data
 from bench.db.jobs import DATABASE_JOBS
 from bench.db.race import race_database_job
@@ -24,7 +24,7 @@ from bench.report import DatabaseReport, Report
 
 WORK = ROOT / "target" / "bench"
 SHARED_MEMORY = Path("/dev/shm")
-NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME]
+NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME, growth.NAME]
 
 AnyJob = TypeVar("AnyJob", bound=Packaged)
 
@@ -112,6 +112,8 @@ def main() -> int:
         if overhead.NAME in names:
             files = round(overhead.FILES_AT_SCALE_1 * arguments.scale)
             overhead.Overhead(binary, meter, packages, scratch).report(files, arguments.runs)
+        if growth.NAME in names:
+            growth.report(binary, meter, scratch, formats, arguments.scale)
     return int(not agreed)
 
 
