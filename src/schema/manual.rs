@@ -7,8 +7,8 @@ macro_rules! pages {
 }
 
 const PAGES: &[&str] = &pages!(
-    "text-format" "control-flow" "convert" "databases" "environment" "excel" "flat-files" "json" "logging" "lookups" "network-tasks"
-    "ordinary-files" "ordinary-files" "parquet" "raw-files" "script-components" "scripts-compiling" "sql-tasks" "tasks" "testing" "transformations" "xml"
+    "text-format" "transformations" "flat-files" "control-flow" "convert" "databases" "environment" "t-sql" "excel" "json" "history"
+    "lookups" "parquet" "raw-files" "script-components" "scripts" "sql-tasks" "tasks" "testing" "xml"
 );
 
 /// The tables of the manual that explain keys.

@@ -88,6 +88,16 @@ fn the_tutorial_holds() {
 }
 
 #[test]
+fn the_example_of_a_failed_run_holds() {
+    follow("docs/failures.md");
+}
+
+#[test]
+fn the_examples_of_eval_hold() {
+    follow("docs/expressions.md");
+}
+
+#[test]
 fn shown_output_must_be_what_is_printed() {
     let printed = plain("load: 3 rows in 12 ms\n  a   3  0.1 ms\ndone in 1.20 s, at last\n");
     assert!(fits(&plain("load: 3 rows in 0.4 ms\n...\ndone in 9 ms, at last"), &printed));

@@ -13,7 +13,7 @@ fn site(name: &str, sample: &str) -> Site {
 
 #[test]
 fn the_page_is_true() {
-    crate::markdown::follow("docs/new.md");
+    crate::markdown::follow("docs/authoring.md");
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! What no source settles about SSIS's expressions: working assumptions, kept here so that they can change.
 //!
 //! Those that are the shape of a kernel rather than a value are marked `Assumed:` where they apply, and all are listed
-//! in `docs/expressions.md`. Those about casts belong to the caster in `rowmill-types`.
+//! in `docs/ssis.md`. Those about casts belong to the caster in `rowmill-types`.
 
 use rowmill_types::{DataType, Rounding};
 

@@ -1,7 +1,7 @@
 //! What no source settles about SSIS's control flow: working assumptions, kept here so that they can change.
 //!
 //! Those that are the shape of a function rather than a value are marked `Assumed:` where they apply, and all are
-//! listed in `docs/control-flow.md`.
+//! listed in `docs/ssis.md`.
 
 use std::path::Path;
 

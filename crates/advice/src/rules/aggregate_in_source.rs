@@ -34,7 +34,7 @@ rule! {
     /// ## On Rowmill
     ///
     /// It sends the source's SQL as it is written, so the change saves the same transfer there. Keep an Aggregate that
-    /// groups by text if the package is to run on PostgreSQL or SQLite, where such a COLLATE is [not translated](../t-sql-reference.md).
+    /// groups by text if the package is to run on PostgreSQL or SQLite, where such a COLLATE is [not translated](t-sql.md#what-is-refused).
     "aggregate-in-source", "An Aggregate that the source's SQL could do", only_for_ssis: true, Component(check)
 }
 

@@ -13,7 +13,7 @@ rule! {
     /// ## Why it matters
     ///
     /// Each buffer costs SSIS a fixed amount of work in every component, so a large load in small buffers is slow. For
-    /// a flow of a few thousand rows it makes no difference. The finding's figures are [estimates](../buffers.md#ssiss-estimate).
+    /// a flow of a few thousand rows it makes no difference. The finding's figures are [estimates](memory.md#ssiss-estimate).
     ///
     /// ## What to change
     ///
@@ -23,7 +23,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Nothing need change. It sizes buffers by their real bytes, and takes these settings only as [ceilings](../buffers.md#settings).
+    /// Nothing need change. It sizes buffers by their real bytes, and takes these settings only as [ceilings](memory.md#buffers).
     "default-buffers", "Default buffer settings", only_for_ssis: true, Flow(check)
 }
 

@@ -35,7 +35,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Make the change for a table or a file, since it [validates as SSIS does](../databases.md#missing-tables). A workbook
+    /// Make the change for a table or a file, since it [validates as SSIS does](databases.md#missing-tables). A workbook
     /// is opened only when its flow runs.
     "delay-validation", "A missing DelayValidation", only_for_ssis: true, Flow(check)
 }

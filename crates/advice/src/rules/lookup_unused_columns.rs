@@ -24,7 +24,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// It [caches only the columns in use](../lookups.md#lookup), and spools what outgrows the memory. But the server still
+    /// It [caches only the columns in use](lookups.md#lookup), and spools what outgrows the memory. But the server still
     /// sends the others, so the change shortens the wait there too.
     "lookup-unused-columns", "A Lookup that caches unused columns", only_for_ssis: true, Component(check)
 }

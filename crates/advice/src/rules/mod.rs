@@ -1,9 +1,9 @@
-//! The rules, one to a file. A rule's doc comment is its page in docs/advice.
+//! The rules, one to a file. A rule's doc comment is its section of docs/advice.md.
 
 use crate::flow::{Flow, Part};
 use crate::{Advice, Subject};
 
-/// Declares a file's `RULE`, and keeps the doc comment as its page.
+/// Declares a file's `RULE`, and keeps the doc comment as its manual.
 macro_rules! rule {
     ($(#[doc = $line:literal])* $name:literal, $title:literal, only_for_ssis: $only:literal, $check:expr) => {
         $(#[doc = $line])*

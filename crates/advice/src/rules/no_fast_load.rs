@@ -24,7 +24,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Nothing need change. It [loads in bulk under INSERT's rules](../databases.md#destinations), unless the table is a
+    /// Nothing need change. It [loads in bulk under INSERT's rules](databases.md#destinations), unless the table is a
     /// view, has triggers or refers to itself.
     "no-fast-load", "A destination without fast load", only_for_ssis: true, Component(check)
 }

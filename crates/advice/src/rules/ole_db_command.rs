@@ -21,7 +21,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// It [stages or pipelines](../databases.md#a-statement-for-each-row) the statement by itself, and the finding says
+    /// It [stages or pipelines](databases.md#a-statement-for-each-row) the statement by itself, and the finding says
     /// which. A procedure call still takes one row at a time, so make the change for that.
     "ole-db-command", "A statement for each row", only_for_ssis: true, Component(check)
 }

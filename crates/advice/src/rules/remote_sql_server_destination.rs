@@ -21,7 +21,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Nothing need change. It is [an ordinary bulk load](../databases.md#destinations) over the network.
+    /// Nothing need change. It is [an ordinary bulk load](databases.md#destinations) over the network.
     "remote-sql-server-destination", "A SQL Server Destination on a remote server", only_for_ssis: true, Component(check)
 }
 

@@ -35,7 +35,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Make the change. [The environment file](../environment.md) gives a server, a connection or a parameter its secret
+    /// Make the change. [The environment file](environment.md) gives a server, a connection or a parameter its secret
     /// from an environment variable or a file.
     "saved-password", "A password in the package", only_for_ssis: false, Package(check)
 }

@@ -25,7 +25,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Its [batches](../databases.md#destinations) do not depend on the buffers, so a commit size of 102,400 or more needs
+    /// Its [batches](databases.md#destinations) do not depend on the buffers, so a commit size of 102,400 or more needs
     /// no change. It keeps to a smaller one.
     "small-commits", "A commit size too small for a columnstore index", only_for_ssis: false, Component(check)
 }

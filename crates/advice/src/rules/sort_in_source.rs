@@ -31,9 +31,9 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Nothing need change. Its Sort keeps only the columns in use, and [spools](../memory.md) what outgrows the memory.
+    /// Nothing need change. Its Sort keeps only the columns in use, and [spools](memory.md) what outgrows the memory.
     /// Keep a Sort on text if the package is to run on PostgreSQL or SQLite, where such a COLLATE is
-    /// [not translated](../t-sql-reference.md), or if its keys have [rare letters](../data-types.md#order-of-text).
+    /// [not translated](t-sql.md#what-is-refused), or if its keys have [rare letters](data-types.md#order-of-text).
     "sort-in-source", "A Sort that the source's SQL could do", only_for_ssis: true, Component(check)
 }
 

@@ -25,7 +25,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// Nothing need change. From a table, [it selects only the columns that the flow uses](../databases.md#sources).
+    /// Nothing need change. From a table, [it selects only the columns that the flow uses](databases.md#sources).
     "table-source", "A source in table mode", only_for_ssis: true, Component(check)
 }
 

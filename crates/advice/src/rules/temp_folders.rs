@@ -21,7 +21,7 @@ rule! {
     ///
     /// ## On Rowmill
     ///
-    /// It too falls back on [the system's folder](../memory.md#folders), which may be small or itself in memory. The
+    /// It too falls back on [the system's folder](memory.md#folders), which may be small or itself in memory. The
     /// package need not change: give `--temp-dir` to each run, or set `TMPDIR`.
     "temp-folders", "No folder for temporary files", only_for_ssis: true, Flow(check)
 }

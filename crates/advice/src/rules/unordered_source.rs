@@ -19,7 +19,7 @@ rule! {
     /// ## What to change
     ///
     /// End the query with an ORDER BY on the keys. For SQL Server the finding has that query, written as
-    /// [`sort-in-source`](sort-in-source.md) writes one. On PostgreSQL add `NULLS FIRST` to each ascending key and
+    /// [`sort-in-source`](#sort-in-source) writes one. On PostgreSQL add `NULLS FIRST` to each ascending key and
     /// `NULLS LAST` to each descending one, and in the text format order text with `COLLATE "C"`.
     ///
     /// A procedure, a script of several statements and a computed query are taken on trust.

@@ -10,7 +10,7 @@ use crate::{Advice, OnRowmill};
 
 rule! {
     /// Finds a query, a flat file or a workbook with columns that no destination, expression or key depends on. A table
-    /// is left to [`table-source`](table-source.md).
+    /// is left to [`table-source`](#table-source).
     ///
     /// ## Why it matters
     ///

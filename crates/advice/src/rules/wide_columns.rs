@@ -17,7 +17,7 @@ rule! {
     /// ## Why it matters
     ///
     /// SSIS reserves a column's whole length in every row, whatever its values are. Ten columns of `DT_WSTR(4000)` leave
-    /// 131 rows in a buffer of 10 MB, in place of 10,000. The finding's figures are [estimates](../buffers.md#ssiss-estimate).
+    /// 131 rows in a buffer of 10 MB, in place of 10,000. The finding's figures are [estimates](memory.md#ssiss-estimate).
     ///
     /// ## What to change
     ///

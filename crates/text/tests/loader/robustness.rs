@@ -9,7 +9,11 @@ use rowmill_model::Loaded;
 
 use crate::{SOURCE, load};
 
-const REFERENCE: &str = include_str!("../../../../docs/text-format.md");
+const REFERENCE: &str = concat!(
+    include_str!("../../../../docs/text-format.md"),
+    include_str!("../../../../docs/transformations.md"),
+    include_str!("../../../../docs/flat-files.md")
+);
 
 /// Each example in the reference, made into a whole package.
 fn examples() -> Vec<String> {
