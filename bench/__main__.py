@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from bench import ROOT, BenchError, growth, history, overhead
+from bench import ROOT, BenchError, growth, overhead, variants
 from bench.data import Data
 from bench.db.jobs import DATABASE_JOBS
 from bench.db.race import race_database_job
@@ -25,6 +25,7 @@ from bench.report import DatabaseReport, Report
 WORK = ROOT / "target" / "bench"
 SHARED_MEMORY = Path("/dev/shm")
 NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME, growth.NAME]
+GROUPS = {"files": list(JOBS), "databases": list(DATABASE_JOBS)}
 
 AnyJob = TypeVar("AnyJob", bound=Packaged)
 
@@ -35,7 +36,7 @@ def parse_arguments() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     add = parser.add_argument
-    add("jobs", nargs="*", metavar="JOB", help=f"default: all of {', '.join(NAMES)}")
+    add("jobs", nargs="*", metavar="JOB", help=f"{', '.join([*GROUPS, *NAMES])}; default: all")
     add("--binary", type=path, help="the rowmill to time; default: a release build, made now")
     add("--format", choices=FORMATS, help="time only this package format")
     add("--runs", type=int, default=3, help="runs of each engine; default: 3")
@@ -43,9 +44,16 @@ def parse_arguments() -> argparse.Namespace:
     add("--seed", type=int, default=1, help="seed of the data; default: 1")
     add("--data", type=path, default=WORK / "data", help="where inputs are kept between runs")
     add("--scratch", type=path, help="where outputs go; default: memory-backed, if possible")
-    add("--history-cost", action="store_true", help="time file jobs with history and without")
+    add("--cpu", action="store_true", help="count processor time, as on a busy machine")
+    variant = partial(parser.add_mutually_exclusive_group().add_argument, dest="variants")
+    for option, ways, words in (
+        ("--history-cost", variants.HISTORY, "with history and without"),
+        ("--scaling", variants.THREADS, "on one thread and on every core"),
+    ):
+        variant(option, action="store_const", const=ways, help=f"time file jobs {words}")
     arguments = parser.parse_intermixed_args()
 
+    arguments.jobs = [job for name in arguments.jobs for job in GROUPS.get(name, [name])]
     if unknown := [job for job in arguments.jobs if job not in NAMES]:
         parser.error(f"no job is called {unknown[0]}; there are {', '.join(NAMES)}")
     if arguments.runs < 1:
@@ -77,7 +85,7 @@ def main() -> int:
     names = arguments.jobs or NAMES
     jobs = [JOBS[name] for name in names if name in JOBS]
     database_jobs = [DATABASE_JOBS[name] for name in names if name in DATABASE_JOBS]
-    if arguments.history_cost:
+    if arguments.variants:
         database_jobs = []
     for job in (*jobs, *database_jobs):
         for table in job.inputs:
@@ -92,11 +100,11 @@ def main() -> int:
         TemporaryDirectory(prefix="state-", dir=WORK) as state,
     ):
         os.environ.update(XDG_STATE_HOME=state, ROWMILL_HISTORY=f"{state}/rowmill/history.db")
-        meter, scratch = Meter(WORK), Path(folder)
+        meter, scratch = Meter(WORK, cpu=arguments.cpu), Path(folder)
         race = Race(binary, formats, arguments.runs, data, meter, packages, scratch)
         agreed = True
-        if jobs and arguments.history_cost:
-            history.report(race, jobs)
+        if jobs and arguments.variants:
+            arguments.variants.report(race, jobs)
             print()
         elif jobs:
             report = Report(formats)
@@ -127,7 +135,7 @@ def run_races(
     report.begin()
     for job in jobs:
         try:
-            report.add(job.name, run(job))
+            report.add(job, run(job))
         except BenchError as error:
             print(f"error: {job.name}: {error}", file=sys.stderr)
             agreed = False

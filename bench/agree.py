@@ -1,10 +1,12 @@
 """Checks that two engines wrote the same rows, however each spells its values."""
 
+import filecmp
+import gzip
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench import BenchError
-from bench.lazy import duckdb
+from bench.lazy import duckdb, pl
 from bench.tables import Columnstore, Output
 
 # Read more finely than declared, so that a stray digit is a difference and is not rounded away.
@@ -27,13 +29,19 @@ def digest(folder: Path, table: Output) -> Digest:
     if not files:
         raise BenchError(f"{folder.name} did not write {table.file}")
     dialect = "header = true, delim = ',', quote = '\"', escape = '\"', hive_partitioning = false"
-    if isinstance(table, Columnstore):
+    types = {name: _FINER.get(t.ssis, t.sql) for name, t in table.columns.items()}
+    if table.is_workbook:
+        cells = files[0].with_suffix(".parquet")
+        pl.read_excel(files[0], infer_schema_length=None).write_parquet(cells)
+        files = [cells]
+    if table.is_workbook or isinstance(table, Columnstore):
         query = _hashes("read_parquet(?)")
+    elif table.extension == "jsonl":
+        query = _hashes(f"read_json(?, format = 'newline_delimited', columns = {types})")
     elif table.rejects:
         query = f"select count(*) from read_csv(?, {dialect}, all_varchar = true)"
     else:
         _check_header(files[0], table)
-        types = {name: _FINER.get(t.ssis, t.sql) for name, t in table.columns.items()}
         query = _hashes(f"read_csv(?, {dialect}, auto_detect = false, columns = {types})")
     try:
         with duckdb.connect() as db:
@@ -50,10 +58,16 @@ def _hashes(rows: str) -> str:
 
 
 def _check_header(file: Path, table: Output) -> None:
-    with file.open(encoding="utf-8", errors="replace") as lines:
-        header = lines.readline().rstrip("\n")
+    with gzip.open(file) if file.suffix == ".gz" else file.open("rb") as lines:
+        header = lines.readline().decode(errors="replace").rstrip("\n")
     if header.replace('"', "").split(",") != list(table.columns):
         raise BenchError(f"{file} has the wrong header: {header}")
+
+
+def has_same_bytes(folder: Path, other: Path, table: Output) -> bool:
+    """This is much quicker to learn than whether the rows are the same."""
+    same, _, _ = filecmp.cmpfiles(folder, other, [table.file], shallow=False)
+    return bool(same)
 
 
 def check(folder: Path, table: Output, expected: Digest, *, ordered: bool) -> None:

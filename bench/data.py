@@ -8,7 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from bench.lazy import duckdb
-from bench.peers import read_csv
+from bench.peers import read_csv, write_options
 from bench.tables import Input, Table
 
 
@@ -47,9 +47,6 @@ def from_query(query: str, *sources: Input) -> Callable[[Data, Table, Path], Non
 
     def make(data: Data, table: Table, path: Path) -> None:
         dialect = table.dialect
-        options = f"delimiter '{dialect.delimiter}', new_line '{dialect.newline}'"
-        if dialect.quote_all:
-            options += ", force_quote *"
         with duckdb.connect() as db:
             db.execute("set enable_progress_bar = false")
             db.execute(f"create macro noise(x) as hash(hash(x, {data.seed}))")
@@ -58,7 +55,7 @@ def from_query(query: str, *sources: Input) -> Callable[[Data, Table, Path], Non
             for source in sources:
                 data.path(source)
                 db.execute(f"create view {source.name} as from {read_csv(source)}")
-            db.execute(f"copy ({query}) to ? ({options})", [str(path)])
+            db.execute(f"copy ({query}) to ? ({write_options(table)})", [str(path)])
         if dialect.encoding != "utf-8":
             _recode(path, dialect.encoding)
 

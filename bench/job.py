@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from bench.dtsx import Package
 from bench.lazy import pl
-from bench.peers import Polars
+from bench.peers import PEERS, Polars
 from bench.tables import Input, Output
 
 
@@ -33,3 +33,5 @@ class Job(Packaged):
     polars: Callable[[Polars], list[pl.LazyFrame]]
     # A limit on memory. Polars takes none, and sits such a job out.
     memory_mb: int | None = None
+    # Those that can do the work. Polars gives the reference even if it is not among them.
+    peers: Sequence[str] = PEERS

@@ -1,4 +1,4 @@
-/* Runs a command, then prints its seconds and peak resident bytes as the last line of output.
+/* Runs a command, then prints its seconds, processor seconds and peak resident bytes as a last line.
  *
  * A child's peak starts at the size of the process that forked it, so Python cannot take this
  * measurement itself: the parent has to be as small as this one. */
@@ -39,6 +39,8 @@ int main(int argc, char **argv) {
         perror("meter");
         return 1;
     }
-    printf("\n%.6f %ld\n", now() - began, usage.ru_maxrss * MAXRSS_UNIT);
+    double busy = usage.ru_utime.tv_sec + usage.ru_stime.tv_sec
+        + (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    printf("\n%.6f %.6f %ld\n", now() - began, busy, usage.ru_maxrss * MAXRSS_UNIT);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }

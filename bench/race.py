@@ -13,7 +13,6 @@ from bench.job import Job, Packaged
 from bench.measure import Cost, Meter
 
 FORMATS = ("dtsx", "yaml")
-PEERS = ("duckdb", "polars")
 
 
 @dataclass(frozen=True)
@@ -33,16 +32,18 @@ class Race:
         self.write_packages(job)
         # The reference goes first, which also brings the inputs into the page cache.
         self._measure(job, "reference")
-        expected = [agree.digest(self.scratch / "reference", table) for table in job.outputs]
+        reference = self.scratch / "reference"
+        expected = [agree.digest(reference, table) for table in job.outputs]
 
-        peers = ("duckdb",) if job.memory_mb else PEERS
+        peers = ("duckdb",) if job.memory_mb else job.peers
         formats = [format_ for format_ in self.formats if job.dtsx or format_ != "dtsx"]
         race = replace(self, formats=formats)
         costs = race.take_turns(peers, lambda engine: self._measure(job, engine))
         for engine in costs:
             for table, digest in zip(job.outputs, expected, strict=True):
                 ordered = table.ordered or engine in FORMATS
-                agree.check(self.scratch / engine, table, digest, ordered=ordered)
+                if not agree.has_same_bytes(self.scratch / engine, reference, table):
+                    agree.check(self.scratch / engine, table, digest, ordered=ordered)
         return costs
 
     def take_turns(self, peers: Sequence[str], measure: Callable[[str], Cost]) -> dict[str, Cost]:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from statistics import geometric_mean
 
+from bench.job import Packaged
 from bench.measure import Cost
-from bench.race import PEERS
+from bench.peers import PEERS
 
 _TITLES = {"dtsx": ".dtsx", "yaml": "YAML", "duckdb": "DuckDB", "polars": "Polars"}
 
@@ -23,20 +24,24 @@ class Report:
         row("Job", *titles)
         row("---", *("---:" for _ in titles))
 
-    def add(self, job: str, costs: Mapping[str, Cost]) -> None:
-        best = min(costs[peer].seconds for peer in PEERS if peer in costs)
-        for format_, ratios in self._ratios.items():
-            if format_ in costs:
-                ratios.append(best / costs[format_].seconds)
+    def add(self, job: Packaged, costs: Mapping[str, Cost]) -> None:
+        peers = [costs[peer].seconds for peer in PEERS if peer in costs]
+        ratios = {f: min(peers) / costs[f].seconds for f in self._ratios if peers and f in costs}
+        if all(table.is_flat for table in job.outputs):
+            for format_, ratio in ratios.items():
+                self._ratios[format_].append(ratio)
         row(
-            f"`{job}`",
+            f"`{job.name}`",
             *(_cost(costs[engine]) if engine in costs else "" for engine in self._engines),
-            *(f"{own[-1]:.2f}x" if key in costs else "" for key, own in self._ratios.items()),
+            *(f"{ratios[format_]:.2f}x" if format_ in ratios else "" for format_ in self._ratios),
         )
 
     def end(self) -> None:
-        means = (f"**{geometric_mean(own):.2f}x**" if own else "" for own in self._ratios.values())
-        row("Geometric mean", *("" for _ in self._engines), *means)
+        means = (
+            f"**{geometric_mean(own):.2f}x** of {len(own)}" if own else ""
+            for own in self._ratios.values()
+        )
+        row("Geometric mean of those that end in flat files", *("" for _ in self._engines), *means)
 
 
 class DatabaseReport:
@@ -50,13 +55,13 @@ class DatabaseReport:
         row("Job", "Engine", *titles)
         row("---", "---", *("---:" for _ in titles))
 
-    def add(self, job: str, costs: Mapping[str, Cost]) -> None:
+    def add(self, job: Packaged, costs: Mapping[str, Cost]) -> None:
         for number, (engine, cost) in enumerate(costs.items()):
             title = f"`{engine}`"
             ratios = [f"{cost.seconds / costs[format_].seconds:.2f}x" for format_ in self._formats]
             if engine in self._formats:
                 title, ratios = f"Rowmill, {_TITLES[engine]}", ["" for _ in ratios]
-            row("" if number else f"`{job}`", title, _cost(cost), *ratios)
+            row("" if number else f"`{job.name}`", title, _cost(cost), *ratios)
 
 
 def _cost(cost: Cost) -> str:

@@ -7,12 +7,13 @@ The reference is Polars made to keep rows in order. The other two are free to re
 
 import sys
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
-from time import perf_counter
 
 from bench.job import Job
 from bench.jobs import JOBS
 from bench.lazy import duckdb, pl
+from bench.measure import time_itself
 from bench.peers import Polars
 
 
@@ -27,6 +28,9 @@ def start(peer: str, job: Job, inputs: Path) -> Callable[[], object]:
         db.execute("set enable_progress_bar = false")
         db.execute("set file_search_path = ?", [str(inputs)])
         return lambda: db.execute(job.duckdb)
+    if any(table.is_workbook for table in (*job.inputs, *job.outputs)):
+        for module in ("fastexcel", "xlsxwriter"):
+            import_module(module)
     collect_all = pl.collect_all
     polars = Polars(inputs, keep_order=peer == "reference")
     return lambda: collect_all(job.polars(polars), engine="streaming")
@@ -34,10 +38,7 @@ def start(peer: str, job: Job, inputs: Path) -> Callable[[], object]:
 
 def main() -> None:
     peer, job, inputs = sys.argv[1:]
-    work = start(peer, JOBS[job], Path(inputs))
-    began = perf_counter()
-    work()
-    print(perf_counter() - began)
+    time_itself(start(peer, JOBS[job], Path(inputs)))
 
 
 if __name__ == "__main__":

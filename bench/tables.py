@@ -1,9 +1,9 @@
-"""Column types and delimited files, described once for every engine."""
+"""Column types and files, described once for every engine."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Literal
 
@@ -26,6 +26,11 @@ class Type:
     scale: int = 0
     code_page: int = 0
     needs_quotes: bool = False
+
+    @property
+    def width(self) -> int:
+        """The characters that it takes in a fixed-width file."""
+        return self.length or 12
 
 
 INT32 = Type("i4", "int32", "integer", lambda: pl.Int32())
@@ -62,20 +67,25 @@ Columns = Mapping[str, Type]
 
 @dataclass(frozen=True)
 class Dialect:
-    """How a file spells its rows. Every file has a header, and `"` is the quote."""
+    """How a file spells its rows. The quote is `"`."""
 
     delimiter: str = ","
     newline: str = "\n"
     encoding: Literal["utf-8", "utf-16", "windows-1252"] = "utf-8"
     quote_all: bool = False
+    # Decimal commas, and dates such as 31.12.2024.
+    german: bool = False
+    # Such a file has no header. Its delimiter is a character that is nowhere in it.
+    fixed: bool = False
 
 
 CSV = Dialect()
+GERMAN_DATE = "%d.%m.%Y"
 
 
 @dataclass(frozen=True)
 class Table:
-    """A delimited file."""
+    """A file, whose extension says its format."""
 
     name: str
     columns: Columns
@@ -85,6 +95,14 @@ class Table:
     @property
     def file(self) -> str:
         return f"{self.name}.{self.extension}"
+
+    @property
+    def is_flat(self) -> bool:
+        return self.extension.startswith("csv")
+
+    @property
+    def is_workbook(self) -> bool:
+        return self.extension == "xlsx"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +131,4 @@ class Columnstore(Output):
     """A Parquet file, or a table's folder of them, with Snappy and full row groups."""
 
     GROUP_ROWS: ClassVar[int] = 1_048_576
-
-    @property
-    def file(self) -> str:
-        return f"{self.name}.parquet"
+    extension: str = field(default="parquet", init=False)

@@ -31,20 +31,35 @@ def _package(flows: Mapping[str, Sequence[Step]], **more: object) -> str:
     return yaml.safe_dump(document, sort_keys=False)
 
 
-def read(table: Table, *, unused: Sequence[str] = (), step: str = "read_csv") -> Step:
-    settings: dict[str, object] = {"path": f"${{@In}}/{table.file}"}
-    if table.dialect.delimiter != CSV.delimiter:
-        settings["delimiter"] = table.dialect.delimiter
-    if table.dialect.encoding != CSV.encoding:
-        settings["encoding"] = table.dialect.encoding
-    settings["columns"] = {name: t.yaml for name, t in table.columns.items() if name not in unused}
-    return {step: settings}
+def read(table: Table, *, unused: Sequence[str] = (), folder: str = "In") -> Step:
+    dialect, used = table.dialect, {c: t for c, t in table.columns.items() if c not in unused}
+    settings: dict[str, object] = {"path": f"${{@{folder}}}/{table.file}"}
+    if dialect.delimiter != CSV.delimiter and not dialect.fixed:
+        settings["delimiter"] = dialect.delimiter
+    if dialect.encoding != CSV.encoding:
+        settings["encoding"] = dialect.encoding
+    if dialect.german:
+        settings["locale"] = "de-DE"
+    if table.extension == "xml":
+        settings["rows"] = "row"
+    settings["columns"] = {
+        name: {"type": type_.yaml, "width": type_.width} if dialect.fixed else type_.yaml
+        for name, type_ in used.items()
+    }
+    return {f"read_{_format(table)}": settings}
 
 
 def write(table: Output) -> Step:
     """A file of rejects takes every column of the error output."""
     path = f"${{@Out}}/{table.file}"
-    return {"write_csv": path if table.rejects else {"path": path, "columns": list(table.columns)}}
+    settings = path if table.rejects else {"path": path, "columns": list(table.columns)}
+    return {f"write_{_format(table)}": settings}
+
+
+def _format(table: Table) -> str:
+    if table.is_flat:
+        return "fixed" if table.dialect.fixed else "csv"
+    return {"jsonl": "json", "xlsx": "excel"}.get(table.extension, table.extension)
 
 
 def fill_cache(table: Table) -> list[Step]:

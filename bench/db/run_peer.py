@@ -6,10 +6,10 @@ usage: python -m bench.db.run_peer PEER JOB TARGET INPUT_FOLDER
 import sys
 from importlib import import_module
 from pathlib import Path
-from time import perf_counter
 
 from bench.db.job import Python
 from bench.db.jobs import DATABASE_JOBS
+from bench.measure import time_itself
 
 
 def main() -> None:
@@ -19,9 +19,7 @@ def main() -> None:
     for module in peer.modules:
         # A lazy module is loaded by the first look inside it.
         vars(import_module(module))
-    began = perf_counter()
-    peer.work(target, Path(inputs))
-    print(perf_counter() - began)
+    time_itself(lambda: peer.work(target, Path(inputs)))
 
 
 if __name__ == "__main__":

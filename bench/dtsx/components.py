@@ -5,7 +5,7 @@ from dataclasses import replace
 from xml.etree.ElementTree import Element, tostring
 
 from bench.dtsx.elements import add, add_properties
-from bench.dtsx.package import Flow, connection_id
+from bench.dtsx.package import Flow, connection_id, locale_id
 from bench.dtsx.pipeline import Component, Port
 from bench.tables import Output, Table, Type, text
 
@@ -26,7 +26,7 @@ def read(
     """Flat File Source. Returns its rows, without the `unused` columns, and its error output."""
     name = f"Read {table.name}"
     source = Component(
-        flow, "FlatFileSource", name, localeId=1033, usesDispositions="true", version=1
+        flow, "FlatFileSource", name, localeId=locale_id(table), usesDispositions="true", version=1
     )
     add_properties(source.element, RetainNulls=False, FileNameColumnName="")
     source.connect("FlatFileConnection", flow.package.flat_file("In", table))

@@ -1,4 +1,4 @@
-"""The components that work on the package's one database."""
+"""The components that work on the package's one database, or on a workbook."""
 
 from collections.abc import Mapping, Sequence
 from typing import Literal
@@ -20,10 +20,20 @@ def _component(flow: Flow, class_id: str, name: str, version: int) -> Component:
     return component
 
 
+def _sheet(flow: Flow, class_id: str, folder: Literal["In", "Out"], table: Table) -> Component:
+    component = Component(flow, class_id, table.file, usesDispositions="true", version=1)
+    component.connect("OleDbConnection", flow.package.workbook(folder, table))
+    add_properties(component.element, OpenRowset="Sheet1$", AccessMode=0)
+    return component
+
+
 def extract(flow: Flow, table: Table) -> Port:
-    """OLE DB Source, in table mode."""
-    source = _component(flow, "OLEDBSource", f"Extract {table.name}", version=7)
-    add_properties(source.element, OpenRowset=f"[dbo].[{table.name}]", AccessMode=0)
+    """OLE DB Source or Excel Source, in table mode."""
+    if table.is_workbook:
+        source = _sheet(flow, "ExcelSource", "In", table)
+    else:
+        source = _component(flow, "OLEDBSource", f"Extract {table.name}", version=7)
+        add_properties(source.element, OpenRowset=f"[dbo].[{table.name}]", AccessMode=0)
     rows = source.output("OLE DB Source Output")
     for column, type_ in table.columns.items():
         external = rows.external(column, type_)
@@ -35,14 +45,17 @@ def extract(flow: Flow, table: Table) -> Port:
 
 
 def load(rows: Port, table: Table, *, fast: bool = True, redirect: bool = False) -> Port:
-    """OLE DB Destination, in fast-load mode or else row by row. Returns its error output."""
-    destination = _component(rows.flow, "OLEDBDestination", f"Load {table.name}", version=4)
-    add_properties(
-        destination.element,
-        OpenRowset=f"[dbo].[{table.name}]",
-        AccessMode=3 if fast else 0,
-        FastLoadOptions="TABLOCK,CHECK_CONSTRAINTS" if fast else "",
-    )
+    """OLE DB Destination, by fast load or row by row, or Excel's. Returns its error output."""
+    if table.is_workbook:
+        destination = _sheet(rows.flow, "ExcelDestination", "Out", table)
+    else:
+        destination = _component(rows.flow, "OLEDBDestination", f"Load {table.name}", version=4)
+        add_properties(
+            destination.element,
+            OpenRowset=f"[dbo].[{table.name}]",
+            AccessMode=3 if fast else 0,
+            FastLoadOptions="TABLOCK,CHECK_CONSTRAINTS" if fast else "",
+        )
     disposition = "RedirectRow" if redirect else "FailComponent"
     port = destination.input("OLE DB Destination Input", rows, errorRowDisposition=disposition)
     for column in table.columns:

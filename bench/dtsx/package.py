@@ -85,17 +85,19 @@ class Package:
         """Adds a flat file connection manager, and returns its id."""
         name, dialect = f"{folder} {table.name}", table.dialect
         quoted = {c for c, type_ in table.columns.items() if folder == "In" or type_.needs_quotes}
+        if dialect.fixed:
+            quoted.clear()
         manager = self._add_connection("FLATFILE", name)
         path = f'@[$Package::{folder}] + "/{table.file}"'
         add(manager, "DTS:PropertyExpression", Name="ConnectionString").text = path
         settings = add(
             add(manager, "DTS:ObjectData"),
             "DTS:ConnectionManager",
-            Format="Delimited",
-            LocaleID=1033,
+            Format="RaggedRight" if dialect.fixed else "Delimited",
+            LocaleID=locale_id(table),
             Unicode="True" if dialect.encoding == "utf-16" else None,
             HeaderRowDelimiter=_escape(dialect.newline),
-            ColumnNamesInFirstDataRow="True",
+            ColumnNamesInFirstDataRow=None if dialect.fixed else "True",
             RowDelimiter="",
             TextQualifier=_escape('"') if quoted else "_x003C_none_x003E_",
             CodePage=_CODE_PAGES[dialect.encoding],
@@ -103,19 +105,33 @@ class Package:
         )
         for number, (column, type_) in enumerate(table.columns.items(), start=1):
             is_last = number == len(table.columns)
+            is_fixed = dialect.fixed and not is_last
+            delimiter = "" if is_fixed else dialect.newline if is_last else dialect.delimiter
             _add_object(
                 section(settings, "DTS:FlatFileColumns"),
                 "DTS:FlatFileColumn",
                 column,
                 scope=name,
-                ColumnType="Delimited",
-                ColumnDelimiter=_escape(dialect.newline if is_last else dialect.delimiter),
+                ColumnType=None if is_fixed else "Delimited",
+                ColumnDelimiter=_escape(delimiter),
+                ColumnWidth=type_.width if is_fixed else None,
                 MaximumWidth=type_.length or None,
                 DataType=_TYPE_CODES[type_.ssis],
                 DataPrecision=type_.precision or None,
                 DataScale=type_.scale or None,
                 TextQualified="True" if column in quoted else None,
             )
+        return connection_id(name)
+
+    def workbook(self, folder: Literal["In", "Out"], table: Table) -> str:
+        """Adds an Excel connection manager, and returns its id."""
+        name = f"{folder} {table.name}"
+        manager = self._add_connection("EXCEL", name)
+        path = f'@[$Package::{folder}] + "/{table.file}"'
+        add(manager, "DTS:PropertyExpression", Name="ExcelFilePath").text = path
+        target = f"Provider=Microsoft.ACE.OLEDB.12.0;Data Source=C:\\Data\\{table.file};"
+        target += 'Extended Properties="Excel 12.0 XML;HDR=YES";'
+        add(add(manager, "DTS:ObjectData"), "DTS:ConnectionManager", ConnectionString=target)
         return connection_id(name)
 
     def cache(self, table: Table, keys: Sequence[str]) -> str:
@@ -160,6 +176,10 @@ class Flow:
 
 def connection_id(name: str) -> str:
     return f"Package.ConnectionManagers[{name}]"
+
+
+def locale_id(table: Table) -> int:
+    return 1031 if table.dialect.german else 1033
 
 
 def _add_object(

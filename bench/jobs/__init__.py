@@ -6,8 +6,10 @@ from bench.jobs import (
     distinct,
     fact_load,
     feeds,
+    fixed_width,
     functions,
     group_unique,
+    half_errors,
     lookup_keys,
     merge_join,
     script,
@@ -35,6 +37,8 @@ JOBS = {
         *feeds.JOBS,
         script.JOB,
         *shapes.JOBS,
+        fixed_width.JOB,
+        half_errors.JOB,
         *lookup_keys.JOBS,
     )
 }

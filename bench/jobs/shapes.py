@@ -1,10 +1,8 @@
 """Files of many shapes, each read into typed columns and written as plain UTF-8 CSV."""
 
-from bench import dtsx, text_format
-from bench.job import Job
-from bench.peers import read_csv
+from bench.copying import copy
 from bench.synthetic import AMOUNT, COUNT, DAY, ENGLISH, ID, Recipe, table, words
-from bench.tables import FLOAT, TIMESTAMP, Dialect, Input, Output
+from bench.tables import FLOAT, MONEY, TIMESTAMP, Dialect
 
 ROWS = 3_000_000
 WORLD = "Zürich São crème brûlée Łódź straße İzmir Αθήνα Москва заказ 東京 注文 서울 📦 depot"
@@ -13,6 +11,7 @@ LINES = 'order parcel late, north depot. "urgent" paid\n returned\n of the custo
 # Up to 17 digits, between 0.001 and a million.
 MEASURE: Recipe = (FLOAT, "({} / pow(2, 64) * 9 + 1) * pow(10, ({} % 9)::int - 3)")
 MOMENT: Recipe = (TIMESTAMP, "epoch_ms(1_400_000_000_000 + ({} % 400_000_000_000)::bigint)")
+WITH_COMMAS: dict[str, Recipe] = {"amount": (MONEY, f"replace(({AMOUNT[1]})::text, '.', ',')")}
 
 
 def sales(vocabulary: str, *, needs_quotes: bool = False) -> dict[str, Recipe]:
@@ -36,28 +35,10 @@ SHAPES = [
     table("utf16", ROWS, sales(WORLD), Dialect(newline="\r\n", encoding="utf-16")),
     table("all_quoted", ROWS, sales(ENGLISH), Dialect(quote_all=True)),
     table("line_breaks", ROWS, sales(LINES, needs_quotes=True)),
+    table("german", ROWS, {**sales(ENGLISH), **WITH_COMMAS}, Dialect(delimiter=";", german=True)),
     table("wide", ROWS // 10, repeated(120, ID, words(ENGLISH, 1), AMOUNT, DAY, COUNT)),
     table("floats", ROWS, repeated(6, MEASURE)),
     table("timestamps", ROWS, repeated(4, MOMENT)),
 ]
 
-
-def copy(source: Input) -> Job:
-    target = Output("copy", source.columns)
-
-    def package(package: dtsx.Package) -> None:
-        rows, _ = dtsx.read(package.flow("Copy"), source)
-        dtsx.write(rows, target)
-
-    return Job(
-        source.name,
-        inputs=[source],
-        outputs=[target],
-        dtsx=package,
-        yaml=text_format.package(copy=[text_format.read(source), text_format.write(target)]),
-        duckdb=f"copy (from {read_csv(source)}) to '{target.file}'",
-        polars=lambda polars: [polars.sink(polars.scan(source), target)],
-    )
-
-
-JOBS = [copy(shape) for shape in SHAPES]
+JOBS = [copy(shape.name, shape) for shape in SHAPES]
