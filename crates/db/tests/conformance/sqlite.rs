@@ -20,6 +20,7 @@ crate::tests!(
     an_integer_primary_key_is_an_ordinary_key,
     conflict_clauses_do_not_mislead,
     files_are_named_and_left_as_they_are,
+    a_misspelt_name_in_quotes_is_no_string,
 );
 
 const CENTS: DataType = DataType::Numeric { precision: 9, scale: 2 };
@@ -164,4 +165,9 @@ fn files_are_named_and_left_as_they_are(db: &mut Subject) {
         assert!(error.message.contains(file) && error.message.contains(cause), "{error}");
     }
     assert_eq!(server("sqlite::memory:").err().map(|error| error.code), Some(codes::BAD_TARGET));
+}
+
+fn a_misspelt_name_in_quotes_is_no_string(db: &mut Subject) {
+    db.run(r#"create table t ("Unit Price" int)"#);
+    assert_eq!(db.error(r#"select "Unit Prize" from t"#).code, codes::CHANGED_COLUMN);
 }

@@ -23,6 +23,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::paths;
 use rowmill_tsql::{Dialect, Sql, Sums, TableName};
+use rusqlite::config::DbConfig;
 use rusqlite::fallible_iterator::FallibleIterator;
 use rusqlite::{Batch, Connection, OpenFlags};
 
@@ -80,6 +81,8 @@ impl Server for File {
             waits.attach(&mut connection).and_then(|()| functions::register(&connection, sum_may_be_text.clone()));
         let clock = Clock::default();
         let ready = ready.and_then(|()| builtins::register(&connection, clock.clone()));
+        // A misspelt column in double quotes would be taken for a string, and give that in every row.
+        let ready = ready.and_then(|()| connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map(drop));
         // The cache is in KiB. Setting it reads the file, which shows whether that is a database.
         let settings = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768";
         ready.and_then(|()| connection.execute_batch(settings)).map_err(|error| waits.explain(error))?;
