@@ -5,6 +5,7 @@
 mod catalog;
 mod loads;
 mod odbc;
+mod postgresql;
 mod queries;
 mod round_trips;
 mod sql_server;
@@ -36,10 +37,10 @@ fn main() {
     for back_end in BackEnd::all() {
         let own: &[&[Test]] = match back_end {
             BackEnd::Sqlite => &[sqlite::TESTS],
+            BackEnd::PostgreSql => &[postgresql::TESTS],
             BackEnd::Odbc => &[odbc::TESTS],
             BackEnd::Tds => &[sql_server::TESTS, tds::TESTS],
             BackEnd::SqlServer => &[sql_server::TESTS, sql_server::BEYOND_THE_STAND_IN],
-            _ => &[],
         };
         for &(path, test) in shared.iter().chain(own).copied().flatten() {
             let name = format!("{}/{}", back_end.name(), path.trim_start_matches("conformance::"));

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::task::{Poll, ready};
 use std::time::Duration;
 
 use native_tls::{Certificate, TlsConnector};
@@ -15,13 +16,16 @@ use postgres_native_tls::TlsStream;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Dialect;
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::runtime::Runtime;
+use tokio::task::AbortHandle;
 use tokio_postgres::config::{Host, SslMode};
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
-use tokio_postgres::{AsyncMessage, Config, Socket};
+use tokio_postgres::{AsyncMessage, Client, Config, Connection, Socket};
 
-use super::{Postgres, Standing, errors};
+use super::{Postgres, Standing, errors, hosts};
 use crate::{LocalPath, Server, Session, Watch, codes};
 
+/// For each address, as in libpq.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the reader of a large result lets rows pile up, once it has caught up with the server.
 const NAP: Duration = Duration::from_micros(500);
@@ -59,11 +63,12 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
             bad(&errors::cause(&error))
         }
     })?;
-    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
-        return Err(bad("it names no host"));
-    }
-    let root = setting("sslrootcert=").filter(|file| file != "system").map(|file| local_path(&file)).transpose()?;
+    hosts::fault(&config).map_or(Ok(()), |fault| Err(bad(fault)))?;
+    // Anyone can get a certificate from one of the system's authorities, so only its name shows whose it is.
+    let trusts_system = setting("sslrootcert=").is_some_and(|file| file == "system");
+    let root = setting("sslrootcert=").filter(|_| !trusts_system).map(|file| local_path(&file)).transpose()?;
     let (mode, verifies, checks_name) = match setting("sslmode=").as_deref() {
+        None | Some("require" | "verify-ca") if trusts_system => (SslMode::Require, true, true),
         None if config.get_hosts().iter().all(is_local) && config.get_hostaddrs().iter().all(IpAddr::is_loopback) => {
             (SslMode::Prefer, true, true)
         }
@@ -82,7 +87,7 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
         config.application_name("rowmill");
     }
     // A peer that has vanished would otherwise be waited for through the night.
-    if !others.iter().any(|pair| pair.starts_with("keepalives")) {
+    if !others.iter().any(|pair| pair.starts_with("keepalives_idle=")) {
         config.keepalives_idle(Duration::from_secs(60));
     }
     Ok(Arc::new(Address { config, tls: Tls { root, verifies, checks_name, host: String::new() } }))
@@ -108,6 +113,65 @@ struct Address {
     tls: Tls,
 }
 
+type Opened = (Client, Connection<Socket, TlsStream<Socket>>);
+
+impl Address {
+    /// Logs in at the first address that can be reached, and gives the settings for that one.
+    async fn reach(&self, watch: &Watch) -> Result<(Opened, Config)> {
+        let unreachable = |cause: &str| errors::unreachable(&self.identity(), cause);
+        let timely = |problem: Diagnostic| match problem.code {
+            codes::TIMEOUT => unreachable(&problem.message),
+            _ => problem,
+        };
+        let mut failure = unreachable("its name has no address");
+        let mut pass_over = |problem: Diagnostic| match problem.code {
+            codes::UNREACHABLE => {
+                failure = problem;
+                Ok(())
+            }
+            _ => Err(problem),
+        };
+        for host in hosts::each(&self.config) {
+            let found = watch.over(hosts::addresses(host)).await.map_err(timely);
+            let found = found.and_then(|found| found.map_err(|error| unreachable(&error.to_string())));
+            for config in found.or_else(|problem| pass_over(problem).map(|()| Vec::new()))? {
+                let opened = watch.over(config.connect(self.tls.clone())).await.map_err(timely);
+                match opened.and_then(|opened| opened.map_err(|error| errors::at_login(&self.identity(), &error))) {
+                    Ok(opened) => return Ok((opened, config)),
+                    Err(problem) => pass_over(problem)?,
+                }
+            }
+        }
+        Err(failure)
+    }
+}
+
+/// What the server says unasked.
+#[derive(Default)]
+pub struct Heard {
+    pub notices: Mutex<Vec<String>>,
+    /// Whether a statement has set a `client_encoding` that the driver does not speak.
+    pub is_recoded: AtomicBool,
+}
+
+/// Moves a connection's messages whenever the runtime runs. Aborting the task closes the connection.
+fn drive(mut connection: Connection<Socket, TlsStream<Socket>>, heard: Arc<Heard>, runtime: &Runtime) -> AbortHandle {
+    let task = poll_fn(move |context| {
+        loop {
+            let message = connection.poll_message(context);
+            heard.is_recoded.store(connection.parameter("client_encoding").is_some_and(|own| own != "UTF8"), Relaxed);
+            match (ready!(message), heard.notices.lock()) {
+                (Some(Ok(AsyncMessage::Notice(notice))), mut notices) if notices.len() < MOST_NOTICES => {
+                    notices.push(notice.message().to_owned());
+                }
+                (Some(Ok(_)), _) => {}
+                _ => return Poll::Ready(()),
+            }
+        }
+    });
+    runtime.spawn(task).abort_handle()
+}
+
 impl Server for Address {
     fn dialect(&self) -> Option<Dialect> {
         Some(Dialect::PostgreSql)
@@ -122,8 +186,7 @@ impl Server for Address {
         };
         let addresses = self.config.get_hostaddrs().iter().map(IpAddr::to_string);
         let hosts: Vec<String> = self.config.get_hosts().iter().map(host).chain(addresses).collect();
-        let (user, port) =
-            (self.config.get_user().unwrap_or_default(), self.config.get_ports().first().unwrap_or(&5432));
+        let (user, port) = (self.config.get_user().unwrap_or_default(), hosts::port(&self.config));
         let (at, database) = (if user.is_empty() { "" } else { "@" }, self.config.get_dbname().unwrap_or(user));
         let options = self.config.get_options().map(|options| format!("?options={options}")).unwrap_or_default();
         format!("postgresql://{user}{at}{}:{port}/{database}{options}", hosts.join(","))
@@ -150,33 +213,17 @@ impl Server for Address {
         let runtime = runtime.map_err(|error| Diagnostic::error("io", format!("cannot open a connection: {error}")))?;
         let mut patient = watch.clone();
         patient.timeout = Some(self.config.get_connect_timeout().copied().unwrap_or(CONNECT_TIMEOUT));
-        let connected = runtime.block_on(patient.over(self.config.connect(self.tls.clone()))).map_err(|problem| {
-            if problem.code == codes::TIMEOUT {
-                errors::unreachable(&self.identity(), &problem.message)
-            } else {
-                problem
-            }
-        });
-        let (client, mut connection) = connected?.map_err(|error| errors::at_login(&self.identity(), &error))?;
-        let notices = Arc::<Mutex<Vec<String>>>::default();
-        let heard = notices.clone();
-        runtime.spawn(async move {
-            while let Some(Ok(message)) = poll_fn(|context| connection.poll_message(context)).await {
-                if let (AsyncMessage::Notice(notice), mut heard) = (message, heard.lock())
-                    && heard.len() < MOST_NOTICES
-                {
-                    heard.push(notice.message().to_owned());
-                }
-            }
-        });
+        let ((client, connection), config) = runtime.block_on(self.reach(&patient))?;
+        let heard = Arc::<Heard>::default();
         let standing = Standing::Idle.into();
         let mut session = Postgres {
             client,
+            connection: drive(connection, heard.clone(), &runtime),
             runtime,
-            config: self.config.clone(),
+            config,
             tls: self.tls.clone(),
             process: 0,
-            notices,
+            heard,
             standing,
             is_flowing,
             tsql: Default::default(),

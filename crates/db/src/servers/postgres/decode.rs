@@ -94,8 +94,8 @@ impl Field {
             (_, DataType::I2) => builder.int(i16::from_be_bytes(bytes.try_into().ok()?).into()),
             (_, DataType::I4) => builder.int(i32::from_be_bytes(bytes.try_into().ok()?).into()),
             (_, DataType::I8) => builder.int(micros()?),
-            (_, DataType::R4) => builder.float(f32::from_be_bytes(bytes.try_into().ok()?).into()),
-            (_, DataType::R8) => builder.float(f64::from_be_bytes(bytes.try_into().ok()?)),
+            (_, DataType::R4) => self.add_float(row, f32::from_be_bytes(bytes.try_into().ok()?).into()),
+            (_, DataType::R8) => self.add_float(row, f64::from_be_bytes(bytes.try_into().ok()?)),
             (_, DataType::Guid) => builder.wide(i128::from_be_bytes(bytes.try_into().ok()?)),
             (_, DataType::Numeric { scale, .. }) => match Number::read(bytes)?.scaled(scale) {
                 Some(value) => builder.wide(value),
@@ -121,6 +121,15 @@ impl Field {
             _ => builder.bytes(bytes),
         }
         Some(())
+    }
+
+    /// Our floats have no infinity and no NaN.
+    #[inline(always)]
+    fn add_float(&mut self, row: usize, value: f64) {
+        match value.is_finite() {
+            true => self.builder.float(value),
+            false => self.add_odd(row, value.to_string().replace("inf", "Infinity")),
+        }
     }
 
     #[cold]

@@ -34,6 +34,13 @@ fn is_constant(default: &str) -> bool {
     !unquoted.as_bytes().windows(2).any(|pair| !b" (".contains(&pair[0]) && pair[1] == b'(')
 }
 
+/// The table of a load, and its columns in parentheses.
+fn target(load: &Load) -> String {
+    let dialect = Dialect::PostgreSql;
+    let names: Vec<String> = load.columns.iter().map(|&at| dialect.quote(&load.table.columns[at].name)).collect();
+    format!("{} ({})", dialect.table(&load.table.name), names.join(", "))
+}
+
 fn moved(refusal: impl Into<Refusal>, rows: u64) -> Refusal {
     let refusal = refusal.into();
     Refusal { row: refusal.row.map(|row| rows + row), ..refusal }
@@ -101,12 +108,20 @@ impl Postgres {
     }
 
     fn begin_copy(&self, load: &Load, is_binary: bool, before: u64, watch: &Watch) -> Result<Copying, Halt> {
-        let dialect = Dialect::PostgreSql;
-        let names: Vec<String> = load.columns.iter().map(|&at| dialect.quote(&load.table.columns[at].name)).collect();
+        // A COPY that does not start costs the session. So the table's lock and the right to insert are got first, by a
+        // statement that runs nothing.
+        if before == 0 {
+            let (target, nulls) = (target(load), vec!["NULL"; load.columns.len()].join(", "));
+            self.simple(
+                &format!("EXPLAIN INSERT INTO {target} OVERRIDING SYSTEM VALUE SELECT {nulls} WHERE false"),
+                watch,
+            )?;
+        }
         let format = if is_binary { "binary" } else { "text" };
-        let sql =
-            format!("COPY {} ({}) FROM STDIN (FORMAT {format})", dialect.table(&load.table.name), names.join(", "));
-        let mut sink = Box::pin(self.wait(watch, self.client.copy_in(&sql))?);
+        let sql = format!("COPY {} FROM STDIN (FORMAT {format})", target(load));
+        // The driver follows a COPY that did not start with a second Sync, and would take the answer to that for the
+        // next statement's.
+        let mut sink = Box::pin(self.wait(watch, self.client.copy_in(&sql)).inspect_err(|_| self.close())?);
         if is_binary {
             self.wait(watch, sink.feed(Bytes::from_static(encode::HEADER)))?;
         }

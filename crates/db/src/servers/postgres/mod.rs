@@ -6,21 +6,22 @@ mod connect;
 mod decode;
 mod encode;
 mod errors;
+mod hosts;
 mod load;
 mod query;
 mod routines;
 mod types;
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::{Dialect, Sql, TableName};
 use tokio::runtime::Runtime;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
-use self::connect::Tls;
 pub use self::connect::server;
+use self::connect::{Heard, Tls};
 pub use self::encode::refuse_nul;
 pub use self::load::reseeding;
 pub use self::routines::routine;
@@ -28,14 +29,19 @@ use crate::{
     Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes,
 };
 
+/// How many seconds the server has to take a request to cancel. After that the connection is closed.
+const GRACE: u32 = 5;
+
 /// The driver is asynchronous, and runs only while this session's caller waits.
 struct Postgres {
     client: Client,
+    connection: tokio::task::AbortHandle,
     runtime: Runtime,
+    /// The settings for the one address that was reached.
     config: tokio_postgres::Config,
     tls: Tls,
     process: i32,
-    notices: Arc<Mutex<Vec<String>>>,
+    heard: Arc<Heard>,
     standing: std::cell::Cell<Standing>,
     /// Whether a large result is being read.
     is_flowing: Arc<std::sync::atomic::AtomicBool>,
@@ -98,11 +104,21 @@ impl Postgres {
         result
     }
 
-    /// Ends the statement that is running, and waits a little for that, so that the next is not hit in its place.
+    /// Ends the statement that is running, and waits a little for that. A request that the server has not confirmed
+    /// could yet hit the next statement, so there must be none.
     fn cancel(&self) {
         let request = cancel::request(self.client.cancel_token(), &self.config, &self.tls);
-        _ = self.runtime.block_on(Watch::brief().over(request));
-        _ = self.runtime.block_on(Watch::brief().over(self.client.batch_execute("")));
+        match self.runtime.block_on(Watch::default().within(GRACE).over(request)) {
+            Ok(_) => _ = self.runtime.block_on(Watch::brief().over(self.client.batch_execute(""))),
+            Err(_) => self.close(),
+        }
+    }
+
+    /// Closes the connection, on which the server rolls back.
+    fn close(&self) {
+        self.connection.abort();
+        // The task, and with it the socket, is dropped only when the runtime runs.
+        _ = self.runtime.block_on(self.client.batch_execute(""));
     }
 
     /// Runs our own SQL, and returns its rows as text.
@@ -153,13 +169,17 @@ impl Session for Postgres {
                 .help("move the rows with a data flow or a bulk insert; pg_dump writes INSERTs with --inserts"));
         }
         let is_futile = self.standing.get() == Standing::Failed && ["commit", "end"].contains(&&*verb);
-        self.notices.lock().clear();
+        self.heard.notices.lock().clear();
         let reply = self.query(sql, parameters, receiver, watch);
         self.sqlstate = if let Err(Halt::Driver(error)) = &reply { error.code().cloned() } else { None };
         if ["begin", "start", "commit", "end", "rollback", "abort", "prepare"].contains(&&*verb) {
             self.learn_standing(watch);
         }
-        let reply = Reply { messages: std::mem::take(&mut self.notices.lock()), ..reply? };
+        let reply = Reply { messages: std::mem::take(&mut self.heard.notices.lock()), ..reply? };
+        // A script sets the encoding of its own file, as pg_dump's do, but its text has been decoded by now.
+        if self.heard.is_recoded.load(Relaxed) {
+            self.simple("SET client_encoding TO 'UTF8'", watch)?;
+        }
         if is_futile { Err(not_committed()) } else { Ok(reply) }
     }
 
