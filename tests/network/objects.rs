@@ -350,3 +350,12 @@ fn the_blob_tasks_copy_from_and_to_a_root_in_object_storage() {
     assert_eq!(read(cloud.file("work/a.csv")), "id\n1\n");
     assert_eq!(methods("CopyToBlobTask"), ["POST", "PUT", "POST"]);
 }
+
+#[test]
+fn an_object_of_no_bytes_replaces_the_old_one() {
+    let cloud = Cloud::real();
+    cloud.put("in.csv", "id\n");
+    cloud.put("out.csv", "old");
+    cloud.succeeds(&flow(&[READ, "write_csv: { path: s3://BUCKET/out.csv, header: false }"]), &[]);
+    assert_eq!(cloud.get("out.csv"), "");
+}

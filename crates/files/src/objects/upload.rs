@@ -65,7 +65,8 @@ impl Upload {
         let failed = |error| Diagnostic::io("read the temporary copy of", &self.object.url, &error);
         let len = self.file.metadata().map_err(failed)?.len();
         let (size, mut sending) = (PART_BYTES.max(len.div_ceil(MAX_PARTS)), VecDeque::new());
-        for offset in (0..len.max(1)).step_by(size as usize) {
+        // Azure refuses an empty part, and the library makes an empty object of none on each cloud.
+        for offset in (0..len).step_by(size as usize) {
             if (sending.len() as u64 + 1) * size > BYTES_AHEAD {
                 sending.pop_front().map_or(Ok(()), |part| self.object.wait("write", &part))?;
             }
