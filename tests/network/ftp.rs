@@ -183,3 +183,30 @@ fn a_dtsx_sends_and_receives_as_text() {
     succeeds(site.run(&locked, &site.url("ftp", LOGIN, "")));
     assert_eq!(site.read("in/a.txt"), "a\r\nb\r\n");
 }
+
+#[test]
+fn a_download_that_is_cut_short_fails_whatever_the_server_confirms() {
+    let site = Site::start("ftp-flaky");
+    site.write("remote/a.csv", "part");
+    site.write("in/a.csv", "old");
+    let package = operations(&["receive, remote: /a.csv, local: in, overwrite: true"]);
+    fails(site.run(&package, &site.url("ftp", LOGIN, "")), "only 4 of its 1000 bytes arrived");
+    assert_eq!(site.read("in/a.csv"), "old");
+}
+
+#[test]
+fn a_late_answer_is_not_taken_for_the_next() {
+    let site = Site::start("ftp-flaky");
+    ["remote/a.csv", "remote/b.csv"].iter().for_each(|name| site.write(name, ""));
+    let package = operations(&["delete_remote, remote: /*.csv, stop_on_failure: false"]);
+    let ended = site.run(&package, &site.url("ftp", LOGIN, "timeout=2"));
+    assert!(["silent for 2 s", "550 Kept"].iter().all(|words| ended.stderr.contains(words)), "{ended:?}");
+}
+
+#[test]
+fn an_upload_in_active_mode_times_out() {
+    let site = Site::start("ftp-flaky");
+    // It has no end, so no buffer can take it all.
+    let package = operations(&["send, local: /dev/zero, remote: /, overwrite: true"]);
+    fails(site.run(&package, &site.url("ftp", LOGIN, "passive=false&direct=true&timeout=1")), "silent for 1 s");
+}

@@ -87,3 +87,10 @@ fn a_dtsx_takes_its_body_from_text_a_variable_or_a_file() {
     assert_eq!(inbox[0]["headers"]["importance"], "low");
     assert_eq!(inbox[0]["files"], json!({ "body.txt": b"From a file" }));
 }
+
+#[test]
+fn a_handshake_that_is_never_answered_times_out() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("smtps://{}?timeout=1", silent.local_addr().unwrap());
+    fails(Site::start("smtp").run(&package("smtp", &[NOTE]), &url), "silent for 1 s");
+}

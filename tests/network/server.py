@@ -11,6 +11,7 @@ import email
 import email.policy
 import json
 import os
+import socket
 import ssl
 import sys
 import threading
@@ -133,6 +134,28 @@ def serve_ftp(kind: str) -> None:
 
         handler.abstracted_fs.format_mlsx = listing
         handler.ftp_RETR = stall
+    if kind == "ftp-flaky":
+        delete, held = handler.ftp_DELE, []
+
+        def answer_late(session: Any, file: str) -> None:  # noqa: ANN401
+            """The answer for a.csv comes only with the next command, and b.csv is refused."""
+            if file.endswith("a.csv"):
+                session.late = file
+                return
+            if hasattr(session, "late"):
+                delete(session, session.late)
+            session.respond("550 Kept.")
+
+        def never_read(session: Any, _file: str) -> None:  # noqa: ANN401
+            session.respond("150 Go on.")
+
+        def call_back(session: Any, address: str) -> None:  # noqa: ANN401
+            high, low = map(int, address.split(",")[4:])
+            held.append(socket.create_connection(("127.0.0.1", high * 256 + low)))
+            session.respond("200 Connected.")
+
+        handler.ftp_DELE, handler.ftp_STOR, handler.ftp_PORT = answer_late, never_read, call_back
+        handler.ftp_SIZE = lambda session, _file: session.respond("213 1000")
     server = FTPServer(("127.0.0.1", 0), handler)
     print(server.address[1], flush=True)
     server.serve_forever()

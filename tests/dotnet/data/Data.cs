@@ -234,6 +234,11 @@ public void Servers()
     web.DownloadFile("in/page.txt", false);
     Say(Encoding.ASCII.GetString(web.DownloadData()));
     Try(() => web.DownloadFile("in/page.txt", false));
+    web.ServerURL += "/cut";
+    Try(() => web.DownloadFile("in/page.txt", true));
+    web.ServerURL += "/huge";
+    try { web.DownloadData(); }
+    catch (DtsRuntimeException error) { Say(error.Message.Contains("larger than 1024 MB")); }
 }
 
 public void Native()

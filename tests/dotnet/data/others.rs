@@ -45,7 +45,9 @@ fn a_script_uses_ftp_and_http_connections() {
             let head = Vec::from_iter(
                 BufReader::new(&caller).lines().map_while(Result::ok).take_while(|line| !line.is_empty()),
             );
-            write!(caller, "HTTP/1.0 200 OK\r\n\r\n{}", head[0]).unwrap();
+            let promised = [("huge", 1 << 40), ("cut", 100_u64)].into_iter().find(|(word, _)| head[0].contains(word));
+            let length = promised.map(|(_, length)| format!("Content-Length: {length}\r\n")).unwrap_or_default();
+            _ = write!(caller, "HTTP/1.0 200 OK\r\n{length}\r\n{}", head[0]);
         }
     });
     // It ends with its input.
@@ -60,7 +62,15 @@ fn a_script_uses_ftp_and_http_connections() {
     says(
         &output,
         "Servers",
-        &["box|True|etl", "DtsRuntimeException", "/box", "GET /page HTTP/1.1", "DtsRuntimeException"],
+        &[
+            "box|True|etl",
+            "DtsRuntimeException",
+            "/box",
+            "GET /page HTTP/1.1",
+            "DtsRuntimeException",
+            "DtsRuntimeException",
+            "True",
+        ],
     );
     assert_eq!([site.read("in/a.txt"), site.read("in/page.txt")], ["a.txt", "GET /page HTTP/1.1"]);
     assert!(site.has("remote/box/a.txt") && !site.has("remote/box/b.txt"));

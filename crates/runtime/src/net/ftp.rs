@@ -1,12 +1,12 @@
 //! FTP, in the clear or over TLS.
 
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read, Write};
+use std::net::TcpStream;
 use std::time::Duration;
 
-use native_tls::TlsConnector;
 use rowmill_model::connections::Tls;
 use suppaftp::types::FileType;
-use suppaftp::{FtpError, Mode, NativeTlsConnector, NativeTlsFtpStream, Status};
+use suppaftp::{FtpError, Mode, NativeTlsConnector, NativeTlsFtpStream, Status, TlsConnector};
 
 use super::remote::Session;
 use super::{Endpoint, Reply, limit, open};
@@ -17,6 +17,7 @@ const A_DAY: Duration = Duration::from_secs(24 * 60 * 60);
 struct Ftp {
     stream: NativeTlsFtpStream,
     timeout: Option<Duration>,
+    ascii: bool,
     /// The folder that relative paths start from.
     home: String,
 }
@@ -51,15 +52,28 @@ pub(super) fn connect(endpoint: &Endpoint, ascii: bool) -> Reply<Box<dyn Session
         stream.transfer_type(FileType::Binary)?;
     }
     let home = stream.pwd()?;
-    Ok(Box::new(Ftp { stream, timeout, home }))
+    Ok(Box::new(Ftp { stream, timeout, ascii, home }))
 }
 
-fn tls(endpoint: &Endpoint) -> Reply<NativeTlsConnector> {
-    let mut tls = TlsConnector::builder();
+/// Starts TLS under a time-out, which the library does not set on a connection that the server opens.
+#[derive(Debug)]
+struct Handshake(NativeTlsConnector, Option<Duration>);
+
+impl TlsConnector for Handshake {
+    type Stream = <NativeTlsConnector as TlsConnector>::Stream;
+
+    fn connect(&self, name: &str, socket: TcpStream) -> Result<Self::Stream, FtpError> {
+        limit(&socket, self.1).map_err(FtpError::ConnectionError)?;
+        self.0.connect(name, socket)
+    }
+}
+
+fn tls(endpoint: &Endpoint) -> Reply<Handshake> {
+    let mut tls = native_tls::TlsConnector::builder();
     for authority in endpoint.authorities()? {
         tls.add_root_certificate(authority);
     }
-    Ok(tls.danger_accept_invalid_certs(!endpoint.server.verify).build()?.into())
+    Ok(Handshake(tls.danger_accept_invalid_certs(!endpoint.server.verify).build()?.into(), endpoint.timeout()))
 }
 
 /// Whether the server did what it is free to refuse.
@@ -70,13 +84,38 @@ fn refusable(answer: Result<(), FtpError>) -> Reply<bool> {
     }
 }
 
+/// Copies text with CRLF for each bare LF. The library does so only in an upload that can have no time-out.
+fn copy_lines(from: &mut dyn Read, to: &mut impl Write) -> io::Result<()> {
+    let (mut block, mut lines, mut last) = (vec![0; 64 << 10], Vec::new(), 0);
+    while let len @ 1.. = from.read(&mut block)? {
+        lines.clear();
+        for &byte in &block[..len] {
+            lines.extend((byte == b'\n' && last != b'\r').then_some(b'\r'));
+            lines.push(byte);
+            last = byte;
+        }
+        to.write_all(&lines)?;
+    }
+    Ok(())
+}
+
 impl Ftp {
     /// The lines that a listing command gives for the current folder.
     fn listing(&mut self, command: &str) -> Result<Vec<String>, FtpError> {
         let (_, mut data) = self.stream.custom_data_command(command, &[Status::AboutToSend, Status::AlreadyOpen])?;
-        limit(data.get_ref().get_ref(), self.timeout).map_err(FtpError::ConnectionError)?;
-        let lines = NativeTlsFtpStream::get_lines_from_stream(&mut BufReader::new(&mut data))?;
-        data.finish().map(|()| lines)
+        let mut bytes = Vec::new();
+        let read = limit(data.get_ref().get_ref(), self.timeout).and_then(|()| data.read_to_end(&mut bytes));
+        read.map_err(FtpError::ConnectionError)?;
+        data.finish()?;
+        Ok(String::from_utf8_lossy(&bytes).lines().filter(|line| !line.is_empty()).map(str::to_owned).collect())
+    }
+
+    /// The bytes that a file will come in, if the server tells. Those of text depend on its line ends.
+    fn size(&mut self, path: &str) -> Reply<Option<u64>> {
+        match (!self.ascii).then(|| self.stream.size(path)).transpose() {
+            Err(FtpError::UnexpectedResponse(_) | FtpError::BadResponse) => Ok(None),
+            size => Ok(size?.map(|size| size as u64)),
+        }
     }
 
     /// The names in the current folder, and whether they are known to be those of `folders`, or else of files.
@@ -104,10 +143,8 @@ impl Ftp {
 impl Session for Ftp {
     fn entries(&mut self, folder: &str, folders: bool, wanted: &dyn Fn(&str) -> bool) -> Reply<Vec<String>> {
         self.stream.cwd(folder)?;
-        let listed = self.names(folders);
-        let returned = self.stream.cwd(&self.home);
-        let ((names, are_known), mut files) = (listed?, Vec::new());
-        returned?;
+        let ((names, are_known), mut files) = (self.names(folders)?, Vec::new());
+        self.stream.cwd(&self.home)?;
         for name in names.into_iter().filter(|name| wanted(name)) {
             let path = format!("{}/{name}", folder.trim_end_matches('/'));
             if are_known || folders == (!name.contains(char::is_control) && self.is_folder(&path)?) {
@@ -119,8 +156,8 @@ impl Session for Ftp {
 
     fn whole_path(&mut self, folder: &str) -> Reply<String> {
         self.stream.cwd(folder)?;
-        let whole = self.stream.pwd();
-        Ok(self.stream.cwd(&self.home).and(whole)?)
+        let whole = self.stream.pwd()?;
+        Ok(self.stream.cwd(&self.home).map(|()| whole)?)
     }
 
     fn is_folder(&mut self, path: &str) -> Reply<bool> {
@@ -130,14 +167,24 @@ impl Session for Ftp {
     }
 
     fn get(&mut self, path: &str, take: &mut dyn FnMut(&mut dyn Read) -> io::Result<u64>) -> Reply<()> {
-        let mut data = self.stream.retr_as_stream(path)?;
+        let (size, mut data) = (self.size(path)?, self.stream.retr_as_stream(path)?);
         limit(data.get_ref().get_ref(), self.timeout)?;
-        take(&mut data)?;
-        Ok(data.finish()?)
+        let received = take(&mut data)?;
+        data.finish()?;
+        // The data has no end mark, and the server confirms only that it has handed all of it to the network.
+        match size {
+            Some(size) if received < size => Err(format!("only {received} of its {size} bytes arrived").into()),
+            _ => Ok(()),
+        }
     }
 
-    fn put(&mut self, path: &str, mut contents: &mut dyn Read) -> Reply<()> {
-        Ok(self.stream.put_file(path, &mut contents).map(drop)?)
+    fn put(&mut self, path: &str, contents: &mut dyn Read) -> Reply<()> {
+        let mut data = self.stream.put_with_stream(path)?;
+        limit(data.get_ref().get_ref(), self.timeout)?;
+        let sent = if self.ascii { copy_lines(contents, &mut data) } else { io::copy(contents, &mut data).map(drop) };
+        // A server that hangs up, as when its disk is full, gives the reason in its answer.
+        data.finish()?;
+        Ok(sent?)
     }
 
     fn rename(&mut self, from: &str, to: &str) -> Reply<()> {

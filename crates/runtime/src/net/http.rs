@@ -12,7 +12,7 @@ use rowmill_model::connections::{Server, Tls};
 use super::{Endpoint, Reply};
 
 /// An answer is held whole.
-const MAX_MEGABYTES: usize = 64;
+const MAX_MEGABYTES: u64 = 64;
 
 pub struct Request {
     /// The address that the service's description gives.
@@ -34,19 +34,15 @@ pub fn post(endpoint: &Endpoint, request: Request) -> Result<Answer> {
     })
 }
 
-/// Writes what the connection's own URL gives.
-pub fn download<W: Write + Send + 'static>(endpoint: &Endpoint, mut to: W) -> Result<W> {
+/// Writes what the connection's own URL gives, unless that is more than `megabytes`.
+pub fn download<W: Write + Send + 'static>(endpoint: &Endpoint, mut to: W, megabytes: Option<u64>) -> Result<W> {
     endpoint.exchange("download", move |endpoint| {
         wait(async {
-            let mut response = send(endpoint, Method::GET, own_url(&endpoint.server)?, &[], "").await?;
+            let response = send(endpoint, Method::GET, own_url(&endpoint.server)?, &[], "").await?;
             if !response.status().is_success() {
                 return Err(format!("it answered {}", response.status()).into());
             }
-            while let Some(chunk) = response.chunk().await.map_err(causes)? {
-                endpoint.go_on()?;
-                to.write_all(&chunk)?;
-            }
-            Ok(to)
+            copy(endpoint, response, &mut to, megabytes).await.map(|()| to)
         })
     })
 }
@@ -131,20 +127,26 @@ async fn send(
     }
 }
 
-async fn read(endpoint: &Endpoint, mut response: Response) -> Reply<Answer> {
+async fn read(endpoint: &Endpoint, response: Response) -> Reply<Answer> {
     let kind = response.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok()).unwrap_or_default();
     let kind = kind.to_ascii_lowercase();
     let charset = kind.split(';').find_map(|part| part.trim().strip_prefix("charset="));
-    let (promised, mut body) = (response.content_length().unwrap_or(0), Vec::new());
-    while promised.max(body.len() as u64) <= (MAX_MEGABYTES << 20) as u64 {
+    let charset = charset.map(|name| name.trim_matches('"').to_owned());
+    let mut answer = Answer { status: response.status(), charset, body: Vec::new() };
+    copy(endpoint, response, &mut answer.body, Some(MAX_MEGABYTES)).await.map(|()| answer)
+}
+
+async fn copy(endpoint: &Endpoint, mut response: Response, to: &mut impl Write, megabytes: Option<u64>) -> Reply<()> {
+    let (promised, mut received) = (response.content_length().unwrap_or(0), 0);
+    loop {
+        if let Some(most) = megabytes.filter(|most| promised.max(received) > most << 20) {
+            return Err(format!("the answer is larger than {most} MB").into());
+        }
         endpoint.go_on()?;
-        let Some(chunk) = response.chunk().await.map_err(causes)? else {
-            let charset = charset.map(|name| name.trim_matches('"').to_owned());
-            return Ok(Answer { status: response.status(), charset, body });
-        };
-        body.extend_from_slice(&chunk);
+        let Some(chunk) = response.chunk().await.map_err(causes)? else { return Ok(()) };
+        to.write_all(&chunk)?;
+        received += chunk.len() as u64;
     }
-    Err(format!("the answer is larger than {MAX_MEGABYTES} MB").into())
 }
 
 /// An error with what led to it, and without its URL, whose query may hold a key.

@@ -13,7 +13,7 @@ use std::error::Error;
 use std::net::{TcpStream, ToSocketAddrs};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, io, thread};
 
 use native_tls::Certificate;
@@ -23,12 +23,15 @@ use rowmill_host::{Access, Host};
 use rowmill_model::connections::{Protocol, Server};
 use rowmill_model::tasks::{Location, LocationKind};
 use rowmill_model::{ConnectionKind, Name};
+use socket2::{SockRef, TcpKeepalive};
 
 use crate::context::Context;
 use crate::tasks::variable_text;
 
 const POLL: Duration = Duration::from_millis(20);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
+/// FTP's commands are silent for as long as a transfer lasts, and a firewall forgets a silent connection.
+const KEEP_ALIVE: Duration = Duration::from_secs(60);
 
 /// What an exchange with a server gives. [`Endpoint::exchange`] makes a diagnostic of its failure.
 type Reply<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -88,14 +91,27 @@ impl Endpoint {
         action: &str,
         work: impl FnOnce(&Self) -> Reply<T> + Send + 'static,
     ) -> Result<T> {
+        self.exchange_within(None, action, work)
+    }
+
+    /// The same for work that has a wait on which its library sets no time-out.
+    fn exchange_within<T: Send + 'static>(
+        &self,
+        limit: Option<Duration>,
+        action: &str,
+        work: impl FnOnce(&Self) -> Reply<T> + Send + 'static,
+    ) -> Result<T> {
         self.cancellation.check()?;
-        let ((sender, receiver), endpoint) = (mpsc::channel(), self.clone());
+        let ((sender, receiver), endpoint, start) = (mpsc::channel(), self.clone(), Instant::now());
         let started = thread::Builder::new().spawn(move || drop(sender.send(work(&endpoint))));
         started.map_err(|error| self.failure(action, &error))?;
         loop {
             match receiver.recv_timeout(POLL) {
                 Ok(Ok(value)) => return Ok(value),
                 Ok(Err(error)) => return self.cancellation.check().and(Err(self.failure(action, &*error))),
+                Err(RecvTimeoutError::Timeout) if limit.is_some_and(|limit| start.elapsed() > limit) => {
+                    return Err(self.failure(action, &io::Error::from(io::ErrorKind::TimedOut)));
+                }
                 Err(RecvTimeoutError::Timeout) => self.cancellation.check()?,
                 Err(RecvTimeoutError::Disconnected) => return Err(Diagnostic::internal("a network thread broke down")),
             }
@@ -108,7 +124,10 @@ impl Endpoint {
         let cause = error.to_string().replace(char::is_control, " ");
         let says = |words: &str| cause.to_lowercase().contains(words);
         let silence = format!("the server was silent for {} s", server.timeout);
-        let (cause, help) = if says("timed out") || says("temporarily unavailable") {
+        let (cause, help) = if ["timed out", "temporarily unavailable", "handshake process was interrupted"]
+            .into_iter()
+            .any(says)
+        {
             let help = match server.protocol {
                 Protocol::Ftp => "raise the connection's `timeout`; behind a firewall, FTP needs `passive`",
                 _ => "raise the connection's `timeout`",
@@ -161,6 +180,7 @@ fn open(address: std::net::SocketAddr, timeout: Option<Duration>) -> io::Result<
     let stream =
         timeout.map_or_else(|| TcpStream::connect(address), |time| TcpStream::connect_timeout(&address, time))?;
     limit(&stream, timeout)?;
+    SockRef::from(&stream).set_tcp_keepalive(&TcpKeepalive::new().with_time(KEEP_ALIVE))?;
     Ok(stream)
 }
 

@@ -29,19 +29,18 @@ pub(super) trait Session: Send {
     fn close(&mut self) -> Reply<()>;
 }
 
-/// A session whose every operation can be cancelled.
+/// A session whose every operation can be cancelled. After one has failed, the next logs in again.
 pub struct Remote {
     endpoint: Endpoint,
-    session: Arc<Mutex<Box<dyn Session>>>,
+    ascii: bool,
+    /// None after a failure, since an answer that comes late would be taken for that of the next operation.
+    session: Arc<Mutex<Option<Box<dyn Session>>>>,
 }
 
 impl Remote {
     pub fn connect(endpoint: Endpoint, ascii: bool) -> Result<Self> {
-        let session = endpoint.exchange("log in", move |endpoint| match endpoint.server.protocol {
-            Protocol::Sftp => sftp::connect(endpoint),
-            _ => ftp::connect(endpoint, ascii),
-        })?;
-        Ok(Self { endpoint, session: Arc::new(Mutex::new(session)) })
+        let session = endpoint.exchange("log in", move |endpoint| log_in(endpoint, ascii))?;
+        Ok(Self { endpoint, ascii, session: Arc::new(Mutex::new(Some(session))) })
     }
 
     fn call<T: Send + 'static>(
@@ -51,10 +50,17 @@ impl Remote {
         work: impl FnOnce(&mut dyn Session, &str, &Endpoint) -> Reply<T> + Send + 'static,
     ) -> Result<T> {
         let (session, action, path) = (self.session.clone(), format!("{verb} {path:?}"), path.to_owned());
-        self.endpoint.exchange(&action, move |endpoint| match path.contains(char::is_control) {
+        let ascii = self.ascii;
+        self.endpoint.exchange(&action, move |endpoint| {
             // A line break would end an FTP command, and begin another.
-            true => Err("the path has a control character".into()),
-            false => work(&mut **session.lock(), &path, endpoint),
+            if path.contains(char::is_control) {
+                return Err("the path has a control character".into());
+            }
+            let mut kept = session.lock();
+            let mut session = kept.take().map_or_else(|| log_in(endpoint, ascii), Ok)?;
+            let outcome = work(&mut *session, &path, endpoint)?;
+            *kept = Some(session);
+            Ok(outcome)
         })
     }
 
@@ -122,7 +128,16 @@ impl Remote {
 
     /// Logs out. The work is done, so a failure is of no interest.
     pub fn close(self) {
-        _ = self.call("log out", "", |session, _, _| session.close());
+        _ = self
+            .endpoint
+            .exchange("log out", move |_| self.session.lock().take().map_or(Ok(()), |mut own| own.close()));
+    }
+}
+
+fn log_in(endpoint: &Endpoint, ascii: bool) -> Reply<Box<dyn Session>> {
+    match endpoint.server.protocol {
+        Protocol::Sftp => sftp::connect(endpoint),
+        _ => ftp::connect(endpoint, ascii),
     }
 }
 

@@ -107,7 +107,10 @@ impl Session for Sftp {
     }
 
     fn is_folder(&mut self, path: &str) -> Reply<bool> {
-        Ok(self.0.stat(Path::new(path)).is_ok_and(|facts| facts.is_dir()))
+        match self.0.stat(Path::new(path)) {
+            Err(refusal) if matches!(refusal.code(), ErrorCode::SFTP(_)) => Ok(false),
+            facts => Ok(facts?.is_dir()),
+        }
     }
 
     fn get(&mut self, path: &str, take: &mut dyn FnMut(&mut dyn Read) -> io::Result<u64>) -> Reply<()> {

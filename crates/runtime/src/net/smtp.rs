@@ -9,15 +9,23 @@ use rowmill_model::connections::Tls;
 
 use super::{Endpoint, Reply};
 
+/// The waits that open a session: to connect, for the handshake, for the greeting, and for the answer to ours.
+const FIRST_WAITS: u32 = 4;
+
 /// Sends a message to all of its recipients, or to none.
 pub fn send(endpoint: &Endpoint, message: Message) -> Result<()> {
-    endpoint.exchange("send mail", move |endpoint| {
-        let (server, client) = (&endpoint.server, ClientId::default());
+    // The library sets its time-out only after a handshake from the first byte.
+    let limit = endpoint.timeout().filter(|_| endpoint.server.tls() == Tls::Implicit).map(|time| time * FIRST_WAITS);
+    let mut session = endpoint.exchange_within(limit, "send mail", |endpoint| {
+        let server = &endpoint.server;
         let implicit = (server.tls() == Tls::Implicit).then(|| tls(endpoint)).transpose()?;
         let address = (server.host.as_str(), server.port());
-        let mut session = SmtpConnection::connect(address, endpoint.timeout(), &client, implicit.as_ref(), None)?;
+        Ok(SmtpConnection::connect(address, endpoint.timeout(), &ClientId::default(), implicit.as_ref(), None)?)
+    })?;
+    endpoint.exchange("send mail", move |endpoint| {
+        let server = &endpoint.server;
         if server.tls() == Tls::Explicit {
-            session.starttls(&tls(endpoint)?, &client)?;
+            session.starttls(&tls(endpoint)?, &ClientId::default())?;
         }
         if !server.user.is_empty() {
             let login = Credentials::new(server.user.clone(), server.password.expose().to_owned());
