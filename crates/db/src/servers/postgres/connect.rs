@@ -90,7 +90,10 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
     if !others.iter().any(|pair| pair.starts_with("keepalives_idle=")) {
         config.keepalives_idle(Duration::from_secs(60));
     }
-    Ok(Arc::new(Address { config, tls: Tls { root, verifies, checks_name, host: String::new() } }))
+    Ok(Arc::new(Address {
+        config,
+        tls: Tls { root, verifies, checks_name, host: String::new(), built: Arc::default() },
+    }))
 }
 
 /// A URL up to its settings, and those. They start at the first `?` that has a key after it, since a password may have one too.
@@ -236,13 +239,14 @@ impl Server for Address {
 }
 
 /// How a server's certificate is checked. Loading the trusted ones takes longer than a small run, so that waits
-/// until a server has offered TLS.
+/// until a server has offered TLS, and is done once for all its sessions and requests to cancel.
 #[derive(Clone)]
 pub struct Tls {
     root: Option<PathBuf>,
     verifies: bool,
     checks_name: bool,
     host: String,
+    built: Arc<Mutex<Option<TlsConnector>>>,
 }
 
 pub type AnyError = Box<dyn std::error::Error + Send + Sync>;
@@ -250,6 +254,22 @@ pub type AnyError = Box<dyn std::error::Error + Send + Sync>;
 impl Tls {
     pub fn for_host(&self, host: &str) -> Self {
         Self { host: host.to_owned(), ..self.clone() }
+    }
+
+    fn connector(&self) -> Result<TlsConnector, AnyError> {
+        let mut built = self.built.lock();
+        if let Some(connector) = &*built {
+            return Ok(connector.clone());
+        }
+        let mut builder = TlsConnector::builder();
+        builder.danger_accept_invalid_certs(!self.verifies).danger_accept_invalid_hostnames(!self.checks_name);
+        if let Some(file) = &self.root {
+            let pem = std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error).message.clone())?;
+            builder.disable_built_in_roots(true);
+            Certificate::stack_from_pem(&pem)?.into_iter().for_each(|root| _ = builder.add_root_certificate(root));
+        }
+        postgres_native_tls::set_postgresql_alpn(&mut builder);
+        Ok(built.insert(builder.build()?).clone())
     }
 }
 
@@ -270,15 +290,7 @@ impl<S: AsyncRead + AsyncWrite + Unpin + Send + 'static> TlsConnect<S> for Tls {
 
     fn connect(self, socket: S) -> Self::Future {
         Box::pin(async move {
-            let mut builder = TlsConnector::builder();
-            builder.danger_accept_invalid_certs(!self.verifies).danger_accept_invalid_hostnames(!self.checks_name);
-            if let Some(file) = &self.root {
-                let pem = std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error).message.clone())?;
-                builder.disable_built_in_roots(true);
-                Certificate::stack_from_pem(&pem)?.into_iter().for_each(|root| _ = builder.add_root_certificate(root));
-            }
-            postgres_native_tls::set_postgresql_alpn(&mut builder);
-            Ok(postgres_native_tls::TlsConnector::new(builder.build()?, &self.host).connect(socket).await?)
+            Ok(postgres_native_tls::TlsConnector::new(self.connector()?, &self.host).connect(socket).await?)
         })
     }
 }
