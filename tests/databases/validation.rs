@@ -5,6 +5,7 @@ use std::net::TcpListener;
 
 use crate::components::{FAST, WRITE, destination, flow, load, read, source};
 use crate::site::{Site, said};
+use crate::support::{self, Ended};
 
 crate::tests! {
     everywhere:
@@ -13,7 +14,9 @@ crate::tests! {
         a_missing_table_refuses_the_run_unless_it_is_not_looked_at,
         validating_changes_nothing;
     to_postgresql: validating_runs_no_query, another_database_is_a_schema;
+    on_postgresql: checking_changes_nothing, checking_gives_up_on_a_locked_table;
     on_sqlite:
+        checking_takes_no_lock, checking_makes_no_temporary_table,
         validating_runs_no_query, validating_makes_no_file, checking_connects_to_nothing, another_database_is_a_schema;
 }
 
@@ -92,6 +95,57 @@ fn validating_makes_no_file(site: &Site) {
     site.dtsx(&load(FAST, "id i4")).fails("--validate", &["does not exist"]);
     site.run("--validate --create-tables");
     assert!(!std::path::Path::new(site.database.target().trim_start_matches("sqlite:")).exists());
+}
+
+/// Gives `check` or `explain` a package in the text format, with the test's database.
+fn report(site: &Site, command: &str) -> Ended {
+    let target = format!("db={}", site.database.target());
+    support::rowmill(&site.path(""), &[command, "Case.yaml", "--connection", &target])
+}
+
+/// A flow whose source leaves its columns to the server, and has a mistake that only they show.
+fn asking(site: &Site, tsql: &str) {
+    let source = format!("read_query: {{ connection: db, dialect: t-sql, query: \"{tsql}\" }}");
+    site.flow(&[&source, "derive: { twice: idd * 2 }", "write_csv: out.csv"]);
+}
+
+fn checking_changes_nothing(site: &Site) {
+    site.numbers(1);
+    site.sql(
+        "CREATE FUNCTION wipe() RETURNS int LANGUAGE sql AS 'DELETE FROM numbers; SELECT 1';;
+         CREATE FUNCTION harmless() RETURNS text LANGUAGE sql AS $$ SELECT 'off' $$",
+    );
+    asking(
+        site,
+        "declare @n int, @t varchar(9); set @t = dbo.set_config('default_transaction_read_only', dbo.harmless(), 'false'); \
+         set @n = dbo.wipe(); select id from numbers",
+    );
+    for command in ["check", "explain"] {
+        said(report(site, command), 1, &["did you mean `id`"]);
+        assert_eq!(site.rows("SELECT count(*) FROM numbers"), ["1"]);
+    }
+}
+
+fn checking_gives_up_on_a_locked_table(site: &Site) {
+    site.numbers(1);
+    site.sql("BEGIN;; LOCK TABLE numbers");
+    let flow = "  - flow: [read_query: { connection: db, query: select * from numbers }, discard: {}]\n";
+    site.yaml(&format!("tasks:\n{}", flow.repeat(100)));
+    said(report(site, "check"), 1, &["error[timeout]", "did not tell its columns within 10 s"]);
+}
+
+fn checking_takes_no_lock(site: &Site) {
+    site.numbers(1);
+    site.sql("BEGIN IMMEDIATE");
+    site.yaml("transaction: required\nflow: [read_table: { connection: db, table: numbers }, write_csv: out.csv]");
+    said(report(site, "check"), 0, &["ready"]);
+}
+
+fn checking_makes_no_temporary_table(site: &Site) {
+    site.numbers(1);
+    asking(site, "select id into #all from numbers; select id from #all");
+    said(report(site, "check"), 0, &["warning[not-asked]", "list the `columns`"]);
+    site.fails("--validate", &["did you mean `id`"]);
 }
 
 fn checking_connects_to_nothing(site: &Site) {

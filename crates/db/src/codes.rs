@@ -30,5 +30,7 @@ pub const NO_HOST: &str = "no-host";
 pub const NO_SERVER: &str = "no-server";
 /// A target is in a form that only Windows or Microsoft's drivers can use, and must be given in another.
 pub const NEEDS_TARGET: &str = "needs-target";
+/// A report has not asked for the columns of some SQL, since the server would have to run it.
+pub const NOT_ASKED: &str = "not-asked";
 /// A folder of procedures cannot be used.
 pub const BAD_PROCEDURES: &str = "bad-procedures";

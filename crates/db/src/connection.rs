@@ -4,6 +4,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::{Catalog, Dialect, Settings, Sql, TableName, Target};
 use rowmill_types::Printer;
 
+use crate::sessions::{is_guarded, not_asked};
 use crate::table::position;
 use crate::{BoundQuery, Described, Interpreted, Link, Parameter, Receiver, Reply, Rows, Session, Table, Watch, codes};
 
@@ -105,6 +106,10 @@ impl<'a> Connection<'a> {
     pub fn describe(&mut self, query: &BoundQuery) -> Result<Vec<Described>> {
         if let Some(mut script) = Interpreted::new(query, self)? {
             return script.describe(&query.parameters, self);
+        }
+        // Some ODBC drivers describe a statement by running it.
+        if self.link.is_of_report() && !is_guarded(self.dialect()) && !self.link.only_reads(&query.text, true) {
+            return Err(not_asked());
         }
         let Some(last) = self.statements(query)?.pop() else { return Ok(Vec::new()) };
         query.check(&last)?;

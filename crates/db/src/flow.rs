@@ -362,6 +362,6 @@ impl Link {
             return Err(Diagnostic::error(codes::MISSING_TABLE, message)
                 .help("check its path, create its tables, or run with --create-tables"));
         }
-        self.without_creating().with(0, look)
+        self.without_creating().asking(look)
     }
 }

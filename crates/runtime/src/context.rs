@@ -119,13 +119,14 @@ impl Context {
         let (package, storage) = (Instance::new(package, run), Arc::new(Storage::default()));
         let (saved, outer) = (&package.saved, caller.map(|caller| caller.scope.clone()));
         let facts = Scope::outermost(outer, system::of_package(saved), saved.conventions, run.secrets.clone());
+        let sessions = if run.connects { Sessions::new } else { Sessions::of_report };
         let around = Frame {
             run: run.clone(),
             package: package.clone(),
             scope: facts,
             cancellation: caller.map_or(&run.options.engine.cancellation, |caller| &caller.cancellation).clone(),
             sessions: caller
-                .map_or_else(|| Sessions::new(run.options.create_tables), |caller| caller.sessions.for_package()),
+                .map_or_else(|| sessions(run.options.create_tables), |caller| caller.sessions.for_package()),
             uncommitted: caller.and_then(|caller| caller.uncommitted.clone()),
             effort: caller.map(|caller| caller.effort.clone()).unwrap_or_default(),
             own_connection: None,

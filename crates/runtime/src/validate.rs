@@ -116,7 +116,7 @@ impl Validator {
         let was_validated_on_call = self.is_validated_on_call;
         self.is_validated_on_call &= !saved.delay_validation && !executable.disabled;
         let is_report = matches!(self.depth, Depth::Check | Depth::Explain);
-        // A report connects to nothing, so its transactions only learn which databases would join them.
+        // A report changes nothing, so its transactions only learn which databases would join them.
         let started = transaction::started_by(executable, context).filter(|_| is_report);
         let is_apart = started.is_some() || executable.transaction.option == TransactionOption::NotSupported;
         let context = &if is_apart { context.within(started.clone()) } else { context.clone() };
@@ -161,7 +161,8 @@ impl Validator {
         };
         let problems: Vec<Diagnostic> =
             problems.into_iter().filter(counts).map(|problem| context.locate(problem)).collect();
-        if let (ExecutableKind::DataFlow(flow), true) = (&executable.kind, problems.iter().any(Diagnostic::is_error)) {
+        let hides_columns = |problem: &Diagnostic| problem.is_error() || problem.code == codes::NOT_ASKED;
+        if let (ExecutableKind::DataFlow(flow), true) = (&executable.kind, problems.iter().any(hides_columns)) {
             self.unfilled.extend(slips::caches_filled(flow));
         }
         self.found.problems.extend(problems);

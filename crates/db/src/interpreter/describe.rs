@@ -8,6 +8,7 @@ use super::declared::declared;
 use super::results::{Kept, relabel};
 use super::scope::Scope;
 use super::{Interpreted, Jump, Outcome, Run, slots};
+use crate::sessions::not_asked;
 use crate::{Connection, Described, Parameter};
 
 impl Interpreted {
@@ -47,7 +48,10 @@ impl Run<'_, '_> {
                 Action::While { body, .. } => self.search(body, found)?,
                 // Dynamic SQL is known only from its variables. One that reads a table may not be ready to.
                 Action::Assign { variables, values, is_select } if self.replacement(excerpt)?.is_none() => {
-                    _ = self.assign(excerpt, variables, values, *is_select)
+                    let link = self.connection.link;
+                    if !link.is_of_report() || link.only_reads(excerpt.text(), true) {
+                        _ = self.assign(excerpt, variables, values, *is_select);
+                    }
                 }
                 _ if let Some(replacement) = self.replacement(excerpt)? => *found = self.columns(&replacement)?,
                 Action::Run(statement) => {
@@ -68,7 +72,9 @@ impl Run<'_, '_> {
 
     /// Makes a temporary table that ends with the present scope, unless it is there.
     fn make_for_a_look(&mut self, definition: &Translation) -> Outcome {
-        if self.scope.inherited.is_none() {
+        if self.connection.link.is_of_report() {
+            return Err(not_asked().into());
+        } else if self.scope.inherited.is_none() {
             self.scope.inherited = Some(self.connection.temporary_tables()?);
         }
         let made = self.send_parts(definition, &mut Kept::last_row());

@@ -7,6 +7,7 @@ mod transaction;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result, Topic};
@@ -25,6 +26,9 @@ use crate::interpreter::Created;
 use crate::recorded::Recorded;
 use crate::{Connection, Server, Session, Watch, codes};
 
+/// How long a report waits for one step's columns, the login included.
+const REPORT_PATIENCE: Duration = Duration::from_secs(10);
+
 /// A package's own sessions, by the name of their connection and its database.
 type Retained = BTreeMap<(String, String), Arc<Pin>>;
 
@@ -42,12 +46,19 @@ pub struct Sessions {
     created: Arc<Created>,
     /// What each connection that has been resolved lacks, by its name.
     lacking: Arc<Mutex<BTreeMap<String, Diagnostic>>>,
+    /// In a report, the databases that have not answered, and why.
+    silent: Option<Arc<Mutex<BTreeMap<String, Diagnostic>>>>,
 }
 
 impl Sessions {
     /// Those of a new run.
     pub fn new(create_tables: bool) -> Self {
         Self { recorded: create_tables.then(Arc::default), ..Self::default() }
+    }
+
+    /// Those of a report such as `check`, which only asks for columns. They only read, and wait for nothing long.
+    pub fn of_report(create_tables: bool) -> Self {
+        Self { silent: Some(Arc::default()), ..Self::new(create_tables) }
     }
 
     /// Those of a package that this part of the run starts.
@@ -117,10 +128,24 @@ fn read_only(dialect: Dialect) -> Option<&'static str> {
     }
 }
 
+/// Whether a server keeps a query from writing: SQL Server always does, and some others in a session that only reads.
+pub(crate) fn is_guarded(dialect: Dialect) -> bool {
+    dialect == Dialect::SqlServer || read_only(dialect).is_some()
+}
+
 /// A problem with a connection itself, under its name.
 fn about(connection: &str, mut problem: Diagnostic) -> Diagnostic {
     problem.message = format!("the connection `{connection}`: {}", problem.message);
     problem
+}
+
+/// What a report says in place of columns that only running the SQL would show.
+pub(crate) fn not_asked() -> Diagnostic {
+    Diagnostic::warning(
+        codes::NOT_ASKED,
+        "the server may have to run this SQL to tell its columns, so it was not asked",
+    )
+    .help("list the `columns` with their types, so that the rest of the flow can be checked")
 }
 
 /// A connection, resolved for one task.
@@ -182,12 +207,11 @@ impl Link {
     }
 
     /// Whether a diverted run may send this SQL. Its functions count as harmless only if its `result_is_wanted`, and
-    /// the server keeps them from writing: SQL Server always does, and some others in a session that only reads.
+    /// the server keeps them from writing.
     pub fn only_reads(&self, script: &str, result_is_wanted: bool) -> bool {
         let server = self.server.dialect().unwrap_or(Dialect::Standard);
-        let is_guarded = server == Dialect::SqlServer || read_only(server).is_some();
         let written_in = if self.settings.speaks_tsql { Dialect::SqlServer } else { server };
-        rowmill_tsql::only_reads_in(script, written_in, result_is_wanted && is_guarded)
+        rowmill_tsql::only_reads_in(script, written_in, result_is_wanted && is_guarded(server))
     }
 
     /// Takes a session for a while. A lasting one is waited for if another task has it.
@@ -208,10 +232,10 @@ impl Link {
             Some(pin) => pin.lease(self.sessions.transaction.as_ref().map(|own| &own.owner), &self.watch, connect)?,
             None => self.sessions.pool.lease(&self.identity, connect)?,
         };
-        if let Some(sql) = read_only(lease.dialect()).filter(|_| self.mode != Mode::Real) {
+        if let Some(sql) = read_only(lease.dialect()).filter(|_| self.mode != Mode::Real || self.is_of_report()) {
             lease.run(&Sql::new(sql), &[], None, &self.watch)?;
         }
-        if let Some(transaction) = &self.sessions.transaction {
+        if let Some(transaction) = self.sessions.transaction.as_ref().filter(|_| !self.is_of_report()) {
             transaction.join(&self.identity, &mut *lease, &self.watch)?;
         }
         Ok(lease)
@@ -220,6 +244,28 @@ impl Link {
     /// Works on a session, whose waits end after `timeout` seconds unless that is 0.
     pub fn with<R>(&self, timeout: u32, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
         work(&mut self.connection(&mut *self.lease()?, timeout))
+    }
+
+    /// Whether it serves a report, and not a run.
+    pub(crate) fn is_of_report(&self) -> bool {
+        self.sessions.silent.is_some()
+    }
+
+    /// Works on a session as [`Self::with`] does. A report gives up after a while, and then asks that database no more.
+    pub(crate) fn asking<R>(mut self, work: impl FnOnce(&mut Connection) -> Result<R>) -> Result<R> {
+        let Some(silent) = self.sessions.silent.clone() else { return self.with(0, work) };
+        silent.lock().get(&self.identity).cloned().map_or(Ok(()), Err)?;
+        let start = Instant::now();
+        self.watch.cancellation = self.watch.cancellation.within(Some(REPORT_PATIENCE));
+        let answer = self.with(0, work);
+        if start.elapsed() < REPORT_PATIENCE {
+            return answer;
+        }
+        let message = format!("it did not tell its columns within {} s", REPORT_PATIENCE.as_secs());
+        let problem = about(&self.name, Diagnostic::error(codes::TIMEOUT, message))
+            .help("see whether the server is up and a table is locked, or list the `columns` with their types");
+        silent.lock().insert(self.identity, problem.clone());
+        Err(problem)
     }
 
     /// Puts a session that has been leased to work in the same way.
