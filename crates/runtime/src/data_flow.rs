@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use rowmill_db::Databases;
+use rowmill_diagnostic::words::counted;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_flow::{Cancellation, Engine, Folders, Graph, Guard, Meter, Phase, Role, Workspace};
 use rowmill_host::{Access, Departure, Effect, Host, Remark};
@@ -87,6 +88,7 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     if outcome == Outcome::Success {
         explanation.iter().for_each(|plan| context.log_ends_of_rows(plan));
         announce_rows(&summary, context);
+        warn_of_lost_rows(&summary, &shape.graph, context);
     }
     context.run.observer.event(Event::FlowEnded(&summary, &live));
     context.run.add_flow(summary);
@@ -98,6 +100,24 @@ fn announce_rows(summary: &FlowSummary, context: &Context) {
     for destination in summary.components.iter().filter(|component| component.role == Role::Destination) {
         let message = format!("\"{}\" wrote {} rows.", destination.name, destination.rows_written());
         context.raise(&Occurrence { message, ..Occurrence::of(EventKind::Information) });
+    }
+}
+
+/// Counts the rows that were redirected to an error output with no path. SSIS drops them too, and the flow succeeds.
+fn warn_of_lost_rows(summary: &FlowSummary, graph: &Graph, context: &Context) {
+    // Made-up rows are no loss, and the flow of a task, such as Bulk Insert, is not the user's to change.
+    if context.rehearses() || context.own_connection.is_some() {
+        return;
+    }
+    for (component, node) in summary.components.iter().zip(&graph.nodes) {
+        let outputs = component.outputs.iter().zip(&node.outputs);
+        let unread = outputs.filter(|(own, output)| output.error_columns.is_some() && own.readers.is_empty());
+        let lost = unread.map(|(own, _)| own.rows).sum();
+        if lost > 0 {
+            let message = format!("the flow dropped {} sent to an error output that has no path", counted(lost, "row"));
+            let warning = Diagnostic::warning("lost-error-rows", message).within(&component.name);
+            context.warn(warning.help("send that output to a file or a table, or let the component fail"));
+        }
     }
 }
 

@@ -13,8 +13,8 @@ const KEPT_AT_EACH_END: usize = 100;
 const LONGEST_TEXT: usize = 4000;
 
 /// The codes of the problems that Rowmill words itself, from nothing but names of files, servers and parts.
-const ONLY_NAMES: &str = "certificate committed deadlock empty-path in-doubt io login missing-value no-files no-path \
-                          not-found resumed retry unreachable windows-path";
+const ONLY_NAMES: &str = "certificate committed deadlock empty-path in-doubt io login lost-error-rows missing-value \
+                          no-files no-path not-found resumed retry unreachable windows-path";
 
 /// The files that are part of a package, and not of its data.
 const PACKAGE_FILES: [&str; 7] = ["conmgr", "dtproj", "dtsconfig", "dtsx", "params", "yaml", "yml"];
