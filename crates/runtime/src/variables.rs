@@ -77,6 +77,10 @@ thread_local! {
     static SECRETS_READ: Cell<u64> = const { Cell::new(0) };
     /// The values that it has read of variables which may change, while someone asks.
     static CHANGING_READ: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
+    /// The computed variables that it is evaluating, the outermost first.
+    static COMPUTING: RefCell<Vec<*const Variable>> = const { RefCell::new(Vec::new()) };
+    /// The values that those have needed so far, and whether each is made from a secret.
+    static COMPUTED: RefCell<HashMap<*const Variable, (Column, bool)>> = RefCell::default();
 }
 
 /// The present values of the variables that some work reads, and that what was validated before it may set.
@@ -282,17 +286,46 @@ impl Scope {
 
     /// Evaluates a variable's expression, which must not come back to the variable.
     fn compute(&self, variable: &Variable, formula: &Formula) -> Result<Column> {
-        thread_local!(static READING: RefCell<Vec<String>> = RefCell::default());
-        let name = variable.qualified_name();
-        if READING.with_borrow(|reading| reading.contains(&name) || reading.len() == MAX_DEPTH) {
+        let computing = Computing::of(variable)?;
+        if let Some((value, is_secret)) = computing.known() {
+            SECRETS_READ.set(SECRETS_READ.get() + u64::from(is_secret));
+            return Ok(value);
+        }
+        let (value, is_secret) = self.evaluate_tracing_secrets(formula)?;
+        let value = coerce(&value, variable, self.conventions)?;
+        COMPUTED.with_borrow_mut(|known| known.insert(computing.0, (value.clone(), is_secret)));
+        Ok(value)
+    }
+}
+
+/// The evaluation of one computed variable. Those that it reads are evaluated once each until the outermost has its
+/// value, or a chain in which each mentions the one before it twice would double in time with every link.
+struct Computing(*const Variable);
+
+impl Computing {
+    fn of(variable: &Variable) -> Result<Self> {
+        let own = std::ptr::from_ref(variable);
+        if COMPUTING.with_borrow(|outer| outer.contains(&own) || outer.len() == MAX_DEPTH) {
+            let name = variable.qualified_name();
             let message =
                 format!("{name} depends on itself, or on a chain of more than {MAX_DEPTH} computed variables");
             return Err(Diagnostic::error("cycle", message).at(variable.place.clone()));
         }
-        READING.with_borrow_mut(|reading| reading.push(name));
-        let value = self.evaluate(formula);
-        READING.with_borrow_mut(Vec::pop);
-        coerce(&value?, variable, self.conventions)
+        COMPUTING.with_borrow_mut(|outer| outer.push(own));
+        Ok(Self(own))
+    }
+
+    fn known(&self) -> Option<(Column, bool)> {
+        COMPUTED.with_borrow(|known| known.get(&self.0).cloned())
+    }
+}
+
+impl Drop for Computing {
+    fn drop(&mut self) {
+        COMPUTING.with_borrow_mut(Vec::pop);
+        if COMPUTING.with_borrow(Vec::is_empty) {
+            COMPUTED.with_borrow_mut(HashMap::clear);
+        }
     }
 }
 
