@@ -8,23 +8,29 @@
 
   const wanted = () => location.hash.slice(1).split(";")[0];
 
-  function contentOf(part) {
-    if (!("packed" in part.dataset)) return part.innerHTML;
+  const partCalled = (name, among = document) => among.querySelector(`template[data-part~="${CSS.escape(name)}"]`);
+
+  // A packed template holds those of several parts.
+  async function unpacked(name) {
+    const part = partCalled(name);
+    if (!part || !("packed" in part.dataset)) return part;
     const bytes = Uint8Array.from(atob(part.innerHTML), (letter) => letter.charCodeAt(0));
-    return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+    const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+    const bundle = document.createElement("template");
+    bundle.innerHTML = await new Response(stream).text();
+    return partCalled(name, bundle.content);
   }
 
   async function route() {
     const name = wanted();
-    const part = document.querySelector(`template[data-part="${CSS.escape(name)}"]`);
+    const part = await unpacked(name);
+    if (name !== wanted()) return;
     const screen = part ? opened : (screens.find((own) => name && own.id === name) ?? screens[0]);
     const isNew = part && opened.id !== name;
     if (isNew) {
-      const content = await contentOf(part);
-      if (name !== wanted()) return;
       opened.id = name;
       opened.replaceChildren();
-      rowmill.swap(opened, content);
+      rowmill.swap(opened, part.innerHTML);
     }
     for (const own of screens) own.hidden = own !== screen;
     for (const link of document.querySelectorAll(".masthead nav a")) {
