@@ -29,7 +29,7 @@ pub fn further_flows(settled: &Package, checked: &PackagePlan, options: &Options
 pub fn on(saved: &Package, settled: &Package, flows: &[FlowPlan], survey: &Survey) -> Vec<Advice> {
     let plans = flows.iter().filter_map(|flow| Some((&flow.task[..], flow.explanation.as_ref().ok()?))).collect();
     let was_unlocked = survey.loader.password.is_some();
-    Subject { saved, root: &settled.root, plans, was_unlocked }.advice(&survey.rules_off)
+    Subject::new(saved, &settled.root, plans, was_unlocked).advice(&survey.rules_off)
 }
 
 impl Survey {

@@ -93,9 +93,13 @@ impl Numbers {
     }
 
     pub fn learn(&mut self, values: &[&str], column: &Column) {
-        self.candidates.retain(|own| reads_all(column, DataType::R8, Some(&own.format)));
+        // Every pattern but a percentage reads bare digits, which is what most columns of numbers hold.
+        let are_bare =
+            values.iter().all(|value| value.len() <= SAFE_DIGITS && value.bytes().all(|byte| byte.is_ascii_digit()));
+        self.candidates
+            .retain(|own| are_bare && !own.pattern.contains('%') || reads_all(column, DataType::R8, Some(&own.format)));
         let Some(first) = self.candidates.first_mut() else { return };
-        first.is_plain = first.is_plain && reads_all(column, DataType::R8, None);
+        first.is_plain = first.is_plain && (are_bare || reads_all(column, DataType::R8, None));
         let digits = |text: &str| text.bytes().filter(u8::is_ascii_digit).count();
         for value in values {
             let (bare, exponent) = value.split_once(['e', 'E']).map_or((*value, None), |(bare, own)| (bare, Some(own)));
@@ -107,10 +111,14 @@ impl Numbers {
             if self.marked.is_none() && value.contains(['.', ',']) {
                 self.marked = Some((*value).to_owned());
             }
+            let [by_point, by_comma] = [b'.', b','].map(|point| {
+                let at = bare.bytes().position(|byte| byte == point).unwrap_or(bare.len());
+                (digits(&bare[..at]), digits(&bare[at..]))
+            });
             for own in &mut self.candidates {
-                let (whole, fraction) = bare.split_once(own.point).unwrap_or((bare, ""));
-                own.whole = own.whole.max(digits(whole));
-                own.scales = (own.scales.0.min(digits(fraction)), own.scales.1.max(digits(fraction)));
+                let (whole, scale) = if own.point == '.' { by_point } else { by_comma };
+                own.whole = own.whole.max(whole);
+                own.scales = (own.scales.0.min(scale), own.scales.1.max(scale));
             }
         }
     }

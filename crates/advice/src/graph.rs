@@ -1,11 +1,15 @@
 //! Which packages call which.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use rowmill_model::tasks::Call;
 
 use crate::Checked;
+
+/// A package's position and path, and its [`identity`] once a call has needed that. Every project may have a namesake.
+type Named<'a> = (usize, &'a Path, OnceCell<PathBuf>);
 
 /// What a call leads to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -101,7 +105,8 @@ impl<'a> Graph<'a> {
     pub fn of(packages: &'a [Checked]) -> Self {
         let mut by_name = BTreeMap::<_, Vec<_>>::new();
         for (at, package) in packages.iter().enumerate() {
-            by_name.entry(stem(&package.path.to_string_lossy())).or_default().push((at, package.path.as_path()));
+            let named = (at, package.path.as_path(), OnceCell::new());
+            by_name.entry(stem(&package.path.to_string_lossy())).or_default().push(named);
         }
         let edge = |caller: &Checked, call: &'a Call| {
             let name = call.file.as_ref().map_or_else(|| stem(&call.name), |file| stem(&file.to_string_lossy()));
@@ -126,23 +131,24 @@ impl<'a> Graph<'a> {
 }
 
 /// Where a call leads, given the packages that have its child's name.
-fn child(call: &Call, caller: &Path, named: &[(usize, &Path)]) -> Child {
+fn child(call: &Call, caller: &Path, named: &[Named]) -> Child {
     let Some(file) = &call.file else {
-        let beside = named.iter().find(|(_, path)| path.parent() == caller.parent() && *path != caller);
+        let beside = named.iter().find(|(_, path, _)| path.parent() == caller.parent() && *path != caller);
         return match (beside, named) {
-            (Some(&(at, _)), _) => Child::Presumed(at),
-            (None, &[(at, path)]) if path != caller => Child::Presumed(at),
+            (Some(&(at, ..)), _) => Child::Presumed(at),
+            (None, &[(at, path, _)]) if path != caller => Child::Presumed(at),
             _ if call.is_computed => Child::Computed,
             _ => Child::Unmapped,
         };
     };
     let wanted = identity(file);
-    let beside = named.iter().map(|&(at, path)| (at, identity(path))).filter(|own| own.1.parent() == wanted.parent());
+    let known = named.iter().map(|(at, path, own)| (*at, own.get_or_init(|| identity(path))));
+    let beside = known.filter(|own| own.1.parent() == wanted.parent());
     // As in loading, a name may be in any case, and may lack its extension.
     let fits = |path: &Path| {
         wanted.extension().is_none_or(|own| path.extension().is_some_and(|other| other.eq_ignore_ascii_case(own)))
     };
-    match beside.filter(|own| fits(&own.1)).min_by_key(|own| own.1 != wanted) {
+    match beside.filter(|own| fits(own.1)).min_by_key(|own| *own.1 != wanted) {
         Some((at, _)) => Child::Found(at),
         None if is_there(file) => Child::Outside,
         None if call.is_computed => Child::Computed,

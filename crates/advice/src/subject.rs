@@ -1,8 +1,12 @@
 //! A package as the rules see it, and the run of the rules over it.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+
 use rowmill_model::connections::Database;
-use rowmill_model::{Connection, ConnectionKind, Executable, ExecutableKind, Name, Package};
+use rowmill_model::{Connection, ConnectionKind, Executable, ExecutableKind, Name, Package, Task, TextSource};
 use rowmill_plan::Explanation;
+use rowmill_tsql::TableName;
 
 use crate::flow::Flow;
 use crate::rules::Check;
@@ -18,6 +22,8 @@ pub struct Subject<'a> {
     pub plans: Vec<(&'a [String], &'a Explanation)>,
     /// Whether it was opened with a password, so that its sensitive values may have been encrypted.
     pub was_unlocked: bool,
+    /// The saved connections, by their names in lower case.
+    connections: BTreeMap<String, &'a Connection>,
 }
 
 /// A task or a container, and where it stands.
@@ -28,9 +34,25 @@ pub struct Located<'a> {
     pub outer: Vec<&'a Executable>,
     /// The names of its containers and its own, as messages give them.
     pub names: Vec<&'a str>,
+    created: OnceCell<Vec<TableName>>,
 }
 
 impl<'a> Located<'a> {
+    fn new(executable: &'a Executable, outer: Vec<&'a Executable>, names: Vec<&'a str>) -> Self {
+        Self { executable, outer, names, created: OnceCell::new() }
+    }
+
+    /// The tables and views that it creates on a connection, if it is an Execute SQL Task that holds its own text.
+    pub fn creates(&self, connection: &Name) -> &[TableName] {
+        let ExecutableKind::Task(Task::ExecuteSql(sql)) = &self.executable.kind else { return &[] };
+        match &sql.source {
+            TextSource::Direct(text) if sql.connection.text == connection.text => {
+                self.created.get_or_init(|| rowmill_tsql::created_tables(text))
+            }
+            _ => &[],
+        }
+    }
+
     /// The package, the containers around it, and itself.
     pub fn chain(&self) -> impl Iterator<Item = &'a Executable> {
         self.outer.iter().copied().chain([self.executable])
@@ -43,13 +65,13 @@ impl<'a> Located<'a> {
 
 /// A package and all that is in it, handlers included.
 pub fn executables(root: &Executable) -> Vec<Located<'_>> {
-    let (mut all, mut waiting) = (Vec::new(), vec![Located { executable: root, outer: Vec::new(), names: Vec::new() }]);
+    let (mut all, mut waiting) = (Vec::new(), vec![Located::new(root, Vec::new(), Vec::new())]);
     while let Some(next) = waiting.pop() {
         let children = next.executable.kind.container().into_iter().flat_map(|container| &container.children);
         let handlers = next.executable.handlers.iter().map(|handler| (&handler.body, handler.event.name()));
         for (executable, name) in children.map(|child| (child, &*child.name)).chain(handlers).rev() {
             let names = [&next.names[..], &[name]].concat();
-            waiting.push(Located { executable, outer: next.chain().collect(), names });
+            waiting.push(Located::new(executable, next.chain().collect(), names));
         }
         all.push(next);
     }
@@ -57,6 +79,18 @@ pub fn executables(root: &Executable) -> Vec<Located<'_>> {
 }
 
 impl<'a> Subject<'a> {
+    /// A package with the fields of these names.
+    pub fn new(
+        saved: &'a Package,
+        root: &'a Executable,
+        plans: Vec<(&'a [String], &'a Explanation)>,
+        was_unlocked: bool,
+    ) -> Self {
+        // Of two namesakes, the first counts.
+        let connections = saved.connections.iter().rev().map(|own| (own.name.to_lowercase(), own)).collect();
+        Self { saved, root, plans, was_unlocked, connections }
+    }
+
     /// What every rule finds, but for those that are `off`, rule by rule.
     pub fn advice(&self, off: &[String]) -> Vec<Advice> {
         let tasks = Vec::from_iter(executables(self.root).into_iter().filter(Located::is_enabled));
@@ -91,7 +125,7 @@ impl<'a> Subject<'a> {
     }
 
     pub(crate) fn connection(&self, name: &str) -> Option<&'a Connection> {
-        self.saved.connections.iter().find(|connection| connection.name.to_lowercase() == name.to_lowercase())
+        self.connections.get(&name.to_lowercase()).copied()
     }
 
     pub(crate) fn database(&self, name: &Name) -> Option<&'a Database> {

@@ -25,6 +25,14 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
+/// Whether two names differ at most in case. Searches among many names call it, so it copies none that is ASCII.
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    match one.is_ascii() && other.is_ascii() {
+        true => one.eq_ignore_ascii_case(other),
+        false => one.to_lowercase() == other.to_lowercase(),
+    }
+}
+
 /// One line from a package or its data, without the characters that could drive a terminal or that XML cannot hold.
 pub fn printable(line: &str) -> String {
     line.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")

@@ -1,5 +1,6 @@
 //! Binds one component: resolves the columns that it reads, and records those that it makes.
 
+use rowmill_diagnostic::words::is_same_name;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_expr::{Expression, Scope};
 use rowmill_model::{ColumnRef, Component, ComponentKind, ErrorField, Formula, Lineage, NewColumn, Target};
@@ -113,14 +114,13 @@ impl<'a> Binder<'a> {
     }
 
     fn inherited(&self, column: &NewColumn) -> Option<&'a NewColumn> {
-        self.overridden().iter().find(|old| old.name.to_lowercase() == column.name.to_lowercase())
+        self.overridden().iter().find(|old| is_same_name(&old.name, &column.name))
     }
 
     /// Makes a column, and puts it in `schema`.
     pub fn add_to(&mut self, schema: &mut Schema, column: &NewColumn, natural: DataType) -> Field {
         let field = self.field(column, natural);
-        let shadowed =
-            |other: &&mut Field| column.id.is_none() && other.name.to_lowercase() == field.name.to_lowercase();
+        let shadowed = |other: &&mut Field| column.id.is_none() && is_same_name(&other.name, &field.name);
         match schema.fields.iter_mut().find(shadowed) {
             Some(other) => {
                 let gone = std::mem::replace(other, field.clone()).id;

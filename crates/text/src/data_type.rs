@@ -1,5 +1,7 @@
 //! The names of types: the format's own, and SSIS's.
 
+use std::mem::discriminant;
+
 use rowmill_diagnostic::Diagnostic;
 use rowmill_types::DataType::{self, *};
 use rowmill_types::{CodePage, Sizes};
@@ -65,7 +67,8 @@ pub fn spell(data_type: DataType) -> String {
     let ssis = data_type.to_string();
     let sizes = ssis.find('(').map_or("", |start| &ssis[start..]);
     // `int32` comes after `int`, and says more.
-    let spellings = NAMES.iter().rev().flat_map(|(name, _)| [(*name).to_owned(), format!("{name}{sizes}")]);
+    let alike = NAMES.iter().rev().filter(|(_, kind)| discriminant(kind) == discriminant(&data_type));
+    let spellings = alike.flat_map(|(name, _)| [(*name).to_owned(), format!("{name}{sizes}")]);
     let own = spellings.into_iter().find(|spelling| parse(spelling).is_ok_and(|read| read == data_type));
     own.unwrap_or(ssis)
 }

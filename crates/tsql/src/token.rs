@@ -86,7 +86,10 @@ impl Tokens for [Token] {
 
 /// Whether two names are the same in any case.
 pub(crate) fn same(one: &str, other: &str) -> bool {
-    one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
+    match one.is_ascii() && other.is_ascii() {
+        true => one.eq_ignore_ascii_case(other),
+        false => one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase)),
+    }
 }
 
 /// The tokens of text in a dialect. Spaces and comments lie between them.

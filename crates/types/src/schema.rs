@@ -1,5 +1,6 @@
 //! The names and types of the columns on a path.
 
+use rowmill_diagnostic::words::is_same_name;
 use rowmill_diagnostic::{Diagnostic, Result};
 
 use crate::{DataType, SortKey};
@@ -56,7 +57,7 @@ impl Schema {
             || self.fields.iter().filter(|field| component.is_none_or(|made_by| field.component == made_by));
         let mut found: Vec<&Field> = candidates().filter(|field| field.name == name).collect();
         if found.is_empty() {
-            found = candidates().filter(|field| field.name.to_lowercase() == name.to_lowercase()).collect();
+            found = candidates().filter(|field| is_same_name(&field.name, name)).collect();
         }
         match found[..] {
             [field] => Ok(field),

@@ -2,9 +2,10 @@
 
 use std::ptr;
 
+use rowmill_diagnostic::words::is_same_name;
 use rowmill_model::connections::FileUsage;
 use rowmill_model::tasks::{FileSystem, LocationKind};
-use rowmill_model::{ComponentKind, ConnectionKind, Container, ExecutableKind, RowsetAccess, Task, TextSource};
+use rowmill_model::{ComponentKind, ConnectionKind, Container, ExecutableKind, RowsetAccess, Task};
 use rowmill_tsql::TableName;
 
 use crate::flow::{Flow, Part};
@@ -43,11 +44,8 @@ rule! {
 fn check(flow: &Flow) -> Vec<Advice> {
     let mut found = Vec::from_iter(readers_of_its_files(flow));
     if !is_delayed(flow.task) {
-        let earlier = Vec::from_iter(flow.tasks.iter().filter(|task| precedes(task, flow.task)));
         let mut parts = flow.parts().filter(|part| part.component.validates_externally);
-        found.extend(
-            parts.find_map(|part| Some(part.place(new_table(part, &earlier).or_else(|| looped_workbook(part))?))),
-        );
+        found.extend(parts.find_map(|part| Some(part.place(new_table(part).or_else(|| looped_workbook(part))?))));
     }
     found
 }
@@ -60,7 +58,7 @@ fn advice(message: String, task: &Located, on_rowmill: OnRowmill) -> Advice {
     Advice::new(&RULE, message, format!("set DelayValidation on `{}`", task.executable.name), on_rowmill)
 }
 
-fn new_table(part: Part, earlier: &[&Located]) -> Option<Advice> {
+fn new_table(part: Part) -> Option<Advice> {
     let (connection, rowset) = match &part.component.kind {
         ComponentKind::QuerySource(own) => (&own.connection, &own.rowset),
         ComponentKind::TableDestination(own) => (&own.connection, &own.rowset),
@@ -70,22 +68,20 @@ fn new_table(part: Part, earlier: &[&Located]) -> Option<Advice> {
     if !part.flow.subject.speaks_tsql(connection) || !part.is_fixed(rowset) {
         return None;
     }
-    let made = earlier.iter().flat_map(|task| match &task.executable.kind {
-        ExecutableKind::Task(Task::ExecuteSql(sql)) if sql.connection.text == connection.text => match &sql.source {
-            TextSource::Direct(text) => {
-                Vec::from_iter(rowmill_tsql::created_tables(text).into_iter().map(|own| (task, own)))
-            }
-            _ => Vec::new(),
-        },
-        _ => Vec::new(),
-    });
+    let made = part.flow.tasks.iter().flat_map(|task| task.creates(connection).iter().map(move |own| (task, own)));
     let made = Some(Vec::from_iter(made)).filter(|made| !made.is_empty())?;
     let needed = match rowset.access {
         RowsetAccess::Table => vec![TableName::parse(&rowset.table).ok()?],
         _ => rowmill_tsql::tables(&rowset.query.text)?,
     };
-    let key = |name: &TableName| [name.schema().unwrap_or("dbo"), name.table()].map(str::to_lowercase);
-    let (maker, table) = made.iter().find(|(_, table)| needed.iter().any(|own| key(own) == key(table)))?;
+    let is_same = |one: &TableName, other: &TableName| {
+        is_same_name(one.table(), other.table())
+            && is_same_name(one.schema().unwrap_or("dbo"), other.schema().unwrap_or("dbo"))
+    };
+    // The order of tasks is the costly question, so it comes last.
+    let (maker, table) = made
+        .into_iter()
+        .find(|(maker, table)| needed.iter().any(|own| is_same(own, table)) && precedes(maker, part.flow.task))?;
     let message =
         format!("`{table}` must be there when the package starts, though `{}` creates it", maker.executable.name);
     Some(advice(message, part.flow.task, OnRowmill::Applies("it looks for the table as early".into())))
@@ -155,10 +151,11 @@ fn precedes(first: &Located, second: &Located) -> bool {
 }
 
 fn leads(container: &Container, from: usize, to: usize) -> bool {
-    let (mut seen, mut waiting) = (vec![false; container.children.len()], vec![from]);
+    let mut following = vec![Vec::new(); container.children.len()];
+    container.constraints.iter().for_each(|constraint| following[constraint.from].push(constraint.to));
+    let (mut seen, mut waiting) = (vec![false; following.len()], vec![from]);
     while let Some(at) = waiting.pop() {
-        let next = container.constraints.iter().filter(|constraint| constraint.from == at).map(|own| own.to);
-        waiting.extend(next.filter(|&next| !std::mem::replace(&mut seen[next], true)));
+        waiting.extend(following[at].iter().filter(|&&next| !std::mem::replace(&mut seen[next], true)));
     }
     seen[to]
 }

@@ -34,7 +34,7 @@ fn check(part: Part) -> Option<Advice> {
     let reference = lookup.database.as_ref().filter(|own| own.caching == Caching::Full && !lookup.keys.is_empty())?;
     let names = lookup.keys.iter().map(|(_, name)| name).chain(lookup.columns.iter().map(|own| &own.reference));
     let used = Vec::from_iter(names.map(|name| &*name.text));
-    let is_used = |name: &str| used.iter().any(|own| own.to_lowercase() == name.to_lowercase());
+    let is_used = |name: &str| used.iter().any(|own| rowmill_diagnostic::words::is_same_name(own, name));
     let unused = Vec::from_iter(reference.columns.iter().filter(|(name, _)| !is_used(name)));
     if unused.is_empty() {
         return None;

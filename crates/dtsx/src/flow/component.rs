@@ -243,10 +243,10 @@ impl<'a> Saved<'a> {
 /// What a component recorded of the columns outside the flow, by their refIds.
 pub struct ExternalColumns<'a>(HashMap<&'a str, Element<'a>>);
 
-impl ExternalColumns<'_> {
-    /// Whether one has this name.
-    pub fn has(&self, name: &str) -> bool {
-        self.0.values().any(|external| external.name() == name)
+impl<'a> ExternalColumns<'a> {
+    /// Their names, in any order.
+    pub fn names(&self) -> impl Iterator<Item = &'a str> {
+        self.0.values().map(|external| external.name())
     }
 
     /// The name of the one that an input or output column is mapped to. If none is recorded, names map to themselves.

@@ -1,5 +1,7 @@
 //! Reads the Flat File Source and Destination, and those of Azure Blob Storage and Data Lake Store.
 
+use std::collections::BTreeSet;
+
 use rowmill_model::components::{EmptyFields, FlatFileDestination, FlatFileSource, Quoting, RowShape, SourceColumn};
 use rowmill_model::connections::{FileColumn, StoredFile};
 use rowmill_model::{ComponentKind, Disposition};
@@ -95,9 +97,11 @@ fn destination_settings(saved: &mut Saved) -> Read<FlatFileDestination> {
     let columns = saved.input_columns().map(|column| Ok((saved.upstream(column), fields.name_for(column)?)));
     let mut columns: Vec<_> = columns.collect::<Read<_>>()?;
     // In a file that SSIS wrote, a field that nothing is mapped to has the value of the input column of its name.
+    let mut unmapped = BTreeSet::from_iter(fields.names());
+    columns.iter().for_each(|(_, field)| _ = unmapped.remove(field.as_str()));
     for column in saved.input_columns() {
         let name = column.attribute("name").or(column.attribute("cachedName")).unwrap_or_default();
-        if fields.has(name) && columns.iter().all(|(_, field)| field != name) {
+        if unmapped.remove(name) {
             columns.push((saved.upstream(column), name.to_owned()));
         }
     }

@@ -38,8 +38,8 @@ fn in_store(name: &Name, stored: &StoredFile, binder: &mut Binder) -> Result<Fla
 
 /// The position of a field among a connection's columns.
 fn position(file: &FlatFile, connection: &Name, field: &str) -> Result<usize> {
-    let plain = |name: &'_ str| name.trim_start_matches('\u{feff}').to_owned();
-    file.columns.iter().position(|column| plain(&column.name) == plain(field)).ok_or_else(|| {
+    let wanted = field.trim_start_matches('\u{feff}');
+    file.columns.iter().position(|column| column.name.trim_start_matches('\u{feff}') == wanted).ok_or_else(|| {
         Diagnostic::error("unknown-column", format!("the connection `{}` has no column `{field}`", connection.text))
             .suggest(field, file.columns.iter().map(|column| &column.name))
     })

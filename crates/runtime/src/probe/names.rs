@@ -14,6 +14,8 @@ pub struct Part {
     pub names: Vec<String>,
     /// What may follow those, the shortest first.
     endings: Vec<String>,
+    /// Its spellings, made [`plain`]. A test of many flows looks for each of its names among all parts.
+    keys: Vec<String>,
 }
 
 /// The parts of a package and of its children.
@@ -49,9 +51,14 @@ fn plain(name: &str) -> String {
 }
 
 impl Part {
+    fn new(names: Vec<String>, endings: Vec<String>) -> Self {
+        let part = Self { names, endings, keys: Vec::new() };
+        Self { keys: part.spellings().map(|own| plain(&own)).collect(), ..part }
+    }
+
     /// A task or a container.
     pub fn task(names: &[String]) -> Self {
-        Self { names: names.to_vec(), endings: vec![String::new()] }
+        Self::new(names.to_vec(), vec![String::new()])
     }
 
     /// A path. A component's own name stands for its first output, or for what it writes.
@@ -62,7 +69,7 @@ impl Part {
             Point::Output(Port::Output(0)) => vec![String::new(), format!(".{}", component.outputs[0])],
             Point::Output(Port::Output(at)) => vec![format!(".{}", component.outputs[at])],
         };
-        Self { names: [task, std::slice::from_ref(&component.name)].concat(), endings }
+        Self::new([task, std::slice::from_ref(&component.name)].concat(), endings)
     }
 
     /// Each way to write it, the shortest first. A slash at the start stands for the package.
@@ -73,20 +80,25 @@ impl Part {
     }
 
     pub fn is_called(&self, name: &str) -> bool {
-        let name = plain(name);
-        self.spellings().any(|own| plain(&own) == name)
+        self.keys.contains(&plain(name))
     }
 
     /// The shortest name that no other of these parts has.
     fn name_among(&self, parts: &[Self]) -> String {
-        let is_own = |name: &String| parts.iter().all(|other| other == self || !other.is_called(name));
+        let is_own = |name: &String| called(name, parts).into_iter().all(|other| other == self);
         self.spellings().find(is_own).unwrap_or_else(|| self.names.join("/"))
     }
 }
 
+/// The parts that have this name, in any case.
+fn called<'a>(name: &str, parts: &'a [Part]) -> Vec<&'a Part> {
+    let key = plain(name);
+    parts.iter().filter(|part| part.keys.contains(&key)).collect()
+}
+
 /// The one path with this name. Case matters only where it tells two apart.
 pub fn find_path<'a>(name: &str, paths: &'a [Part]) -> Result<&'a Part> {
-    match Vec::from_iter(paths.iter().filter(|path| path.spellings().any(|own| own == name)))[..] {
+    match Vec::from_iter(called(name, paths).into_iter().filter(|path| path.spellings().any(|own| own == name)))[..] {
         [path] => Ok(path),
         _ => find(name, paths, "path"),
     }
@@ -97,13 +109,11 @@ pub fn find<'a>(name: &str, parts: &'a [Part], noun: &str) -> Result<&'a Part> {
     let list = |chosen: &[&Part]| {
         Vec::from_iter(chosen.iter().take(LISTED).map(|part| format!("`{}`", part.name_among(parts)))).join(", ")
     };
-    match Vec::from_iter(parts.iter().filter(|part| part.is_called(name)))[..] {
+    match called(name, parts)[..] {
         [part] => Ok(part),
         [] => {
             let (wanted, mut nearest) = (plain(name), Vec::from_iter(parts));
-            nearest.sort_by_cached_key(|part| {
-                part.spellings().map(|own| strsim::osa_distance(&wanted, &plain(&own))).min()
-            });
+            nearest.sort_by_cached_key(|part| part.keys.iter().map(|own| strsim::osa_distance(&wanted, own)).min());
             let problem = Diagnostic::error("unknown-name", format!("the package has no {noun} `{name}`"));
             Err(if parts.is_empty() { problem } else { problem.help(format!("the nearest: {}", list(&nearest))) })
         }

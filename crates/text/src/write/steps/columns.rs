@@ -161,6 +161,10 @@ impl Columns {
                 column.name = names.fresh(&column.name.replace('[', "(").replace(']', ")"));
             }
         }
+        let mut namesakes = BTreeMap::<String, Ids>::new();
+        self.all.iter().for_each(|(id, own)| _ = namesakes.entry(own.name.to_lowercase()).or_default().insert(*id));
+        // Only these can be rivals, since a fresh name is like no other.
+        let contested: Ids = namesakes.into_values().filter(|ids| ids.len() > 1).flatten().collect();
         for (&source, ids) in &self.outputs {
             let step = source.0;
             let sets: Ids = usages[step].sets.iter().copied().filter_map(id).collect();
@@ -170,7 +174,7 @@ impl Columns {
             let numbered =
                 Vec::from_iter(self.blamed.iter().filter(|id| self.all.get(id).is_some_and(|own| own.step == step)));
             let mut rivals = BTreeMap::new();
-            for id in ids {
+            for id in ids.iter().filter(|id| contested.contains(id)) {
                 let (key, is_new) = (self.all[id].name.to_lowercase(), self.all[id].step == step);
                 let twin = || {
                     let earlier = numbered.iter().take_while(|other| **other < id).filter(|_| self.blamed.contains(id));
