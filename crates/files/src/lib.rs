@@ -14,6 +14,7 @@ pub mod parquet;
 mod publish;
 pub mod raw;
 mod reservation;
+mod watch;
 pub mod xml;
 
 pub use input::InputFile;

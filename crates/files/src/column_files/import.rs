@@ -12,7 +12,7 @@ use rowmill_model::components::ImportColumn;
 use rowmill_types::{Blob, CodePage, ColumnId, DataType, Fault, Field, FileFault};
 
 use super::{MARK, Paths, Trouble, encoding, guard};
-use crate::local;
+use crate::{local, watch};
 
 /// Binds the component.
 pub fn bind(settings: &ImportColumn, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -100,12 +100,12 @@ impl RowTransform for Importer {
 
 impl Import {
     fn read(&self, path: &Path, value: &mut BlobBuilder) -> Result<(), Trouble> {
-        let (file, size) = local::regular(path)
-            .and_then(|found| Ok((File::open(path)?, found.len())))
+        let (file, opened) = local::regular(path)
+            .and_then(|found| Ok((File::open(path)?, found)))
             .map_err(|error| Trouble::opening("read", path, &error))?;
         let unreadable = |message| Trouble::Row(FileFault::Unreadable, message);
         let fill = |bytes: &mut Vec<u8>, most: usize| {
-            bytes.reserve(size.min(most as u64) as usize);
+            bytes.reserve(opened.len().min(most as u64) as usize);
             let read = (&file).take(most as u64).read_to_end(bytes);
             read.map_err(|error| unreadable(Diagnostic::io("read", path, &error).message.clone()))
         };
@@ -123,7 +123,8 @@ impl Import {
                 })?)?,
             }
             if last {
-                return Ok(());
+                let has_changed = file.metadata().is_ok_and(|now| watch::differs(&opened, &now));
+                return if has_changed { Err(unreadable(watch::changed(path).message.clone())) } else { Ok(()) };
             }
         }
     }

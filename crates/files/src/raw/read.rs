@@ -14,6 +14,7 @@ use rowmill_types::{BlobFile, Cast, Column, ColumnId, Conventions, DataType, Fie
 
 use super::format::{self, Load, MAGIC, Record};
 use super::{block, damaged, ssis};
+use crate::watch::Watch;
 use crate::{InputFile, local};
 
 /// An open file. Large values stay in it, and are read from there when they are needed.
@@ -182,6 +183,7 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        Watch::new(launch).add(&self.path)?;
         let reader = Reader::new(Opened::new(&self.path, &launch.workspace.buffer_folders, &**launch.host)?)?;
         let picks = self.fields.iter().map(|(name, field)| reader.pick(name, field.data_type, self.conventions));
         let (picks, ids) = (picks.collect::<Result<_>>()?, self.fields.iter().map(|(_, field)| field.id).collect());

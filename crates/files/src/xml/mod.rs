@@ -28,6 +28,7 @@ use self::layout::Layout;
 use self::parser::Parser;
 use self::survey::{SAMPLE_ROWS, Survey};
 use crate::InputFile;
+use crate::watch::Watch;
 
 /// The most levels that a document's elements may have.
 pub const MAX_DEPTH: usize = 200;
@@ -123,7 +124,10 @@ impl Stage for Bound {
             true if origin.is_empty() => {
                 return Err(Diagnostic::error("no-path", format!("the variable `{variable}` names no file")));
             }
-            true => Some(InputFile::open(Path::new(&origin), Codec::of(&origin).map(|own| own.0), &**launch.host)?),
+            true => {
+                Watch::new(launch).add(origin.as_ref())?;
+                Some(InputFile::open(Path::new(&origin), Codec::of(&origin).map(|own| own.0), &**launch.host)?)
+            }
             false => None,
         };
         let name: Arc<str> = if is_file { origin.as_str().into() } else { format!("@[{variable}]").into() };

@@ -17,6 +17,7 @@ use super::select::{Batch, Selection, Wanted};
 use super::sql::{self, Query};
 use super::table::{self, Options};
 use crate::excel::{Area, MAX_COLUMNS, TableName};
+use crate::watch::Watch;
 
 /// Binds the component. It looks at the workbook only if a column's type is not declared.
 pub fn bind(settings: &ExcelSource, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -192,6 +193,7 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        Watch::new(launch).add(&self.path)?;
         let mut book = Workbook::fetch(&self.path, &**launch.host, &launch.workspace.buffer_folders)?;
         let account = launch.workspace.memory.account();
         let strings = account.charge(book.shared_strings(usize::MAX)?.footprint());

@@ -39,6 +39,7 @@ use super::dialect::Dialect;
 use super::paths::{self, Wanted};
 use crate::InputFile;
 use crate::ordinary::{Expected, Listed};
+use crate::watch::Watch;
 
 /// The longest row, so that an unclosed qualifier does not swallow a whole file.
 pub const MAX_ROW: usize = 64 << 20;
@@ -98,7 +99,9 @@ impl Stage for Files {
             return Ok(self.bound.open(output, &host, &warn, piece_bytes)?.into_operator(launch));
         }
         let files = paths::list(&self.paths, &*host)?;
+        let watch = Watch::new(launch);
         let open = move |path: &str| {
+            watch.add(path.as_ref())?;
             self.bound.clone().open(input(path, &self.bound.file, &*host)?, &host, &warn, piece_bytes)
         };
         if let [only] = &files[..] {

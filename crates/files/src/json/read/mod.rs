@@ -26,6 +26,7 @@ use self::framing::{Framed, Framer, count_lines};
 use self::scan::{Cells, MAX_KEYS, Tree};
 use crate::flat::{Cutter, Driver, Lines, Parser, Piece, Pieces};
 use crate::ordinary::{list, tolerate};
+use crate::watch::Watch;
 use crate::{InputFile, compression, local};
 
 /// The rows whose keys are the columns, if none are listed.
@@ -137,6 +138,7 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
+        Watch::new(launch).add(&self.path)?;
         // Keys take most of the bytes, so a piece of this size has about as many values as one of a flat file.
         let (pieces, encoding, framer) =
             open(&self.settings, &self.path, 2 * launch.tuning.piece_bytes, &**launch.host)?;

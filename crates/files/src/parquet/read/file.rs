@@ -162,10 +162,8 @@ impl Version {
     /// Opens the file again, since a folder may have more files than a process can keep open.
     pub fn open(&self) -> Result<Arc<Handle>> {
         let (handle, now) = Handle::open(&self.path)?;
-        ((now.len, now.modified) == (self.len, self.modified)).then(|| Arc::new(handle)).ok_or_else(|| {
-            Diagnostic::error("file-changed", format!("{} changed while it was read", self.path.display()))
-                .help("run the package again when nothing is writing the file")
-        })
+        let is_same = (now.len, now.modified) == (self.len, self.modified);
+        is_same.then(|| Arc::new(handle)).ok_or_else(|| crate::watch::changed(&self.path))
     }
 }
 

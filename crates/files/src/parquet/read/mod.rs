@@ -24,6 +24,7 @@ use rowmill_types::{Cast, ColumnId};
 pub use self::file::Footer;
 use self::reader::Reader;
 use crate::objects::Object;
+use crate::watch::Watch;
 
 /// Binds the component. It looks at the first file only if a column's type is not declared.
 pub fn bind(settings: &ParquetSource, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -103,7 +104,9 @@ impl Stage for Bound {
                 warn(Diagnostic::warning("extra-column", message).at(footer.place()).help(help));
             }
         };
-        let reader = Reader::new(&files(&self.path, &**launch.host)?, self.columns, launch, warn_of_extras)?;
+        let (files, watch) = (files(&self.path, &**launch.host)?, Watch::new(launch));
+        files.iter().try_for_each(|file| watch.add(file))?;
+        let reader = Reader::new(&files, self.columns, launch, warn_of_extras)?;
         Ok(reader.into_operator(launch))
     }
 }
