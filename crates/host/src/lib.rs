@@ -46,6 +46,17 @@ pub enum Access {
     Other,
 }
 
+/// What an append does to a file.
+#[derive(Debug, Clone, Copy)]
+pub struct Growth {
+    /// The file's length before.
+    pub from: u64,
+    /// Its length after.
+    pub to: u64,
+    /// A hash that tells the new bytes from as many of another append.
+    pub mark: Option<u64>,
+}
+
 /// What the runtime offers to the components of one task.
 pub trait Host: Variables + Send + Sync {
     /// Checks that a variable exists and could be set to `value`, and sets it if `store` is true.
@@ -83,8 +94,8 @@ pub trait Host: Variables + Send + Sync {
     /// What tells the task to stop, for a component that waits.
     fn cancellation(&self) -> rowmill_flow::Cancellation;
 
-    /// Says, before it happens, that a file will grow from one length to another, so that a resumed run can undo it.
-    fn before_append(&self, file: &Path, from: u64, to: u64) -> Result<()>;
+    /// Says, before it happens, that a file will grow, so that a resumed run can undo it.
+    fn before_append(&self, file: &Path, growth: Growth) -> Result<()>;
 
     /// Runs a program to its end, with its standard output going to a file. With no file, it only checks the settings.
     fn capture(&self, program: &ExecuteProcess, output: Option<File>) -> Result<()>;

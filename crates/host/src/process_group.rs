@@ -24,6 +24,37 @@ pub fn spawn(command: &mut Command, tied: bool) -> io::Result<Child> {
     command.process_group(0).spawn()
 }
 
+/// Ends a program's whole group if this process dies, in whatever way. Dropping it leaves the group alone.
+pub struct Guard(Option<Child>);
+
+impl Guard {
+    /// It is a shell in the group, which waits for the end of a pipe that only this process holds.
+    /// Without a shell there is no guard.
+    #[cfg(unix)]
+    pub fn over(program: &Child) -> Self {
+        use std::os::unix::process::CommandExt;
+        use std::process::Stdio;
+        let mut shell = Command::new("/bin/sh");
+        shell.args(["-c", "trap '' HUP INT TERM; read -r line; kill -KILL 0"]).env_clear();
+        shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+        Self(shell.process_group(program.id().cast_signed()).spawn().ok())
+    }
+
+    /// There are no groups.
+    #[cfg(windows)]
+    pub fn over(_program: &Child) -> Self {
+        Self(None)
+    }
+}
+
+impl Drop for Guard {
+    fn drop(&mut self) {
+        if let Some(shell) = &mut self.0 {
+            let _ = shell.kill().and_then(|()| shell.wait());
+        }
+    }
+}
+
 /// Whether the program has exited. It is not reaped, so no other group can get its number before [`stop`] uses it.
 #[cfg(unix)]
 pub fn has_exited(child: &mut Child) -> bool {

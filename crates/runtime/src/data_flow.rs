@@ -173,7 +173,17 @@ fn conclude(
         outcome = databases.commit().map_or_else(fail, |()| outcome);
     }
     databases.release();
-    let outcome = outside.into_iter().fold(outcome, apply);
+    let (mut is_published, mut outside) = (false, outside.into_iter().peekable());
+    while let Some(effect) = outside.next_if(|_| outcome == Outcome::Success) {
+        outcome = apply(outcome, effect);
+        is_published |= outcome == Outcome::Success;
+    }
+    let outcome = outside.fold(outcome, apply);
+    if is_published && outcome != Outcome::Success {
+        context.forbid_retries();
+        let message = "this task fails, but the files of the destinations before that one may have been written";
+        context.warn(Diagnostic::warning("committed", message).help("--resume takes back what it appended"));
+    }
     if outcome != Outcome::Success {
         for warning in databases.committed() {
             context.forbid_retries();

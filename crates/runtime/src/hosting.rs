@@ -203,8 +203,8 @@ impl Host for Context {
         self.cancellation.clone()
     }
 
-    fn before_append(&self, file: &Path, from: u64, to: u64) -> Result<()> {
-        checkpoint::before_append(file, from, to, self)
+    fn before_append(&self, file: &Path, growth: rowmill_host::Growth) -> Result<()> {
+        checkpoint::before_append(file, growth, self)
     }
 
     fn cache_shape(&self, connection: &str) -> Option<CacheShape> {

@@ -8,6 +8,8 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Cancellation;
 
 const VARIABLE: &str = "ROWMILL_CACHE_DIR";
+/// What begins the name of an entry that is being made.
+const STAGED: &str = ".tmp";
 
 /// A folder that is known to be private.
 pub struct Cache(PathBuf);
@@ -57,7 +59,12 @@ impl Cache {
             cancellation.sleep(Cancellation::POLL)?;
         }
         if !entry.exists() {
-            let staged = tempfile::tempdir_in(&self.0).map_err(failed)?;
+            // Whoever has the turn finds only what killed runs were making.
+            let others = fs::read_dir(&self.0).map_err(failed)?.flatten().filter(|_| lock.try_lock().is_ok());
+            for other in others.filter(|other| other.file_name().to_string_lossy().starts_with(STAGED)) {
+                let _ = fs::remove_dir_all(other.path());
+            }
+            let staged = tempfile::Builder::new().prefix(STAGED).tempdir_in(&self.0).map_err(failed)?;
             make(staged.path())?;
             for file in fs::read_dir(&staged).map_err(failed)? {
                 file.and_then(|file| File::options().append(true).open(file.path())?.sync_all()).map_err(failed)?;
@@ -70,7 +77,7 @@ impl Cache {
 }
 
 #[cfg(unix)]
-fn user() -> u32 {
+pub fn user() -> u32 {
     // SAFETY: it reads no memory, and cannot fail.
     unsafe { libc::geteuid() }
 }
@@ -116,6 +123,8 @@ mod tests {
             Err(Diagnostic::error("io", "the disk is full"))
         });
         assert!(broken.is_err() && !cache.path().join("entry").exists());
+        let killed = cache.path().join(format!("{STAGED}killed"));
+        fs::create_dir(&killed).map(|()| fill(&killed)).expect("a folder");
         let get = || {
             let entry = cache.entry("entry", &never, |staged| {
                 made.fetch_add(1, SeqCst);
@@ -125,7 +134,7 @@ mod tests {
             assert_eq!(fs::read_to_string(entry.expect("an entry").join("file")).expect("a file"), "whole");
         };
         std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(get))));
-        assert_eq!(made.load(SeqCst), 1);
+        assert_eq!((made.load(SeqCst), killed.exists()), (1, false));
         Ok(())
     }
 }

@@ -14,6 +14,7 @@ mod scripts;
 mod sdk;
 mod session;
 mod shim;
+mod socket;
 mod variables;
 pub mod wire;
 

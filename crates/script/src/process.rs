@@ -15,13 +15,13 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Cancellation;
 use rowmill_host::process_group;
 use rowmill_types::calendar::Zone;
-use socket2::{Domain, SockAddr, Socket, Type};
-use tempfile::TempDir;
+use socket2::Socket;
 
 use crate::cache::Cache;
 use crate::compile::Compiled;
 use crate::sdk::Sdk;
 use crate::shim;
+use crate::socket::{self, Folder};
 
 /// How long the host has to end, or to end one script. A cancelled run has 1.5 seconds in all.
 pub const GRACE: Duration = Duration::from_millis(700);
@@ -63,19 +63,19 @@ pub struct Process {
     pub is_tainted: AtomicBool,
     is_killed: AtomicBool,
     pub compiled: Compiled,
-    _folder: TempDir,
+    _folder: Folder,
 }
 
 impl Process {
     pub fn start(sdk: &Sdk, print: Printer, cancellation: &Cancellation) -> Result<Self> {
         let cache = Cache::open()?;
         let mut command = sdk.command(&shim::assembly(sdk, &cache, cancellation)?);
-        let (folder, listener) = listen().map_err(|error| {
+        let (folder, listener) = socket::listen().map_err(|error| {
             let folder = std::env::temp_dir();
             Diagnostic::error(crate::HOST, format!("cannot make a socket in {}: {error}", folder.display()))
                 .help("set TMPDIR to a folder that you can write to, and whose path is short")
         })?;
-        command.arg(folder.path().join("host")).args([&sdk.compilers, &sdk.references]).arg(cache.path());
+        command.arg(folder.socket()).args([&sdk.compilers, &sdk.references]).arg(cache.path());
         command.envs(Zone::local_name().map(|name| ("TZ", name)));
         let start = move || {
             let (output, input) = io::pipe()?;
@@ -191,18 +191,6 @@ fn wait_until(is_true: impl Fn() -> bool) -> bool {
     let grace = Cancellation::default().within(Some(GRACE));
     while !is_true() && grace.sleep(STEP).is_ok() {}
     is_true()
-}
-
-fn listen() -> io::Result<(TempDir, Socket)> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    let folder = builder.prefix("rowmill-").tempdir()?;
-    let listener = Socket::new(Domain::UNIX, Type::STREAM, None)?;
-    listener.bind(&SockAddr::unix(folder.path().join("host"))?)?;
-    listener.listen(8)?;
-    listener.set_nonblocking(true)?;
-    Ok((folder, listener))
 }
 
 fn relay(output: impl Read, print: &Printer) {

@@ -2,17 +2,19 @@
 
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Operator;
-use rowmill_host::{Access, Binder, Launch, Stage};
+use rowmill_host::{Access, Binder, Effect, Host, Launch, Stage};
 use rowmill_model::components::{Compression, TableDestination, Timestamps};
 use rowmill_model::{ConnectionKind, PropertyValue, RowsetAccess};
 use rowmill_tsql::TableName;
 use rowmill_types::calendar::{self, DAY, HOUR, MINUTE};
 use rowmill_types::{ColumnId, Fault};
 
+use super::mapping::Meaning;
 use super::read::{self, Footer};
 use super::write::{self, Columns, Rules};
 
@@ -77,21 +79,42 @@ impl Stage for Bound {
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let folder = find_folder(&self.root, &self.folder);
-        if folder.is_dir()
-            && let Some(latest) = read::files_in(&folder)?.last()
-        {
-            self.check_columns(&Footer::read(latest, &**launch.host)?)?;
-        }
-        write::start(&folder.join(file_name()), self.columns, Compression::Snappy, launch)
+        let columns = self.columns.iter().map(|column| (column.name().to_owned(), column.mapping.meaning())).collect();
+        let file = folder.join(file_name());
+        let addition = Addition { table: self.folder, folder, columns, host: launch.host.clone() };
+        addition.prepare()?;
+        launch.on_success(addition);
+        write::start(&file, self.columns, Compression::Snappy, launch)
     }
 }
 
-impl Bound {
+/// What must be seen to before a file is added to a table.
+struct Addition {
+    table: String,
+    folder: PathBuf,
+    columns: Vec<(String, Option<Meaning>)>,
+    host: Arc<dyn Host>,
+}
+
+impl Effect for Addition {
+    /// Another run may have begun the table since this flow started.
+    fn prepare(&self) -> Result<()> {
+        let files = if self.folder.is_dir() { read::files_in(&self.folder)? } else { Vec::new() };
+        files.last().map_or(Ok(()), |latest| self.check_columns(&Footer::read(latest, &*self.host)?))
+    }
+
+    /// Running the flow again would add its rows a second time.
+    fn commit(self: Box<Self>) -> Result<()> {
+        self.host.before_commit(&self.folder.to_string_lossy())
+    }
+}
+
+impl Addition {
     /// Refuses a load that would leave the table with files that cannot be read together.
     fn check_columns(&self, earlier: &Footer) -> Result<()> {
         let theirs = earlier.names().map(|name| Ok((name, Some(earlier.column(name)?.meaning))));
         let theirs: Vec<_> = theirs.collect::<Result<_>>()?;
-        let ours: Vec<_> = self.columns.iter().map(|column| (column.name(), column.mapping.meaning())).collect();
+        let ours: Vec<_> = self.columns.iter().map(|(name, meaning)| (name.as_str(), *meaning)).collect();
         let Some((name, _)) = ours.iter().chain(&theirs).find(|one| !ours.contains(one) || !theirs.contains(one))
         else {
             return Ok(());
@@ -102,7 +125,7 @@ impl Bound {
             (true, false) => format!("it has no column `{name}`"),
             (false, _) => format!("nothing fills its column `{name}`"),
         };
-        Err(Diagnostic::error("table-mismatch", format!("the rows do not fit the table {}: {difference}", self.folder))
+        Err(Diagnostic::error("table-mismatch", format!("the rows do not fit the table {}: {difference}", self.table))
             .at(earlier.place())
             .help("write the columns that the table has, or write another table"))
     }

@@ -5,9 +5,10 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use rowmill_host::Host;
+use rowmill_host::{Growth, Host};
 use rowmill_model::connections::Codec;
 
 use super::staging::{folder_of, sync_folder};
@@ -70,13 +71,13 @@ pub fn forget(target: &Path) -> io::Result<()> {
 }
 
 /// Tells the runtime of an append before it happens.
-pub fn telling(host: &dyn Host, target: &Path) -> impl FnOnce(u64, u64) -> io::Result<()> {
-    |from, to| host.before_append(target, from, to).map_err(|problem| io::Error::other(problem.message.clone()))
+pub fn telling(host: &dyn Host, target: &Path) -> impl FnOnce(Growth) -> io::Result<()> {
+    |growth| host.before_append(target, growth).map_err(|problem| io::Error::other(problem.message.clone()))
 }
 
-/// Takes back an append that grew a file from one length to another, or was about to.
+/// Takes back an append that grew a file, or was about to.
 /// Returns false, and leaves the file alone, if something else has changed it since.
-pub fn undo_append(target: &Path, from: u64, to: u64) -> io::Result<bool> {
+pub fn undo_append(target: &Path, Growth { from, to, mark }: Growth) -> io::Result<bool> {
     let file = match File::options().read(true).write(true).open(target) {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(from == 0),
         file => file?,
@@ -84,19 +85,22 @@ pub fn undo_append(target: &Path, from: u64, to: u64) -> io::Result<bool> {
     let _ = file.lock();
     recover(&file, target)?;
     let length = file.metadata()?.len();
-    if length == to {
+    // Another run may have added just as many bytes.
+    let found = (length == to).then(|| last_bytes(&file, from..to).map(|bytes| hash(&bytes))).transpose()?;
+    let is_ours = found.is_some_and(|found| mark.is_none_or(|mark| mark == found));
+    if is_ours {
         file.set_len(from)?;
         file.sync_all()?;
     }
-    Ok(length == from || length == to)
+    Ok(length == from || is_ours)
 }
 
-/// Gives `announce` the file's length before and after. Returns whether the file's last line had to be finished.
+/// Tells `announce` first. Returns whether the file's last line had to be finished.
 pub fn append(
     staged: &File,
     target: &Path,
     seam: &Seam,
-    announce: impl FnOnce(u64, u64) -> io::Result<()>,
+    announce: impl FnOnce(Growth) -> io::Result<()>,
 ) -> io::Result<bool> {
     let mut file = File::options().read(true).write(true).create(true).truncate(false).open(target)?;
     // Appends from other runs wait here. Where there are no locks, they are not kept apart.
@@ -109,12 +113,13 @@ pub fn append(
         return Ok(false);
     }
     let after = before + bridge.len() as u64 + added;
-    announce(before, after)?;
-    let mut journal = File::create(journal_of(target))?;
-    writeln!(journal, "1 {before} {after} {}", fingerprint(&file, before)?)?;
-    journal.sync_all()?;
-    sync_folder(&folder_of(target))?;
+    let end = [&bridge[..], &last_bytes(staged, skip..skip + added)?].concat();
+    announce(Growth { from: before, to: after, mark: Some(hash(&end[end.len().saturating_sub(SAMPLE_BYTES)..])) })?;
     let mut copy = || {
+        let mut journal = File::create(journal_of(target))?;
+        journal.write_all(format!("1 {before} {after} {}\n", fingerprint(&file, before)?).as_bytes())?;
+        journal.sync_all()?;
+        sync_folder(&folder_of(target))?;
         let mut source = staged;
         source.seek(SeekFrom::Start(skip))?;
         file.seek(SeekFrom::Start(before))?;
@@ -132,28 +137,71 @@ pub fn append(
 }
 
 /// Cuts off what a killed append left, unless the file has since been replaced or has grown past that append.
-fn recover(file: &File, target: &Path) -> io::Result<()> {
-    let journal = match fs::read_to_string(journal_of(target)) {
-        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
-        journal => journal?,
-    };
-    let numbers: Vec<u64> = journal.split_whitespace().map_while(|word| word.parse().ok()).collect();
-    if let [1, before, after, print] = numbers[..]
-        && (before..=after).contains(&file.metadata()?.len())
-        && fingerprint(file, before)? == print
-    {
-        file.set_len(before)?;
+pub fn recover(file: &File, target: &Path) -> io::Result<()> {
+    if let Some(added) = unfinished(file, target)? {
+        file.set_len(added.start)?;
     }
     forget(target)
 }
 
-/// Tells this file from one that has taken its name: an FNV-1a hash of its identity and of the bytes before `end`.
+/// The length that a file had before an append which has added only a part of its bytes, if there is one.
+pub fn half_appended(path: &Path) -> Option<u64> {
+    let target = path.canonicalize().ok().filter(|target| journal_of(target).exists())?;
+    let file = File::open(&target).ok()?;
+    let (added, length) = (unfinished(&file, &target).ok()??, file.metadata().ok()?.len());
+    (added.start < length && length < added.end).then_some(added.start)
+}
+
+/// Where the bytes of an append go that is under way in this file, or was killed.
+fn unfinished(file: &File, target: &Path) -> io::Result<Option<Range<u64>>> {
+    Ok(match read_journal(&journal_of(target))? {
+        Some([before, after, print])
+            if (before..=after).contains(&file.metadata()?.len()) && fingerprint(file, before)? == print =>
+        {
+            Some(before..after)
+        }
+        _ => None,
+    })
+}
+
+/// The lengths before and after, and the file's fingerprint.
+fn read_journal(journal: &Path) -> io::Result<Option<[u64; 3]>> {
+    let mut text = String::new();
+    match File::open(journal).and_then(|file| file.take(128).read_to_string(&mut text)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+        read => read?,
+    };
+    let numbers: Vec<u64> = text.split_whitespace().map_while(|word| word.parse().ok()).collect();
+    Ok(if let [1, before, after, print] = numbers[..] { Some([before, after, print]) } else { None })
+}
+
+/// Whether this file in a hidden folder is the journal of one that is gone, and so will never be needed.
+pub fn is_orphan(journal: &Path) -> bool {
+    let target = journal.parent().zip(journal.file_name()).map(|(folder, name)| folder.with_file_name(name));
+    target.is_some_and(|target| matches!(target.try_exists(), Ok(false)))
+        && matches!(read_journal(journal), Ok(Some(_)))
+}
+
+/// Tells this file from one that has taken its name: a hash of its identity and of the bytes before `end`.
 fn fingerprint(file: &File, end: u64) -> io::Result<u64> {
-    let mut bytes = vec![0; end.min(4096) as usize];
-    local::read_at(file, &mut bytes, end - end.min(4096))?;
+    let mut bytes = last_bytes(file, 0..end)?;
     let born = file.metadata()?.created().ok().and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok());
     bytes.extend(born.unwrap_or_default().as_nanos().to_le_bytes());
-    Ok(bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)))
+    Ok(hash(&bytes))
+}
+
+/// How much of the end of some bytes stands for all of them.
+const SAMPLE_BYTES: usize = 4096;
+
+fn last_bytes(file: &File, range: Range<u64>) -> io::Result<Vec<u8>> {
+    let count = range.end.saturating_sub(range.start).min(SAMPLE_BYTES as u64);
+    let mut bytes = vec![0; count as usize];
+    local::read_at(file, &mut bytes, range.end - count).map(|()| bytes)
+}
+
+/// FNV-1a, which is the same in every version.
+fn hash(bytes: &[u8]) -> u64 {
+    bytes.iter().fold(0xcbf2_9ce4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
 #[cfg(test)]
@@ -174,7 +222,7 @@ mod tests {
     fn append_new(target: &Path) -> String {
         let staged = Staged::beside(target).unwrap();
         staged.file().write_all(b"new\n").unwrap();
-        append(staged.file(), target, &Seam::default(), |_, _| Ok(())).unwrap();
+        append(staged.file(), target, &Seam::default(), |_| Ok(())).unwrap();
         drop(staged);
         assert!(!folder_of(target).exists());
         fs::read_to_string(target).unwrap()

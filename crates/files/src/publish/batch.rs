@@ -14,7 +14,7 @@ use rowmill_model::components::IfExists;
 
 use super::append::{self, Seam};
 use super::path;
-use super::staging::{self, LOCK, Staged, sync_folder};
+use super::staging::{self, LOCK, ROOM, Staged, sync_folder};
 use crate::local;
 
 const SHELVES: [IfExists; 3] = [IfExists::Fail, IfExists::Append, IfExists::Replace];
@@ -66,7 +66,7 @@ impl Batch {
             return Ok(room.clone());
         }
         let locked = Staged::create(&staging::folder_of(target))?;
-        let room = locked.path.with_added_extension("room");
+        let room = locked.path.with_added_extension(ROOM);
         fs::create_dir(&room)?;
         self.rooms.insert(folder.to_owned(), room.clone());
         let lock = room.join(LOCK);

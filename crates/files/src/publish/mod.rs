@@ -22,7 +22,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Host, Launch};
 use rowmill_model::ObjectUrl;
 
-pub use self::append::{Seam, undo_append};
+pub use self::append::{Seam, half_appended, undo_append};
 pub use self::batch::Batch;
 pub use self::copy::copy_stored;
 pub use self::publication::{Publishable, publish_at_end};
@@ -67,13 +67,25 @@ fn replace_with(path: &Path, host: &dyn Host, fill: impl FnOnce(&OutputFile) -> 
     file.publish(&Seam { skip: 0, row_end: Vec::new(), finished: Vec::new(), codec: None }, host).map(drop)
 }
 
+/// Opens a file to be written with no staging, which two runs at once would garble.
+fn open_in_place(target: &Path, appends: bool) -> io::Result<File> {
+    let file = File::options().create(true).truncate(false).read(appends).write(true).append(appends).open(target)?;
+    // Where there are no locks, runs are not kept apart.
+    if let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+        return Err(io::Error::other("another run is writing it"));
+    }
+    if appends { append::recover(&file, target) } else { append::forget(target).and_then(|()| file.set_len(0)) }?;
+    Ok(file)
+}
+
 /// A file being written. Dropping it unpublished throws away what was staged.
 pub struct OutputFile {
     /// The path as the user gave it.
     pub path: PathBuf,
     append: bool,
     route: Route,
-    _reservation: Option<Reservation>,
+    /// A pipe or a device has none.
+    reservation: Option<Reservation>,
     /// Whether a write has failed.
     damaged: AtomicBool,
 }
@@ -88,7 +100,14 @@ enum Route {
 impl OutputFile {
     /// Begins a file or an object. [`Self::sync`] must follow the last write.
     pub fn open(path: &Path, mode: Mode, launch: &mut Launch) -> Result<Self> {
-        let Some(object) = Object::at(path, &**launch.host)? else { return Self::create(path, mode) };
+        let Some(object) = Object::at(path, &**launch.host)? else {
+            let output = Self::create(path, mode)?;
+            // Rows that are added in place stay if the flow fails, so a resumed run would add them again.
+            if mode.direct && mode.append && output.reservation.is_some() {
+                launch.host.before_commit(&path.to_string_lossy())?;
+            }
+            return Ok(output);
+        };
         mode.check(&path.to_string_lossy())?;
         let reservation = Some(Reservation::new(path.to_owned(), Use::Replace)?);
         let file = launch.workspace.buffer_folders.file();
@@ -96,7 +115,7 @@ impl OutputFile {
         let upload = Arc::new(Upload::begin(object, file)?);
         launch.on_success(Sending(upload.clone()));
         let (route, damaged) = (Route::Object(upload), AtomicBool::new(false));
-        Ok(Self { path: path.to_owned(), append: false, route, _reservation: reservation, damaged })
+        Ok(Self { path: path.to_owned(), append: false, route, reservation, damaged })
     }
 
     /// Begins a file on this machine.
@@ -106,13 +125,12 @@ impl OutputFile {
         if mode.create_folders {
             fs::create_dir_all(folder).map_err(|error| Diagnostic::io("make the folder", folder, &error))?;
         }
-        let open = |append: bool| File::options().create(true).write(true).append(append).truncate(!append).open(path);
         // These names lead to a file that the shell has opened, which must not be replaced or emptied.
         let inherited = ["/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
         let (route, reservation) = if let Some(stream) = path::standard_stream(path) {
             (Route::Direct(stream.map_err(failed)?), None)
         } else if inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
-            (Route::Direct(open(true).map_err(failed)?), None)
+            (Route::Direct(File::options().append(true).open(path).map_err(failed)?), None)
         } else {
             let target = path::resolve(path).map_err(|error| match error.kind() {
                 io::ErrorKind::NotFound => {
@@ -123,14 +141,14 @@ impl OutputFile {
             let staged = if mode.append { Use::Append } else { Use::Replace };
             let reservation = Reservation::new(target.clone(), if mode.direct { Use::InPlace } else { staged })?;
             let route = if mode.direct {
-                open(mode.append).map(Route::Direct)
+                open_in_place(&target, mode.append).map(Route::Direct)
             } else {
                 Staged::beside(&target).map(|staged| Route::Staged(staged, target))
             };
             (route.map_err(failed)?, Some(reservation))
         };
         let damaged = AtomicBool::new(false);
-        Ok(Self { path: path.to_owned(), append: mode.append, route, _reservation: reservation, damaged })
+        Ok(Self { path: path.to_owned(), append: mode.append, route, reservation, damaged })
     }
 
     /// Writes what comes before the rows, and returns the offset of the first row.
@@ -140,7 +158,9 @@ impl OutputFile {
             && self.append
             && file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0)
         {
-            let joint = File::open(&self.path).and_then(|file| seam.join(&file, &self.path));
+            // On a share, the lock keeps out any other handle. One that was inherited is not open for reading.
+            let readable = if self.reservation.is_some() { file.try_clone() } else { File::open(&self.path) };
+            let joint = readable.and_then(|file| seam.join(&file, &self.path));
             let (bridge, skip) = joint.map_err(|error| self.failed(&error))?;
             bytes = [&bridge, &prelude[skip..]].concat();
         }

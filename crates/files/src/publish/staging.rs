@@ -1,13 +1,17 @@
 //! The hidden folder in which a file is written before it takes its place.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, DirEntry, File, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+
+use super::append;
 
 const FOLDER: &str = rowmill_host::STAGING_FOLDER;
 const PREFIX: &str = ".part-";
 /// The file that is locked for a whole folder of staged files.
 pub const LOCK: &str = "lock";
+/// What ends the name of such a folder.
+pub const ROOM: &str = "room";
 
 /// The hidden folder beside a file.
 pub fn folder_of(target: &Path) -> PathBuf {
@@ -114,16 +118,31 @@ impl Drop for Staged {
     }
 }
 
-/// Removes the files that killed runs have left.
+/// Removes what killed runs have left.
 fn sweep(folder: &Path) -> io::Result<()> {
-    for entry in fs::read_dir(folder)?.flatten().filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX))
-    {
-        let is_room = entry.file_type().is_ok_and(|kind| kind.is_dir());
-        let lock = if is_room { entry.path().join(LOCK) } else { entry.path() };
-        let is_file = fs::symlink_metadata(&lock).is_ok_and(|found| found.is_file());
-        if let Some(_locked) = is_file.then(|| File::open(lock).ok()).flatten().filter(|file| file.try_lock().is_ok()) {
-            let _ = if is_room { fs::remove_dir_all(entry.path()) } else { fs::remove_file(entry.path()) };
+    let entries = fs::read_dir(folder)?.flatten().filter_map(|entry| Some((entry.file_type().ok()?, entry)));
+    let (rooms, files): (Vec<_>, Vec<_>) = entries.partition(|(kind, _)| kind.is_dir());
+    let is_staged = |entry: &DirEntry| entry.file_name().to_string_lossy().starts_with(PREFIX);
+    for (_, entry) in files.iter().filter(|(kind, _)| kind.is_file()) {
+        let path = entry.path();
+        let _ = match is_staged(entry) {
+            true => abandoned(&path).map(|_locked| fs::remove_file(&path)),
+            false => append::is_orphan(&path).then(|| fs::remove_file(&path)),
+        };
+    }
+    for room in rooms.iter().filter(|(_, entry)| is_staged(entry)).map(|(_, entry)| entry.path()) {
+        // The lock of a room lies beside it while the room is made, and inside it from then on.
+        let is_absent = |lock: PathBuf| matches!(lock.try_exists(), Ok(false));
+        let has_no_lock = is_absent(room.with_extension("")) && is_absent(room.join(LOCK));
+        if has_no_lock || abandoned(&room.join(LOCK)).is_some() {
+            let _ = fs::remove_dir_all(room);
         }
     }
     Ok(())
+}
+
+/// Locks a file, unless a live run has it locked.
+fn abandoned(path: &Path) -> Option<File> {
+    let is_file = fs::symlink_metadata(path).is_ok_and(|found| found.is_file());
+    is_file.then(|| File::open(path).ok()).flatten().filter(|file| file.try_lock().is_ok())
 }

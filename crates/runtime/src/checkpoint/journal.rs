@@ -14,6 +14,9 @@ const VERSION: u32 = 1;
 /// How every checkpoint begins.
 const OPENING: &[u8] = br#"{"start":"#;
 
+/// All that is left of a checkpoint that has been given up: its first byte, or a hole where it had none.
+const STUMPS: [&[u8]; 2] = [b"{", b"\0"];
+
 /// One line. A `task` is the names from the package down to it, with the number of each loop's pass.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -25,7 +28,7 @@ pub enum Record {
     /// A loop listed these items.
     Items { task: String, items: Vec<Vec<Stored>> },
     /// A task is about to make a file grow from one length to another.
-    Append { task: String, file: PathBuf, from: u64, to: u64 },
+    Append { task: String, file: PathBuf, from: u64, to: u64, mark: Option<u64> },
     /// What that task appended has been cut off again.
     Undone { task: String },
     /// A task or a container is about to commit changes to a database.
@@ -83,7 +86,10 @@ impl Stored {
 pub struct Journal {
     pub path: PathBuf,
     file: Option<File>,
+    /// The length of its whole lines.
+    length: u64,
     unwritten: Vec<u8>,
+    is_given_up: bool,
 }
 
 impl Journal {
@@ -93,22 +99,27 @@ impl Journal {
         let (mut bytes, mut records, mut whole) = (Vec::new(), Vec::new(), 0);
         let mut file = match File::options().read(true).write(true).open(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
-            opened => Some(opened.and_then(lock).map_err(failed)?),
+            // The run that had it may have succeeded, and removed it, just before it was locked.
+            opened => Some(opened.and_then(lock).map_err(failed)?).filter(|_| path.exists()),
         };
         if let Some(file) = &mut file {
             // A path given by mistake must not cost the user a file.
             Read::by_ref(file).take(OPENING.len() as u64).read_to_end(&mut bytes).map_err(failed)?;
-            if !OPENING.starts_with(&bytes) {
+            let is_stump = STUMPS.contains(&&bytes[..]);
+            if !is_stump && !OPENING.starts_with(&bytes) {
                 return Err(foreign(&path, 0));
+            }
+            if is_stump && keep {
+                return Err(refuse(&path, 0, "the run that stopped could not record all that it did".into()));
             }
             if keep {
                 file.read_to_end(&mut bytes).map_err(failed)?;
                 whole = bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |last| last + 1);
                 records = parse(&bytes[..whole], &path, package)?;
             }
-            file.set_len(whole as u64).and_then(|()| file.seek(io::SeekFrom::End(0))).map_err(failed)?;
+            file.set_len(whole as u64).map_err(failed)?;
         }
-        let mut journal = Self { path, file, unwritten: Vec::new() };
+        let mut journal = Self { path, file, length: whole as u64, unwritten: Vec::new(), is_given_up: false };
         if records.is_empty() {
             journal.add(&Record::Start { version: VERSION, package: package.to_owned() });
         }
@@ -129,13 +140,29 @@ impl Journal {
     }
 
     /// Writes what was added, so that it survives the process. With `sync` it survives the machine too.
+    /// After a failure, the next flush writes the same bytes over whatever part of them was written.
     pub fn flush(&mut self, sync: bool) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
             None => self.file.insert(create(&self.path)?),
         };
-        file.write_all(&std::mem::take(&mut self.unwritten))?;
+        file.seek(io::SeekFrom::Start(self.length))?;
+        file.write_all(&self.unwritten)?;
+        self.length += std::mem::take(&mut self.unwritten).len() as u64;
         if sync { file.sync_data() } else { Ok(()) }
+    }
+
+    /// Leaves a stump, which needs no room on a full disk. With a part of the records, or with no file at all,
+    /// a resumed run would repeat work that was done.
+    pub fn give_up(&mut self) {
+        self.is_given_up = true;
+        if self.file.as_ref().is_some_and(|file| file.set_len(1).is_err()) {
+            let _ = self.remove();
+        }
+    }
+
+    pub fn is_given_up(&self) -> bool {
+        self.is_given_up
     }
 
     /// Whether there is a file.
@@ -150,10 +177,14 @@ impl Journal {
 
 fn lock(file: File) -> io::Result<File> {
     match file.try_lock() {
-        Err(fs::TryLockError::WouldBlock) => Err(io::Error::new(io::ErrorKind::WouldBlock, "another run is using it")),
+        Err(fs::TryLockError::WouldBlock) => Err(in_use()),
         // Where there are no locks, runs are not kept apart.
         _ => Ok(file),
     }
+}
+
+fn in_use() -> io::Error {
+    io::Error::new(io::ErrorKind::WouldBlock, "another run is using it")
 }
 
 /// Variables hold data, so the file is the user's alone.
@@ -162,7 +193,10 @@ fn create(path: &Path) -> io::Result<File> {
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    options.write(true).create_new(true).open(path).and_then(lock)
+    match options.write(true).create_new(true).open(path) {
+        Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Err(in_use()),
+        created => created.and_then(lock),
+    }
 }
 
 fn refuse(path: &Path, line: usize, message: String) -> Diagnostic {

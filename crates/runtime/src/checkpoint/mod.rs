@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
-use rowmill_host::{Access, Host};
+use rowmill_host::{Access, Growth, Host};
 use rowmill_model::{CheckpointUsage, Executable, ExecutableKind, Outcome, Task, Value};
 use rowmill_types::Column;
 
@@ -62,8 +62,10 @@ pub enum Standing {
 #[derive(Default)]
 pub struct Checkpoint {
     journal: Mutex<Option<Journal>>,
-    /// Whether the package asked for the file. A run then fails if it cannot be written, and loops start again.
+    /// Whether the package asked for the file. Loops then start again.
     declared: bool,
+    /// Whether the run fails if it cannot be written: the file was named, or the run goes on from it.
+    is_needed: bool,
     /// What is not to be done again: what the resumed run did, and what a try that may be repeated has done.
     past: Mutex<Past>,
 }
@@ -152,8 +154,16 @@ impl Checkpoint {
                 Err(_) if !named && !resumes => return Ok(Self::default()),
                 opened => opened?,
             };
-        let checkpoint =
-            Self { journal: Mutex::new(Some(journal)), declared: declared && !options.resume, ..Self::default() };
+        let checkpoint = Self {
+            journal: Mutex::new(Some(journal)),
+            declared: declared && !options.resume,
+            is_needed: named || !records.is_empty(),
+            ..Self::default()
+        };
+        if named {
+            // A file that cannot be made, or that a second run wants too, must refuse the run before it changes anything.
+            checkpoint.flush(Urgency::Now)?;
+        }
         checkpoint.restore(records, context)?;
         if let Some(age) = stopped.filter(|_| !checkpoint.past.lock().done.is_empty()) {
             let (hours, minutes) = (age.as_secs() / 3600, age.as_secs() / 60 % 60);
@@ -167,7 +177,7 @@ impl Checkpoint {
     fn restore(&self, records: Vec<Record>, context: &Context) -> Result<()> {
         Unfinished::of(&records).check(self, context)?;
         let past = &mut *self.past.lock();
-        let mut appends: Vec<(String, PathBuf, u64, u64)> = Vec::new();
+        let mut appends: Vec<(String, PathBuf, Growth)> = Vec::new();
         for record in records {
             match record {
                 Record::Start { .. } => {}
@@ -177,7 +187,7 @@ impl Checkpoint {
                 | Record::Released { .. } => {}
                 Record::Items { task, items } => drop(past.items.insert(task, items)),
                 Record::Outline { task, digest } => drop(past.outlines.insert(task, digest)),
-                Record::Append { task, file, from, to } => appends.push((task, file, from, to)),
+                Record::Append { task, file, from, to, mark } => appends.push((task, file, Growth { from, to, mark })),
                 Record::Undone { task } => appends.retain(|(own, ..)| *own != task),
                 Record::Done { task, lost: Some(lost), .. } => return Err(gone(&task, &lost)),
                 Record::Done { task, sets, .. } => {
@@ -193,25 +203,28 @@ impl Checkpoint {
             past.items.retain(|task, _| past.done.contains_key(task) && whole(task));
             past.done = kept.into_iter().filter_map(|task| past.done.remove_entry(&task)).collect();
         }
-        for (task, file, from, to) in appends.into_iter().rev() {
-            undo_append(&task, &file, from, to)?;
+        for (task, file, growth) in appends.into_iter().rev() {
+            undo_append(&task, &file, growth)?;
             self.write(&Record::Undone { task }, Urgency::Durable)?;
         }
         Ok(())
     }
 
     fn write(&self, record: &Record, urgency: Urgency) -> Result<()> {
+        self.journal.lock().iter_mut().filter(|journal| !journal.is_given_up()).for_each(|journal| journal.add(record));
+        self.flush(urgency)
+    }
+
+    fn flush(&self, urgency: Urgency) -> Result<()> {
         let mut slot = self.journal.lock();
-        let Some(journal) = slot.as_mut() else { return Ok(()) };
-        journal.add(record);
+        let Some(journal) = slot.as_mut().filter(|journal| !journal.is_given_up()) else { return Ok(()) };
         if urgency == Urgency::Later && !journal.is_behind() {
             return Ok(());
         }
         let Err(error) = journal.flush(urgency == Urgency::Durable) else { return Ok(()) };
         let mut problem = Diagnostic::io("write the checkpoint", &journal.path, &error);
-        if !self.declared {
-            // A part of a checkpoint would repeat work that was done. The run itself can go on without one.
-            let _ = slot.take().map(|mut journal| journal.remove());
+        if !self.is_needed {
+            journal.give_up();
             problem.severity = rowmill_diagnostic::Severity::Warning;
             problem = problem.help("this run cannot be resumed; give it a place with --checkpoint FILE");
         }
@@ -223,7 +236,8 @@ impl Checkpoint {
         let Some(mut journal) = self.journal.lock().take() else { return Ok(None) };
         let result = match outcome {
             Outcome::Success | Outcome::Completion => journal.remove(),
-            _ if journal.exists() || self.declared => journal.flush(true),
+            _ if journal.is_given_up() => return Ok(None),
+            _ if journal.exists() => journal.flush(true),
             _ => Ok(()),
         };
         if journal.exists() && journal.path.parent().is_some_and(|folder| folder.ends_with("rowmill/checkpoints")) {
@@ -252,8 +266,9 @@ fn gone(task: &str, what: &str) -> Diagnostic {
 }
 
 /// Cuts a file back to its length before a task that was stopped, or failed, after appending to it.
-fn undo_append(task: &str, file: &Path, from: u64, to: u64) -> Result<()> {
-    rowmill_files::undo_append(file, from, to)
+fn undo_append(task: &str, file: &Path, growth: Growth) -> Result<()> {
+    let Growth { from, to, .. } = growth;
+    rowmill_files::undo_append(file, growth)
         .map_err(|error| Diagnostic::io("cut back", file, &error))?
         .then_some(())
         .ok_or_else(|| {
@@ -267,7 +282,7 @@ fn undo_append(task: &str, file: &Path, from: u64, to: u64) -> Result<()> {
         })
 }
 
-/// Writes a record. A checkpoint that the package did not ask for only warns if it cannot.
+/// Writes a record. A checkpoint that nobody asked for only warns if it cannot.
 fn write(record: &Record, urgency: Urgency, context: &Context) -> Result<()> {
     match context.run.checkpoint().write(record, urgency) {
         Err(warning) if !warning.is_error() => context.report(warning),
@@ -345,12 +360,12 @@ pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>)
 }
 
 /// Records that a task is about to append to a file, so that a resumed run does not add its rows twice.
-pub fn before_append(file: &Path, from: u64, to: u64, context: &Context) -> Result<()> {
+pub fn before_append(file: &Path, Growth { from, to, mark }: Growth, context: &Context) -> Result<()> {
     let Some(task) = context.key() else { return Ok(()) };
     if context.run.secrets.are_in(&Column::text(&file.to_string_lossy())) {
         return withhold(task, "the name of its file", context);
     }
-    write(&Record::Append { task: task.to_owned(), file: file.to_owned(), from, to }, Urgency::Durable, context)
+    write(&Record::Append { task: task.to_owned(), file: file.to_owned(), from, to, mark }, Urgency::Durable, context)
 }
 
 /// Records that something which a resumed run would need cannot be written down.

@@ -51,7 +51,12 @@ impl LogFile {
                 false => Ok(()),
                 true => {
                     if is_new {
-                        file.write_all(b"<?xml version=\"1.0\" encoding=\"utf-8\"?>\r\n<dtslogs>\r\n</dtslogs>\r\n")?;
+                        put(
+                            file,
+                            0,
+                            b"<?xml version=\"1.0\" encoding=\"utf-8\"?>\r\n<dtslogs>\r\n</dtslogs>\r\n",
+                            &[],
+                        )?;
                     }
                     insert(file, "<dtslog>\r\n</dtslog>\r\n", "</dtslogs>")
                 }
@@ -81,8 +86,8 @@ impl LogFile {
 }
 
 fn append(file: &mut File, text: &str) -> io::Result<()> {
-    file.seek(SeekFrom::End(0))?;
-    file.write_all(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>())
+    let end = file.seek(SeekFrom::End(0))?;
+    put(file, end, &text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>(), &[])
 }
 
 /// Puts `text` before the last `tag`.
@@ -92,8 +97,17 @@ fn insert(file: &mut File, text: &str, tag: &str) -> io::Result<()> {
     file.read_to_end(&mut tail)?;
     let at = tail.windows(tag.len()).rposition(|bytes| bytes == tag.as_bytes());
     let at = at.ok_or_else(|| io::Error::other("it holds something other than an XML log in UTF-8"))?;
-    file.seek(SeekFrom::Start(start + at as u64))?;
-    file.write_all(&[text.as_bytes(), &tail[at..]].concat())
+    put(file, start + at as u64, text.as_bytes(), &tail[at..])
+}
+
+/// Writes `bytes` before the `tail` that the file has from `offset` on. If they do not fit, it is left as it was.
+fn put(file: &mut File, offset: u64, bytes: &[u8], tail: &[u8]) -> io::Result<()> {
+    let mut write = |bytes: &[u8]| file.seek(SeekFrom::Start(offset)).and_then(|_| file.write_all(bytes));
+    let written = write(&[bytes, tail].concat());
+    if written.is_err() {
+        let _ = write(tail).and_then(|()| file.set_len(offset + tail.len() as u64));
+    }
+    written
 }
 
 /// As in SSIS, the message is not quoted: it is the rest of the line.

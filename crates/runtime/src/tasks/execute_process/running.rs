@@ -67,6 +67,7 @@ pub struct Running {
     /// Standard output and standard error.
     streams: [Option<Stream>; 2],
     is_released: bool,
+    _guard: Option<group::Guard>,
 }
 
 impl Running {
@@ -81,8 +82,9 @@ impl Running {
         command.stdin(pipe(input.is_some())).stdout(output.map_or_else(|| pipe(task.output.is_some()), Stdio::from));
         // A program that outlives the run would die of writing to a pipe.
         command.stderr(pipe(task.errors.is_some() || !may_be_left));
-        let mut running =
-            Self { child: group::spawn(command, !may_be_left)?, streams: [None, None], is_released: false };
+        let child = group::spawn(command, !may_be_left)?;
+        let _guard = (!may_be_left).then(|| group::Guard::over(&child));
+        let mut running = Self { child, streams: [None, None], is_released: false, _guard };
         let child = &mut running.child;
         if let Some((mut pipe, input)) = child.stdin.take().zip(input) {
             // A program need not read its input.
