@@ -35,6 +35,8 @@ fn main() -> ExitCode {
         true => Command::Dtexec(cli::dtexec::Arguments { words: std::env::args_os().skip(1).collect() }),
         false => Command::parse(),
     };
+    cli::signals::survive_large_files();
+    let is_load = matches!(command, Command::Run(_) | Command::Dtexec(_));
     let exit = match command {
         Command::Run(arguments) => cli::run::main(arguments),
         Command::History(arguments) => cli::history::main(arguments),
@@ -52,5 +54,5 @@ fn main() -> ExitCode {
         Command::Completions(arguments) => cli::completions::main(arguments, Command::command()),
         Command::Dtexec(arguments) => cli::dtexec::main(arguments),
     };
-    ExitCode::from(exit as u8)
+    ExitCode::from(cli::output::conclude(exit, is_load) as u8)
 }

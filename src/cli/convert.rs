@@ -74,9 +74,8 @@ fn convert(Arguments { package: path, name, output, force, password }: &Argument
     }
     let Some(folder) = folder else {
         let print = |(_, text): &(_, String)| std::io::stdout().write_all(text.as_bytes());
-        let printed = conversion.files.iter().try_for_each(print).and_then(|()| std::io::stdout().flush());
-        return printed
-            .map_err(|error| refuse(Exit::Failed, Diagnostic::io("write", "standard output".as_ref(), &error)));
+        super::output::note(conversion.files.iter().try_for_each(print));
+        return Ok(());
     };
     conversion.save(&folder, *force).map_err(|problem| refuse(Exit::Failed, problem))?;
     conversion.files.iter().for_each(|(name, _)| say(printable(&folder.join(name).to_string_lossy())));

@@ -14,12 +14,13 @@ pub mod export;
 pub mod history;
 mod json;
 pub mod new;
+pub mod output;
 mod password;
 mod report;
 pub mod run;
 pub mod schema;
 mod setup;
-mod signals;
+pub mod signals;
 mod stream;
 mod summary;
 mod taps;
@@ -73,7 +74,7 @@ fn state_folder() -> Option<std::path::PathBuf> {
 
 /// Prints a line on standard output. A reader that has gone away must not stop a load.
 fn say(line: impl Display) {
-    let _ = writeln!(std::io::stdout().lock(), "{line}");
+    output::note(writeln!(std::io::stdout().lock(), "{line}"));
 }
 
 /// Prints a problem on standard error, in colour if that is a terminal.

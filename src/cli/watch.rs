@@ -15,7 +15,7 @@ use rowmill_web::record::stream::Line;
 use super::console::Console;
 use super::history::Keeping;
 use super::stream::Stream;
-use super::{Exit, complain, signals};
+use super::{Exit, complain};
 
 const BETWEEN_RECORDS: Duration = Duration::from_millis(200);
 
@@ -41,7 +41,6 @@ impl Watch {
     /// Begins to watch before the package in `file` is loaded, since a run that gets no further is kept too.
     pub fn new(console: Console, file: &Path, mode: &Mode, Wanted { history, stream, record }: Wanted) -> Arc<Self> {
         let history = history.and_then(|keeping| Some((keeping.file()?, keeping.keeps_rows())));
-        history.iter().for_each(|_| signals::survive_large_files());
         let recorder = (record || history.is_some() || stream.is_some()).then(|| Arc::new(Recorder::new(file, mode)));
         let keeper =
             history.zip(recorder.clone()).map(|((file, keeps_rows), own)| Keeper::start(&file, own, keeps_rows));

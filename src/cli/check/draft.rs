@@ -27,7 +27,9 @@ pub fn place(named: Option<&Path>, paths: &[PathBuf]) -> Result<PathBuf, Diagnos
 
 pub fn write(file: &Path, needs: &[Need]) -> Result<(), Diagnostic> {
     let (text, entries) = advice::draft(needs);
-    let written = File::create_new(file).and_then(|mut new| new.write_all(text.as_bytes()));
+    // A part of a draft would be taken for the environment file, and keep the next draft out.
+    let fill = |mut new: File| new.write_all(text.as_bytes()).inspect_err(|_| drop(std::fs::remove_file(file)));
+    let written = File::create_new(file).and_then(fill);
     written.map_err(|error| Diagnostic::io("write", file, &error))?;
     let (file, entries) = (printable(&file.to_string_lossy()), counted(entries as u64, "setting"));
     let _ = writeln!(std::io::stderr(), "Drafted {file}, with {entries}. Fill it in, and check again.");

@@ -51,7 +51,7 @@ pub fn print(report: &Report, estate: &Estate, is_verbose: bool) {
 
 /// Prints a line, with its colours if that is on a terminal.
 pub fn show(line: impl Display) {
-    let _ = writeln!(anstream::stdout().lock(), "{line}");
+    crate::cli::output::note(writeln!(anstream::stdout().lock(), "{line}"));
 }
 
 pub fn coloured(status: Status, text: impl Display) -> String {

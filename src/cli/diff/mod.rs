@@ -60,8 +60,7 @@ fn compare(mut old: Meaning, mut new: Meaning) -> (Vec<Change>, Vec<Diagnostic>)
 
 fn print(title: Option<String>, changes: &[Change]) {
     let mut out = anstream::stdout().lock();
-    // A reader that has gone away is no failure.
-    let mut line = |style: Style, text: &str| _ = writeln!(out, "{style}{}{style:#}", visible(text));
+    let mut line = |style: Style, text: &str| super::output::note(writeln!(out, "{style}{}{style:#}", visible(text)));
     title.iter().for_each(|title| line(Style::new().bold().underline(), title));
     for Change { kind, path, lines } in changes {
         let path = if path.is_empty() { "the package".to_owned() } else { path.join(" › ") };
