@@ -11,6 +11,8 @@ use crate::{Session, Step, Watch, codes};
 
 /// Firewalls and servers drop idle connections without a word, so only a recent one is used again.
 const FRESH: Duration = Duration::from_secs(30);
+/// No server restarts in less time. A session that has been idle for longer is tried before it is lent.
+const UNTRIED: Duration = Duration::from_millis(500);
 
 /// Sessions that no task has.
 #[derive(Default)]
@@ -57,8 +59,11 @@ impl Pool {
     ) -> Result<Lease> {
         let mut idle = self.0.lock();
         idle.retain(|(_, since, _)| since.elapsed() < FRESH);
-        let found = idle.iter().rposition(|(own, ..)| own == identity).map(|at| idle.remove(at).2);
+        let found = idle.iter().rposition(|(own, ..)| own == identity).map(|at| idle.remove(at));
         drop(idle);
+        let found = found.and_then(|(_, since, mut session)| {
+            (since.elapsed() < UNTRIED || session.reset(&Watch::brief())).then_some(session)
+        });
         Ok(Lease {
             session: Some(found.map_or_else(connect, Ok)?),
             home: Home::Pool(self.clone(), identity.to_owned()),
