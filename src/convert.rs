@@ -61,7 +61,7 @@ impl Conversion {
         for (file, name) in files.iter().zip(&names) {
             let loaded = loader.open(file, None);
             conversion.problems.extend(loaded.diagnostics);
-            if let Some(mut package) = loaded.package {
+            if let Some(mut package) = loaded.package.map(crate::with_listed_secrets) {
                 redirect_calls(&mut package.root, &converted);
                 written.push(rowmill_text::write(&package, Some(&folders.fresh(&safe_name(&stem(name.as_ref()))))));
                 kept.push(name);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rowmill_diagnostic::Diagnostic;
 use rowmill_host::Departure;
 use rowmill_model::{Environment, Loaded, Package};
-use rowmill_runtime::{Options, apply_environment};
+use rowmill_runtime::{Options, apply_environment, hide_secrets};
 
 /// Which environment file to use.
 #[derive(Debug, Clone, Default)]
@@ -52,6 +52,15 @@ pub fn settle(
         Some((package, options))
     });
     (settled, diagnostics)
+}
+
+/// A package that is shown or rewritten without being run. Of the nearest environment file, only its
+/// `secret_variables` matter then, and its mistakes are left for `check` to report.
+pub fn with_listed_secrets(mut package: Package) -> Package {
+    if let Ok(environment) = load_environment(&package.file, &EnvironmentFile::Nearest) {
+        hide_secrets(&mut package.root, &environment);
+    }
+    package
 }
 
 pub(crate) fn read(file: &Path) -> Result<Environment, Vec<Diagnostic>> {

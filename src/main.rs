@@ -33,7 +33,7 @@ enum Command {
 fn main() -> ExitCode {
     let command = match cli::dtexec::is_program_name() {
         true => Command::Dtexec(cli::dtexec::Arguments { words: std::env::args_os().skip(1).collect() }),
-        false => Command::parse(),
+        false => Command::try_parse().unwrap_or_else(|error| cli::usage::discreet(error).exit()),
     };
     cli::signals::survive_large_files();
     let is_load = matches!(command, Command::Run(_) | Command::Dtexec(_));

@@ -61,6 +61,7 @@ fn convert(Arguments { package: path, name, output, force, password }: &Argument
             loaded.diagnostics.iter().for_each(complain);
             let is_absent = loaded.diagnostics.iter().any(|problem| problem.code == "not-found");
             let package = loaded.package.ok_or(if is_absent { Exit::NotFound } else { Exit::NotLoadable })?;
+            let package = rowmill::with_listed_secrets(package);
             let file = Path::new(output.as_ref().unwrap_or(&package.file).file_name().unwrap_or_default());
             (
                 Conversion::of_package(&package, file, output.is_none()),

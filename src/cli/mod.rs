@@ -26,6 +26,7 @@ mod summary;
 mod taps;
 pub mod test;
 pub mod ui;
+pub mod usage;
 mod watch;
 
 use std::ffi::{OsStr, OsString};

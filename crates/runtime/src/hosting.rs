@@ -36,10 +36,10 @@ impl Context {
                 Some(handler) => handler.ancestry().skip(1).any(|context| std::ptr::eq(&*context.scope, change.owner)),
                 None => true,
             };
+        let is_secret = |value| change.variable.sensitive || self.run.secrets.are_in_variable(&name, value);
+        let is_secret = matches!(&change.value, Value::Scalar(value) if is_secret(value));
         self.note(|deeds| match &change.value {
-            Value::Scalar(value) if change.variable.sensitive || self.run.secrets.are_in(value) => {
-                deeds.renewable = Some(format!("the secret in {name}"))
-            }
+            _ if is_secret => deeds.renewable = Some(format!("the secret in {name}")),
             Value::Scalar(value) if outlasts_handlers() => deeds.sets.push((name, Stored::of(value))),
             Value::Scalar(_) => {}
             _ => deeds.lost = Some(format!("the object in {name}")),

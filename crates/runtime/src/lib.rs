@@ -41,7 +41,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 pub use configurations::apply_configuration;
-pub use environment::apply_environment;
+pub use environment::{apply_environment, hide_secrets};
 pub use events::{Event, FlowSummary, LiveFlow, Observer, Summary, Voice};
 pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;

@@ -1,14 +1,25 @@
 //! The secret values that a run has met, so that none reaches a message, a log or a checkpoint.
 
 use parking_lot::RwLock;
-use rowmill_diagnostic::{Diagnostic, Place};
-use rowmill_types::{Column, Printer};
+use rowmill_diagnostic::{Diagnostic, Place, has_password};
+use rowmill_types::{Column, DataType, Printer};
 
 /// Hiding anything shorter would garble messages, and tell more than it hid.
 const SHORTEST: usize = 3;
 /// A shorter line of a secret is more likely its layout.
 const SHORTEST_LINE: usize = 16;
 pub const MASK: &str = "***";
+
+/// A longer text is a document, and no connection string.
+const LONGEST_TARGET: usize = 4096;
+
+/// Whether a variable that nobody has marked holds a password all the same: by its name, or in a connection string.
+pub fn looks_secret(name: &str, value: &Column) -> bool {
+    let is_named_so = || ["password", "pwd"].iter().any(|end| name.to_lowercase().ends_with(end));
+    let texts = value.texts().filter(|_| matches!(value.data_type(), DataType::Str { .. } | DataType::WStr { .. }));
+    let text = texts.map(|texts| texts.str(0)).filter(|text| text.len() <= LONGEST_TARGET && !text.contains('\n'));
+    text.is_some_and(|text| !text.is_empty() && (has_password(text) || is_named_so()))
+}
 
 /// The texts of sensitive variables, and of what was computed from them, the longest first.
 #[derive(Default)]
@@ -43,6 +54,15 @@ impl Secrets {
         let known = self.0.read();
         !known.is_empty()
             && Printer::DISPLAY.string(value, 0).is_some_and(|text| known.iter().any(|secret| text.contains(secret)))
+    }
+
+    /// The same for the value of a variable, which is a secret from now on if it looks like one.
+    pub fn are_in_variable(&self, name: &str, value: &Column) -> bool {
+        let is_new = looks_secret(name, value);
+        if is_new {
+            self.add_value(value);
+        }
+        is_new || self.are_in(value)
     }
 
     /// The text with each secret masked.

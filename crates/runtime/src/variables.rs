@@ -348,7 +348,7 @@ impl Variables for Scope {
                 read.iter_mut().for_each(|read| read.extend(Printer::DISPLAY.string(&value, 0)))
             });
         }
-        if variable.sensitive || self.secrets.are_in(&value) {
+        if variable.sensitive || self.secrets.are_in_variable(&variable.name, &value) {
             self.secrets.add_value(&value);
             SECRETS_READ.set(SECRETS_READ.get() + 1);
         }
@@ -380,7 +380,7 @@ pub fn coerce(value: &Column, variable: &Variable, conventions: Conventions) -> 
         other => other,
     };
     let value = Cast::new(to, conventions).apply(value).clean().map_err(|mut failure| {
-        if variable.sensitive {
+        if variable.sensitive || crate::secrets::looks_secret(&variable.name, value) {
             failure.value = Box::default();
         }
         let name = variable.qualified_name();

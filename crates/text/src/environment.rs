@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use rowmill_diagnostic::Diagnostic;
+use rowmill_diagnostic::{Diagnostic, Place};
 use rowmill_model::Name;
 use rowmill_model::environment::{ConnectionSettings, Environment, PathMap, Setting};
 use rowmill_types::calendar::Zone;
@@ -38,6 +38,20 @@ pub fn read(file: &Path, folder: &Path, node: Node) -> Environment {
         time_zone: fields.read("time_zone", |zone| zone.parse(Zone::named)),
         like_ssis: names(fields.get("like_ssis")),
     }
+}
+
+/// A problem that does not quote its line, if that is among the values, any of which may be a password.
+pub fn unquoted(mut problem: Diagnostic) -> Diagnostic {
+    if let Some(place @ Place::Source { source, .. }) = &problem.place
+        && let (file, Some(line)) = place.position()
+    {
+        let above = source.text().lines().take(line as usize);
+        let section = above.filter(|line| line.starts_with(|c: char| c.is_alphabetic() || c == '{')).last();
+        if section.is_some_and(|line| ["parameters", "servers"].iter().any(|key| line.contains(key))) {
+            problem.place = Some(Place::line(file, line));
+        }
+    }
+    problem
 }
 
 /// A target alone, or a mapping that may have one.

@@ -69,10 +69,10 @@ pub fn load_tests(file: &Path, bytes: Vec<u8>) -> Result<Vec<rowmill_model::test
 
 /// Loads the environment that `file` holds, from its `bytes`, or gives the mistakes in it.
 pub fn load_environment(file: &Path, bytes: Vec<u8>) -> Result<Environment, Vec<Diagnostic>> {
-    let document = yaml::Document::parse(file, bytes).map_err(|problem| vec![problem])?;
+    let document = yaml::Document::parse(file, bytes).map_err(|problem| vec![environment::unquoted(problem)])?;
     // A program may be started in another folder, and its arguments must still lead to the same files.
     let whole = std::path::absolute(file).map_err(|error| vec![Diagnostic::io("read", file, &error)])?;
     let environment = environment::read(file, whole.parent().unwrap_or(&whole), document.root());
-    let problems = document.into_problems();
+    let problems = Vec::from_iter(document.into_problems().into_iter().map(environment::unquoted));
     if problems.iter().any(Diagnostic::is_error) { Err(problems) } else { Ok(environment) }
 }

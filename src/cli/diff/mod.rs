@@ -41,7 +41,7 @@ fn diff(files: [&Path; 2], loader: &FileLoader) -> Result<Exit, Diagnostic> {
     let [old, new] = files.map(|file| {
         let loaded = loader.open(file, None);
         loaded.diagnostics.iter().filter(|problem| problem.is_error()).for_each(complain);
-        loaded.package
+        loaded.package.map(rowmill::with_listed_secrets)
     });
     let Some((old, new)) = old.zip(new) else { return Ok(Exit::Usage) };
     let (changes, warnings) = compare(Meaning::of(&old)?, Meaning::of(&new)?);

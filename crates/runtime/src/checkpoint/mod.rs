@@ -353,7 +353,7 @@ pub fn items(context: &Context, list: impl FnOnce() -> Result<Vec<Vec<Column>>>)
         context.run.checkpoint().past.lock().items.insert(task.to_owned(), stored.clone());
         context.uncommitted.iter().for_each(|uncommitted| uncommitted.remember(task));
     }
-    if items.iter().flatten().any(|value| context.run.secrets.are_in(value)) {
+    if items.iter().flatten().any(|value| context.run.secrets.are_in_variable("", value)) {
         return withhold(task, "its list of items", context).map(|()| items);
     }
     write_if_committed(Record::Items { task: task.to_owned(), items: stored }, Urgency::Later, context).map(|()| items)

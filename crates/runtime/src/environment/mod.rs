@@ -65,7 +65,8 @@ fn set_connection(
     }))
 }
 
-fn hide_secrets(executable: &mut Executable, environment: &Environment) {
+/// Marks the variables that are listed in `secret_variables`.
+pub fn hide_secrets(executable: &mut Executable, environment: &Environment) {
     for variable in &mut executable.variables {
         let names = [variable.name.to_lowercase(), variable.qualified_name().to_lowercase()];
         variable.hide_if(environment.secret_variables.iter().any(|name| names.contains(&name.text.to_lowercase())));

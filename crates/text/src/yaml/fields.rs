@@ -170,6 +170,16 @@ impl Drop for Fields<'_> {
         }
         let owner = &self.owner;
         for (key, name) in self.unknown() {
+            // That is what YAML makes of `password:word`, and of what follows a comma in a password.
+            if self.known.contains(&"password")
+                && self.node.pairs().any(|(own, value)| own.scalar() == Some(name) && value.is_empty())
+            {
+                let problem = Diagnostic::error("unknown-key", format!("{owner} has a word with no value"));
+                key.report(
+                    problem.at(key.line()).help("put a space after each colon, and a password in single quotes"),
+                );
+                continue;
+            }
             let problem = Diagnostic::error("unknown-key", format!("{owner} has no key `{name}`"));
             key.report(match self.outer.contains(&name) {
                 true => problem.help(format!("`{name}` stands beside {owner}, not inside it")),
