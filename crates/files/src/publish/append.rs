@@ -235,6 +235,14 @@ mod tests {
     }
 
     #[test]
+    fn a_reader_is_told_of_a_part_of_an_append_and_not_of_none_or_all() {
+        for (partial, whole) in [("", None), ("half a", Some(4)), ("ten bytes\n", None)] {
+            let folder = tempfile::tempdir().unwrap();
+            assert_eq!(half_appended(&interrupted(folder.path(), partial)), whole);
+        }
+    }
+
+    #[test]
     fn a_file_that_others_have_changed_since_is_not_cut() {
         let folder = tempfile::tempdir().unwrap();
         let target = interrupted(folder.path(), "");
