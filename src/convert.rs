@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -139,7 +138,8 @@ fn stage(path: &Path, text: &str, made: &mut Vec<PathBuf>) -> io::Result<TempPat
     let absent = Vec::from_iter(folder.ancestors().take_while(|folder| !folder.exists()).map(Path::to_owned));
     made.extend(absent.into_iter().rev());
     fs::create_dir_all(&folder)?;
-    let mut file = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(folder)?;
+    // It gets the permissions of any new file, and not the private ones of a temporary file.
+    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
     file.write_all(text.as_bytes())?;
     Ok(file.into_temp_path())
 }

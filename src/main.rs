@@ -30,7 +30,14 @@ enum Command {
     Dtexec(cli::dtexec::Arguments),
 }
 
+/// SQLite would count its memory under one lock, which slows every load. It takes this setting only before its first use.
+fn spare_sqlite_its_lock() {
+    // SAFETY: no other thread exists yet, and this setting takes one `int`.
+    unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
+}
+
 fn main() -> ExitCode {
+    spare_sqlite_its_lock();
     let command = match cli::dtexec::is_program_name() {
         true => Command::Dtexec(cli::dtexec::Arguments { words: std::env::args_os().skip(1).collect() }),
         false => Command::try_parse().unwrap_or_else(|error| cli::usage::discreet(error).exit()),

@@ -43,7 +43,14 @@ fn take_output() -> io::Result<File> {
     }
 }
 
-#[cfg(not(unix))]
+#[cfg(windows)]
 fn take_output() -> io::Result<File> {
-    Err(io::ErrorKind::Unsupported.into())
+    use std::os::windows::io::{AsHandle, AsRawHandle};
+    use windows_sys::Win32::System::Console::{STD_OUTPUT_HANDLE, SetStdHandle};
+    let output = io::stdout().as_handle().try_clone_to_owned()?;
+    // SAFETY: the handle is open for as long as the process lives.
+    match unsafe { SetStdHandle(STD_OUTPUT_HANDLE, io::stderr().as_raw_handle()) } {
+        0 => Err(io::Error::last_os_error()),
+        _ => Ok(output.into()),
+    }
 }

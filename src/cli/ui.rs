@@ -4,16 +4,23 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rowmill::{Diagnostic, Viewer};
+use rowmill_flow::Cancellation;
 use rowmill_web::history::History;
 use rowmill_web::server::{Server, Site};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
+use signal_hook::consts as signal;
 
 use super::environment::Choice;
 use super::password::Password;
 use super::{Exit, complain, counted, say};
+
+#[cfg(unix)]
+const STOPS: [i32; 3] = [signal::SIGINT, signal::SIGTERM, signal::SIGHUP];
+#[cfg(windows)]
+const STOPS: [i32; 3] = [signal::SIGINT, signal::SIGTERM, signal::SIGBREAK];
 
 /// Browse, run and watch the packages of a folder in a web page, which is served to this machine alone
 #[derive(clap::Args)]
@@ -45,8 +52,11 @@ pub fn main(arguments: Arguments) -> Exit {
 
 fn serve(Arguments { folder, port, environment, password, history }: Arguments) -> Result<(), Diagnostic> {
     let program = std::env::current_exe().map_err(|error| Diagnostic::io("find", "rowmill".as_ref(), &error))?;
-    let mut signals = Signals::new([SIGINT, SIGTERM, SIGHUP])
-        .map_err(|error| Diagnostic::error("io", format!("cannot listen for signals: {error}")))?;
+    let is_stopped = Arc::<AtomicBool>::default();
+    for signal in STOPS {
+        signal_hook::flag::register(signal, is_stopped.clone())
+            .map_err(|error| Diagnostic::error("io", format!("cannot listen for signals: {error}")))?;
+    }
     let named = history.iter().map(|file| super::option("--history", file));
     let options = Vec::<OsString>::from_iter(environment.words().chain(password.words()).chain(named));
     let launcher = Box::new(move |package: &Path| {
@@ -59,7 +69,9 @@ fn serve(Arguments { folder, port, environment, password, history }: Arguments) 
     let server = Server::start(Site { folder, library, launcher, history }, port.unwrap_or(0))?;
     say(server.url());
     tell("Open that address, and share it with no one: whoever has it can run packages as you. Ctrl-C stops.");
-    signals.forever().next();
+    while !is_stopped.load(Relaxed) {
+        std::thread::sleep(Cancellation::POLL);
+    }
     if server.running() > 0 {
         tell(&format!("Cancelling {}.", counted(server.running() as u64, "run")));
     }

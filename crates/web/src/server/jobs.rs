@@ -2,13 +2,13 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::Arc;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rowmill_host::process_group;
 
 use super::order::Order;
 use super::shelf::Contents;
@@ -75,9 +75,10 @@ impl Jobs {
         let (kept, taps) = (order.without_secrets(&contents), order.taps.into_iter().map(|own| own.name).collect());
         let request =
             serde_json::to_string(&Request { parameters: order.parameters, taps, tap_rows: TAP_ROWS })? + "\n";
+        command.args((!order.is_real).then_some("--rehearse"));
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         // In the terminal's group it would get Ctrl-C and then our signal, and a second one ends it with no cleaning up.
-        command.process_group(0).args((!order.is_real).then_some("--rehearse"));
-        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+        let child = process_group::spawn(&mut command, false)?;
         let record = Arc::new(Record { head, chart: contents.chart.clone(), ..Record::default() });
         let progress = Mutex::new(Progress { record, ..Progress::default() });
         table.started += 1;
@@ -121,9 +122,8 @@ impl Job {
     pub fn cancel(&self) {
         let mut child = self.child.lock();
         let was_asked = self.change(|progress| std::mem::replace(&mut progress.is_cancelling, true));
-        if let (false, Ok(None), Ok(id)) = (was_asked, child.try_wait(), child.id().try_into()) {
-            // SAFETY: `kill` touches no memory. The child has not been reaped, so the id is still its own.
-            unsafe { libc::kill(id, libc::SIGTERM) };
+        if let (false, Ok(None)) = (was_asked, child.try_wait()) {
+            process_group::stop(&mut child, false);
         }
     }
 
