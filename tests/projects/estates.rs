@@ -89,6 +89,16 @@ fn a_mistake_in_a_child_blocks_its_parent_unless_the_parent_mends_it() {
 }
 
 #[test]
+fn packages_that_each_call_the_next_twice_are_checked_to_the_last() {
+    let folder = Folder::of(&[("p28.yaml", "rowmill: 1\ntasks: [set: { nothing: '1' }]")]);
+    for at in 0..28 {
+        let call = format!("run_package: p{}.yaml", at + 1);
+        folder.write(&format!("p{at}.yaml"), format!("rowmill: 1\ntasks: [{call}, {call}]"));
+    }
+    folder.expect("check p0.yaml", 1, &["error[unknown-variable]", "p28.yaml"]);
+}
+
+#[test]
 fn a_missing_child_blocks_every_package_above_it() {
     let folder = Folder::of(&[("Main.dtsx", &calling(&["Middle"])), ("Middle.dtsx", &calling(&["Gone"]))]);
     let expected = json!([["not-found", ["./Main.dtsx", "./Middle.dtsx"]]]);

@@ -1,6 +1,6 @@
 //! Finds every problem of a package before any of it runs, and on request keeps the plans that it made.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use rowmill_db::codes;
@@ -18,6 +18,10 @@ use crate::control::{execution_value, transaction};
 use crate::review::Gathered;
 use crate::tasks::{self, expression};
 use crate::{FlowPlan, PackagePlan, configurations, needs_setting, slips, trial, variables};
+
+/// The most calls of one child package that are followed. Where each package calls the next twice, they double at
+/// every level. A run validates each of the others when it comes to it.
+const MOST_VISITS: usize = 256;
 
 /// What a validation is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +46,7 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
         found,
         sql,
         created: Vec::new(),
+        visits: BTreeMap::new(),
         unfilled: Vec::new(),
         tasks: 0,
         loops: 0,
@@ -95,6 +100,8 @@ struct Validator {
     is_validated_on_call: bool,
     /// The files and folders that the tasks so far make, each with its task.
     created: Vec<(PathBuf, String)>,
+    /// How many calls of each child package have been met.
+    visits: BTreeMap<PathBuf, usize>,
     /// The caches whose columns are not known, since the flows that fill them have mistakes.
     unfilled: Vec<String>,
     /// How many tasks and loops come before this one, and how many loops it is inside.
@@ -258,7 +265,11 @@ impl Validator {
                 self.found.problems.extend(problems.into_iter().filter(lasting));
                 task.parameters.iter().for_each(|(name, _)| inside.scope.expect_change(&name.text));
                 let outer = std::mem::replace(&mut self.is_validated_on_call, !guarded);
-                self.executable(&inside.package.saved.root, &inside, true);
+                let visits = self.visits.entry(inside.package.saved.file.clone()).or_default();
+                *visits += 1;
+                if *visits <= MOST_VISITS {
+                    self.executable(&inside.package.saved.root, &inside, true);
+                }
                 self.is_validated_on_call = outer;
                 let unbound = unset(&inside.package.saved.root).next().filter(|_| !guarded);
                 unbound.map(|problem| problem.help("give it one in the task that calls its package"))
