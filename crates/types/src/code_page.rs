@@ -137,6 +137,9 @@ impl CodePage {
     /// `bytes` as UTF-8, up to the first byte that is not valid here, and whether that is all of them.
     pub fn decode(self, mut bytes: Vec<u8>) -> (Vec<u8>, bool) {
         let encoding = match self.codec() {
+            Codec::Utf16 { big_endian } if let Some(text) = crate::utf16::decode(&bytes, big_endian) => {
+                return (text, true);
+            }
             Codec::Utf16 { big_endian: true } => encoding_rs::UTF_16BE,
             Codec::Utf16 { big_endian: false } => encoding_rs::UTF_16LE,
             Codec::Utf8 | Codec::Direct(0x7f) => {

@@ -36,6 +36,7 @@ macro_rules! native {
                 Values::$variant(values.into())
             }
 
+            #[inline]
             fn view(values: &Values) -> Option<&[Self]> {
                 if let Values::$variant(values) = values { Some(values) } else { None }
             }
@@ -57,6 +58,7 @@ impl From<Texts> for Values {
 }
 
 impl Values {
+    #[inline]
     fn layout_and_len(&self) -> (Layout, usize) {
         match self {
             Self::Int(values) => (Layout::Int, values.len()),
@@ -135,26 +137,31 @@ impl Column {
     }
 
     /// The type.
+    #[inline]
     pub fn data_type(&self) -> DataType {
         self.data_type
     }
 
     /// The values.
+    #[inline]
     pub fn values(&self) -> &Values {
         &self.values
     }
 
     /// The values, if they have this layout.
+    #[inline]
     pub fn slice<T: Native>(&self) -> Option<&[T]> {
         T::view(&self.values)
     }
 
     /// The values of a text or binary type, if all are in memory. Those of a BLOB type need not be: see [`Self::loaded`].
+    #[inline]
     pub fn texts(&self) -> Option<&Texts> {
         if let Values::Bytes(texts) = &self.values { Some(texts) } else { None }
     }
 
     /// Which rows are NULL, if any is.
+    #[inline]
     pub fn nulls(&self) -> Option<&NullBuffer> {
         self.nulls.as_ref()
     }
@@ -166,6 +173,7 @@ impl Column {
     }
 
     /// The number of rows.
+    #[inline]
     pub fn len(&self) -> usize {
         self.values.layout_and_len().1
     }

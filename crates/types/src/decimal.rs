@@ -61,11 +61,12 @@ pub fn to_float(value: i128, scale: u8) -> f64 {
 
 /// The first `count` significant digits (at most 17) of a finite float above zero, correctly rounded,
 /// and the power of ten of the first of them.
+#[inline(always)]
 pub(crate) fn significant_digits(value: f64, count: u32) -> (u64, i32) {
     let bits = value.to_bits();
     let (mantissa, exponent) = (u128::from(bits & ((1 << 52) - 1) | 1 << 52), (bits >> 52) as i32 - 1075);
-    // The decimal exponent is this estimate from the binary one, or one more.
-    let estimate = ((exponent + 52) * 78_913) >> 18;
+    // A float's leading bits are a little less than its logarithm. The decimal exponent is seldom one more than this.
+    let estimate = ((((bits >> 42) as i64 - (1023 << 10) - 1) * 78_913) >> 28) as i32;
     for first in [estimate, estimate + 1] {
         let scale = count as i32 - 1 - first;
         let dropped = -(exponent + scale);
@@ -78,6 +79,11 @@ pub(crate) fn significant_digits(value: f64, count: u32) -> (u64, i32) {
             return (digits as u64, first);
         }
     }
+    any_significant_digits(value, count)
+}
+
+#[cold]
+fn any_significant_digits(value: f64, count: u32) -> (u64, i32) {
     let text = format!("{value:.*e}", count as usize - 1);
     let (digits, first) = text.split_once('e').unwrap_or_default();
     (digits.replace('.', "").parse().unwrap_or_default(), first.parse().unwrap_or_default())

@@ -9,10 +9,10 @@ pub fn word(bytes: &[u8], at: usize) -> u64 {
     bytes.get(at..at + 8).and_then(|bytes| bytes.try_into().ok()).map_or(0, u64::from_le_bytes)
 }
 
-/// The first `len` (1 to 8) characters of `word` as digit values, behind leading zeros.
+/// The first `len` (0 to 8) characters of `word` as digit values, behind leading zeros.
 #[inline(always)]
 pub fn align(word: u64, len: u32) -> u64 {
-    (word ^ ZEROS).wrapping_shl(64_u32.wrapping_sub(len.wrapping_mul(8)))
+    (word ^ ZEROS).unbounded_shl(64_u32.wrapping_sub(len.wrapping_mul(8)))
 }
 
 /// The top bit of each byte that is not a digit value. A byte after one above 137 may be marked too.

@@ -28,6 +28,8 @@ mod rows;
 mod schema;
 mod sort_key;
 mod texts;
+mod utf16;
+mod vectors;
 
 pub use arrow_buffer::{BooleanBuffer, NullBuffer};
 pub use blob::{Blob, BlobFile, Blobs, LOAD_LIMIT, with_loaded};

@@ -7,47 +7,12 @@ use rowmill_types::{DataType, Fault, Span};
 use super::text::{units, units_of_byte};
 use crate::Mistake;
 use crate::call::{Bound, Call};
-use crate::kernel::{self, ints, strict, texts, word};
+use crate::kernel::{self, ints, strict, texts};
 
 /// Removes U+0020, and no other space, from the start or the end.
 pub fn trim<const START: bool, const END: bool>(call: Call) -> Bound {
     let to = DataType::WStr { length: call.text(0)? };
-    call.finish(to, move |operands| {
-        let source = texts(&operands[0]);
-        let bytes = source.bytes();
-        let trimmed = |span: &Span| {
-            let Range { start, end } = span.range();
-            let start = if START { after_spaces(bytes, start, end) } else { start };
-            Span::between(start, if END { before_spaces(bytes, start, end) } else { end })
-        };
-        strict(to, source.with_spans(source.spans().iter().map(trimmed).collect()), operands)
-    })
-}
-
-const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
-
-/// Spaces are counted a word at a time, since a loop over a varying number of them is mispredicted.
-#[inline(always)]
-fn after_spaces(bytes: &[u8], mut start: usize, end: usize) -> usize {
-    loop {
-        let spaces = (word(bytes, start) ^ SPACES).trailing_zeros() as usize / 8;
-        start += spaces;
-        if spaces < 8 || start >= end {
-            return start.min(end);
-        }
-    }
-}
-
-#[inline(always)]
-fn before_spaces(bytes: &[u8], start: usize, mut end: usize) -> usize {
-    while end >= 8 {
-        let spaces = (word(bytes, end - 8) ^ SPACES).leading_zeros() as usize / 8;
-        end -= spaces;
-        if spaces < 8 || end <= start {
-            return end.max(start);
-        }
-    }
-    bytes[start..end].iter().rposition(|&byte| byte != b' ').map_or(start, |last| start + last + 1)
+    call.finish(to, move |operands| strict(to, texts(&operands[0]).trimmed::<START, END>(), operands))
 }
 
 pub fn left(call: Call) -> Bound {

@@ -8,4 +8,4 @@ pub use layout::{
     MAX_TITLE_ROWS, filled, find_header, is_totals, is_totals_label, pass_title, rival_header, two_headers,
 };
 pub use names::{Binding, Expected, Listed, is_same_words, list, tolerate};
-pub use spelling::{NULL_MARKERS, Spelling, trimmed};
+pub use spelling::{NULL_MARKERS, Spelling};

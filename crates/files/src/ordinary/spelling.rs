@@ -2,9 +2,7 @@
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::components::FileRules;
-use rowmill_types::{
-    BooleanBuffer, Cast, Column, Computed, Cure, DataType, Fault, Locale, NullBuffer, Span, Texts, ValueFormat,
-};
+use rowmill_types::{BooleanBuffer, Cast, Column, Computed, Cure, DataType, Fault, Locale, NullBuffer, ValueFormat};
 
 /// What people write for a missing value, in lower case. These only ever lead to a remedy or a proposal.
 pub const NULL_MARKERS: [&str; 11] = ["null", "(null)", "n/a", "na", "#n/a", "nan", "none", "nil", "-", "--", "\\n"];
@@ -87,23 +85,13 @@ impl Spelling {
                 continue;
             } else if NULL_MARKERS.iter().any(|marker| marker.as_bytes().eq_ignore_ascii_case(text)) {
                 failure.fault = Fault::Unread(cast.to, Cure::Nulls);
-                failure.value = column.quote(failure.row as usize).into();
+                if self.format.is_some() {
+                    failure.value = column.quote(failure.row as usize).into();
+                }
             } else if takes_format && self.format.is_none() && matches!(failure.fault, Fault::Invalid(_)) {
                 failure.fault = Fault::Unread(cast.to, Cure::Format);
             }
         }
         computed
     }
-}
-
-/// The values without the spaces around them.
-pub fn trimmed(texts: &Texts) -> Texts {
-    let bytes = texts.bytes();
-    let unpadded = |span: &Span| {
-        let value = &bytes[span.range()];
-        let end = value.iter().rposition(|&byte| byte != b' ').map_or(0, |last| last + 1);
-        let start = value[..end].iter().take_while(|&&byte| byte == b' ').count();
-        Span { start: span.start + start as u32, len: (end - start) as u32 }
-    };
-    texts.with_spans(texts.spans().iter().map(unpadded).collect())
 }

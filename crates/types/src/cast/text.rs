@@ -12,7 +12,9 @@ pub fn fit(column: &Column, texts: &Texts, to: DataType) -> Computed {
     // A value has no more characters than UTF-8 bytes, and outside UTF-16 only a few take more room than there.
     let plain = texts.is_ascii() || to.is_binary() || code_page.is_unicode();
     let mapped = plain || (from.code_page() == Some(code_page) && code_page.is_single_byte());
-    if mapped && (limit == DataType::UNLIMITED as usize || texts.longest() <= limit) {
+    let counts_units = || !texts.is_ascii() && to.is_text() && code_page != CodePage::UTF_8;
+    let all_fit = || texts.longest() <= limit || (counts_units() && texts.most_units() <= limit);
+    if mapped && (limit == DataType::UNLIMITED as usize || all_fit()) {
         return column.retyped(to).into();
     }
     let mut failures = Vec::new();

@@ -33,7 +33,8 @@ impl ValueFormat {
     /// Reads a text column as `cast.to`, which is the type that the format was made for.
     pub fn read(&self, column: &Column, cast: &Cast) -> Computed {
         let Some(texts) = column.texts() else { return cast.apply(column) };
-        let (reader, misfit) = (Reader { column, texts, cast }, Fault::Unread(cast.to, Cure::OtherFormat));
+        let (reader, misfit) =
+            (Reader { column, written: texts, texts, cast }, Fault::Unread(cast.to, Cure::OtherFormat));
         match &self.0 {
             Kind::Date(dates) => dates.read(column, cast.blank),
             Kind::Words(words) => {

@@ -20,13 +20,21 @@ use crate::{
 /// Reads each value of a text column as `cast.to`, which is not a text type.
 pub(crate) fn parse(column: &Column, texts: &Texts, cast: &Cast) -> Computed {
     let (to, bytes) = (cast.to, texts.bytes());
-    let reader = Reader { column, texts, cast };
+    let is_padded = batch::sample(texts).any(|text| matches!(text, [b' ', ..] | [.., b' ']));
+    let trimmed = is_padded.then(|| texts.trimmed::<true, true>());
+    let reader = Reader { column, written: texts, texts: trimmed.as_ref().unwrap_or(texts), cast };
     match to {
         _ if to.is_exact() => reader.exact(),
         _ if to.is_float() => {
-            let plain = cast.conventions.locale.0.point == b'.';
-            let quick = |span: Span| if plain { number::plain_float(&bytes[span.range()], to) } else { None };
-            reader.run(0.0, quick, |text| Ok(number::float(text, to, cast.conventions.locale)?))
+            let point = cast.conventions.locale.0.point;
+            let bits = if to == DataType::R4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+            let plain = |span: Span| if point == b'.' { number::plain_float(&bytes[span.range()], to) } else { None };
+            vectorized!(reader.run(
+                0.0,
+                #[inline(always)]
+                |span| quick::float(bytes, span, point, bits).or_else(|| plain(span)),
+                |text| Ok(number::float(text, to, cast.conventions.locale)?)
+            ))
         }
         _ if to.is_temporal() => reader.temporal(),
         _ if to.is_binary() => reader.hex(),
@@ -46,6 +54,8 @@ type Read<T> = Result<T, Miss<T>>;
 
 struct Reader<'a> {
     column: &'a Column,
+    written: &'a Texts,
+    /// What the quick kernels read: the same, without their spaces if they are padded as in a fixed-width file.
     texts: &'a Texts,
     cast: &'a Cast,
 }
@@ -54,11 +64,11 @@ impl Reader<'_> {
     /// Tries `quick` on each value, and gives those that it declines to `full` without their outer blanks.
     #[inline(always)]
     fn run<T: Native>(&self, zero: T, quick: impl Fn(Span) -> Option<T>, full: impl Fn(&[u8]) -> Read<T>) -> Computed {
-        let kernel = |&span: &Span| match quick(span) {
+        let kernel = |(row, &span): (usize, &Span)| match quick(span) {
             Some(value) => Ok(value),
-            None => self.careful(span, zero, &full),
+            None => self.careful(row, zero, &full),
         };
-        let spans = self.texts.spans().iter();
+        let spans = self.texts.spans().iter().enumerate();
         Computed::map(self.cast.to, spans, self.column.nulls().cloned(), kernel, |row| self.column.quote(row))
     }
 
@@ -73,7 +83,7 @@ impl Reader<'_> {
     ) -> Computed {
         let kernel = |row: usize| {
             let span = self.texts.spans()[row];
-            Some(span).filter(|span| span.len > 0).and_then(&quick).map_or_else(|| self.careful(span, zero, &full), Ok)
+            Some(span).filter(|span| span.len > 0).and_then(&quick).map_or_else(|| self.careful(row, zero, &full), Ok)
         };
         Computed::patch(self.cast.to, values, DECLINED.into(), self.column.nulls().cloned(), kernel, |row| {
             self.column.quote(row)
@@ -82,8 +92,8 @@ impl Reader<'_> {
 
     #[cold]
     #[inline(never)]
-    fn careful<T>(&self, span: Span, zero: T, full: &dyn Fn(&[u8]) -> Read<T>) -> Read<T> {
-        let text = &self.texts.bytes()[span.range()];
+    fn careful<T>(&self, row: usize, zero: T, full: &dyn Fn(&[u8]) -> Read<T>) -> Read<T> {
+        let text = self.written.get(row);
         let trimmed = if self.cast.fast_parse { fast::trim(text) } else { text.trim_ascii() };
         match self.cast.blank {
             Blank::Zero if text.is_empty() => Ok(zero),
@@ -100,12 +110,16 @@ impl Reader<'_> {
             false => number::exact(text, to, conventions),
         };
         let (least, most) = to.range().unwrap_or_default();
-        let (least, most) = (least.max(i64::MIN.into()) as i64, most.min(i64::MAX.into()) as i64);
-        let fits = |value: &i64| (*value >= least) & (*value <= most);
         let (bytes, scale, point) = (self.texts.bytes(), u32::from(to.scale()), conventions.locale.0.point);
-        let any = |span| quick::decimal(bytes, span, scale, point).filter(fits);
-        let long = |span| quick::integer(bytes, span).filter(fits);
-        let quick = |span| if scale == 0 { long(span) } else { any(span) };
+        let quick = |span| {
+            let value = match scale {
+                0 => quick::integer(bytes, span),
+                _ => quick::decimal(bytes, span, scale, point).map(i128::from),
+            };
+            value.filter(|value| (*value >= least) & (*value <= most))
+        };
+        let narrow = |span| quick(span).map(|value| value as i64);
+        let (least, most) = (least.max(i64::MIN.into()) as i64, most.min(i64::MAX.into()) as i64);
         let shapes = || batch::sample(self.texts).map(|text| batch::Number::of(text, point));
         let shape = shapes().reduce(|all, one| batch::Number { general: all.general | one.general, ..all });
         let uniform = |shape: &batch::Number| {
@@ -123,14 +137,14 @@ impl Reader<'_> {
                 Some(values)
             });
         match (values, to.layout()) {
-            (Some(values), Layout::Int) => self.patch(values, 0, quick, |text| Ok(full(text)? as i64)),
-            (None, Layout::Int) => self.run(0, quick, |text| Ok(full(text)? as i64)),
+            (Some(values), Layout::Int) => self.patch(values, 0, narrow, |text| Ok(full(text)? as i64)),
+            (None, Layout::Int) => self.run(0, narrow, |text| Ok(full(text)? as i64)),
             (values, _) => {
                 let wide = values.map_or_else(
                     || vec![DECLINED.into(); self.texts.len()],
                     |v| v.into_iter().map(i128::from).collect(),
                 );
-                self.patch(wide, 0, |span| quick(span).map(i128::from), |text| Ok(full(text)?))
+                self.patch(wide, 0, quick, |text| Ok(full(text)?))
             }
         }
     }
@@ -205,7 +219,9 @@ impl<'a> Cursor<'a> {
 
     /// Takes this text if it is next, and not empty.
     fn take_text(&mut self, text: &str) -> bool {
-        self.0.strip_prefix(text.as_bytes()).filter(|_| !text.is_empty()).map(|rest| self.0 = rest).is_some()
+        // Comparing with an empty text's dangling pointer takes some processors hundreds of cycles.
+        let may_be_next = text.as_bytes().first().is_some_and(|first| self.0.first() == Some(first));
+        may_be_next && self.0.strip_prefix(text.as_bytes()).map(|rest| self.0 = rest).is_some()
     }
 
     /// Takes a space, which may be a no-break one.

@@ -153,6 +153,9 @@ fn doubts_points(to: DataType, locale: Locale) -> bool {
 /// Text that is no number in its locale. Where none is stated, it is read if only one mark can be for its decimals.
 #[cold]
 fn in_other_marks(text: &[u8], to: DataType, locale: Locale) -> Result<Written<'_>, Fault> {
+    if !text.iter().any(u8::is_ascii_digit) {
+        return Err(Fault::Invalid(to));
+    }
     let with = |point, groups: [char; 3]| {
         let groups = &groups[..if locale.is_unstated() { 3 } else { 1 }];
         groups.iter().find_map(|&group| scan(text, Marks { point, group: Some(group), ..locale.into() }))

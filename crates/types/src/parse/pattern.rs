@@ -63,7 +63,7 @@ impl DateReader {
         let Some(texts) = column.texts() else {
             return Cast::new(DataType::STRING, Conventions::SSIS).apply(column).then(|text| self.read(text, blank));
         };
-        let reader = Reader { column, texts, cast: &cast };
+        let reader = Reader { column, written: texts, texts, cast: &cast };
         let quick = |span| placed(self.pattern.fixed.as_ref()?, texts.bytes(), span)?.store(to).ok();
         let full = |text: &[u8]| self.moment(text).ok_or(Fault::Invalid(to))?.store(to);
         let mut computed = match to.layout() {

@@ -1,5 +1,6 @@
 //! The one printer: typed values into text, for files, casts and messages alike.
 
+mod float;
 mod number;
 pub(crate) mod pattern;
 mod temporal;
@@ -50,7 +51,7 @@ impl Printer {
             }
             Values::Bytes(texts) => target.each(texts.spans(), |span, room| hex(&texts.bytes()[span.range()], room)),
             Values::Blobs(_) => unreachable!("BLOBs are loaded or streamed to be printed"),
-            Values::Float(values) => target.each(values, |value, room| self.float(value, data_type, room)),
+            Values::Float(values) => self.floats(values, &mut target),
             Values::Wide(values) if data_type == DataType::Guid => target.each(values, |guid, room| {
                 let guid = uuid::Uuid::from_u128(guid as u128);
                 match notation {
@@ -164,7 +165,11 @@ impl Column {
             Some(texts) if self.data_type().is_text() => {
                 let text = texts.str(row);
                 let end = text.floor_char_boundary(SHOWN);
-                format!("{:?}{}", &text[..end], if end < text.len() { "…" } else { "" })
+                let (shown, rest) = (&text[..end], if end < text.len() { "…" } else { "" });
+                match shown.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'"' && byte != b'\\') {
+                    true => ["\"", shown, "\"", rest].concat(),
+                    false => format!("{shown:?}{rest}"),
+                }
             }
             Some(texts) if texts.get(row).len() > SHOWN => format!("{} bytes", texts.get(row).len()),
             _ => Printer::DISPLAY.string(self, row).unwrap_or_else(|| "NULL".into()),

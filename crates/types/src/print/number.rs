@@ -3,11 +3,10 @@
 use std::io::Write;
 
 use super::{Printer, Target, put};
-use crate::decimal::significant_digits;
 use crate::digits::{ZEROS, spell, spell_all};
 use crate::{DataType, Lanes, Notation, Values, vectorized};
 
-const EIGHT_DIGITS: u64 = 100_000_000;
+pub const EIGHT_DIGITS: u64 = 100_000_000;
 
 /// How a decimal is laid out.
 #[derive(Clone, Copy)]
@@ -33,22 +32,6 @@ impl Printer {
             Values::Wide(values) => exact(values, |value| value.try_into().unwrap_or(i64::MIN), shape, target),
             _ => {}
         });
-    }
-
-    pub(super) fn float(&self, value: f64, data_type: DataType, room: &mut [u8]) -> usize {
-        let (single, point) = (data_type == DataType::R4, self.locale.0.point);
-        if self.notation == Notation::Ssis && value.is_finite() {
-            let minus = usize::from(value < 0.0);
-            room[0] = b'-';
-            return minus + ssis_float(value.abs(), if single { 8 } else { 17 }, point, &mut room[minus..]);
-        }
-        let mut buffer = zmij::Buffer::new();
-        let text = if single { buffer.format(value as f32) } else { buffer.format(value) };
-        let len = put(text.strip_suffix(".0").unwrap_or(text).as_bytes(), room);
-        if point != b'.' {
-            room[..len].iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = point);
-        }
-        len
     }
 }
 
@@ -115,7 +98,7 @@ fn signed(value: i64, room: &mut [u8]) -> &mut [u8] {
 
 /// Eight digit values without their leading zeros.
 #[inline(always)]
-fn short_integer(digits: u64, room: &mut [u8]) -> usize {
+pub fn short_integer(digits: u64, room: &mut [u8]) -> usize {
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     put(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), room) - zeros
 }
@@ -193,30 +176,4 @@ fn formatted(room: &mut [u8], text: std::fmt::Arguments) -> usize {
 fn without_trailing_zeros(text: &[u8], point: u8) -> usize {
     let len = text.len() - text.iter().rev().take_while(|&&byte| byte == b'0').count();
     len - usize::from(text[..len].ends_with(&[point]))
-}
-
-/// `count` significant digits without trailing zeros, in E form where the plain form would need more than `count`
-/// digits on either side of the point.
-fn ssis_float(size: f64, count: u32, point: u8, room: &mut [u8]) -> usize {
-    if size == 0.0 {
-        return put(b"0", room);
-    }
-    let (number, first) = significant_digits(size, count);
-    let mut digits = [b'0'; 64];
-    let len = integer(number, &mut digits);
-    let len = len - digits[..len].iter().rev().take_while(|&&digit| digit == b'0').count();
-    let plain = first < count as i32 && len as i32 - 1 - first <= count as i32;
-    if plain && first < 0 {
-        let zeros = first.unsigned_abs() as usize + 1;
-        put(&[b'0'; 24], room);
-        room[1] = point;
-        put(&digits[..24], &mut room[zeros..]);
-        return zeros + len;
-    }
-    let whole = if plain { first as usize + 1 } else { 1 };
-    put(&digits[..24], room);
-    room[whole] = point;
-    put(&digits[whole..whole + 24], &mut room[whole + 1..]);
-    let len = if len > whole { len + 1 } else { whole };
-    len + if plain { 0 } else { formatted(&mut room[len..], format_args!("E{first:+}")) }
 }

@@ -12,3 +12,4 @@ mod parsing;
 mod printing;
 mod rows;
 mod support;
+mod vectors;

@@ -162,7 +162,7 @@ fn fast_parse() {
 /// Spellings that the word-at-a-time kernels take, with at most one character changed, added or removed.
 fn nearly_plain() -> impl Strategy<Value = String> {
     let plain = prop_oneof![
-        "-?[0-9]{0,20}",
+        "-?[0-9]{0,26}",
         "-?[0-9]{0,10}[.,][0-9]{0,9}",
         "[0-9]{0,5}[.,][0-9]{2}",
         "[0-9]{4}-[01][0-9]-[0-3][0-9]([ T][0-2][0-9]:[0-6][0-9]:[0-6][0-9](\\.[0-9]{0,8})?)?",
@@ -180,20 +180,23 @@ fn nearly_plain() -> impl Strategy<Value = String> {
 proptest! {
     #![proptest_config(seeded(400))]
 
-    /// A leading space sends a value past the quick kernels to the full rules.
+    /// A leading tab sends a value past the quick kernels to the full rules.
     #[test]
     fn quick_kernels_agree_with_the_full_rules(
         texts in prop::collection::vec((nearly_plain(), "[-0-9.,: é]{0,12}"), 1..4),
+        padding in prop_oneof![Just([0, 0]), [0..3_usize, 0..3_usize]],
         conventions in conventions(),
         fast_parse: bool,
     ) {
+        let [before, after] = padding.map(|len| " ".repeat(len));
+        let texts: Vec<_> = texts.into_iter().map(|(text, rest)| (format!("{before}{text}{after}"), rest)).collect();
         let (mut bytes, mut spans) = (Vec::new(), Vec::new());
         for (text, after) in &texts {
             spans.push(Span::between(bytes.len(), bytes.len() + text.len()));
             bytes.extend(text.bytes().chain(after.bytes()));
         }
         let packed = Column::new(DataType::STRING, Texts::new(bytes, spans, false));
-        let spaced = Column::new(DataType::STRING, Texts::from_iter(texts.iter().map(|text| format!(" {}", text.0))));
+        let spaced = Column::new(DataType::STRING, Texts::from_iter(texts.iter().map(|text| format!("\t{}", text.0))));
         for to in types().into_iter().filter(|to| !to.is_text()) {
             let cast = Cast { fast_parse, blank: Blank::Null, ..Cast::new(to, conventions) };
             let (quick, full) = (cast.apply(&packed), cast.apply(&spaced));
@@ -215,13 +218,32 @@ proptest! {
 
     #[test]
     fn floats_agree_with_std(
-        text in "-?[0-9]{1,20}\\.[0-9]{0,50}(e-?[0-9]{1,3})?",
+        text in "-?([0-9]{1,20}\\.[0-9]{0,50}(e-?[0-9]{1,3})?|[0-9]{1,8}\\.[0-9]{0,19})",
         locale in select(vec!["en-US", "de-DE"]),
     ) {
         let written = Column::text(&if locale == "de-DE" { text.replace('.', ",") } else { text.clone() });
         for (to, number) in [(R8, text.parse::<f64>().unwrap()), (R4, text.parse::<f32>().unwrap().into())] {
             let expected = if number.is_finite() { Cell::Float((number + 0.0).to_bits()) } else { Cell::Null };
             prop_assert_eq!(cells(&Cast::new(to, ssis_in(locale)).apply(&written).column), [expected]);
+        }
+    }
+
+    /// Nineteen digits of the number halfway between two floats are as near a tie as the quick kernel gets.
+    #[test]
+    fn floats_near_a_tie_agree_with_std(singles in prop::collection::vec(1e-3..1e8_f32, 30), digits in 0..20_usize) {
+        let ties = singles.iter().map(|&single| f64::from(single).midpoint(single.next_up().into()));
+        let wide = |tie: f64| {
+            let digits = |number: f64| format!("{number:.19}").replace('.', "").parse::<u128>().unwrap();
+            let text = format!("{:020}", digits(tie).midpoint(digits(tie.next_up())));
+            format!("{}.{}", &text[..text.len() - 19], &text[text.len() - 19..])[..20].to_owned()
+        };
+        let texts: Vec<_> = ties.flat_map(|tie| [format!("{:.digits$}", -tie), wide(tie)]).collect();
+        let column = Column::new(DataType::STRING, Texts::from_iter(&texts));
+        let [double, single] = [R8, R4].map(|to| Cast::new(to, SSIS).apply(&column).clean().unwrap());
+        for (row, text) in texts.iter().enumerate() {
+            let read = [&double, &single].map(|column| column.slice::<f64>().unwrap()[row].to_bits());
+            let expected = [text.parse::<f64>().unwrap(), text.parse::<f32>().unwrap().into()];
+            prop_assert_eq!(read, expected.map(f64::to_bits), "{}", text);
         }
     }
 

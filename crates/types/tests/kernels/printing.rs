@@ -132,6 +132,20 @@ proptest! {
     }
 
     #[test]
+    fn shortest_digits_agree_with_the_library(
+        numbers in prop::collection::vec(prop_oneof![float(), (-7.0..17.0).prop_map(|power| 10_f64.powf(power))], 1..20),
+        power in -20..55,
+    ) {
+        let edges = [2_f64.powi(power), 10_f64.powi(power / 3)].map(|edge| [edge.next_down(), edge, edge.next_up()]);
+        let numbers = [&numbers, edges.as_flattened()].concat();
+        let texts = Printer::new(CONVENTIONAL).texts(&Column::new(R8, numbers.clone()));
+        for (row, number) in numbers.into_iter().enumerate() {
+            let expected = zmij::Buffer::new().format(number).to_owned();
+            prop_assert_eq!(texts.str(row), expected.strip_suffix(".0").unwrap_or(&expected));
+        }
+    }
+
+    #[test]
     fn timestamps_agree_with_jiff(seconds in -62_135_596_800..253_402_000_000_i64, ticks in 0..SECOND) {
         let time = jiff::Timestamp::from_second(seconds).unwrap() + jiff::SignedDuration::from_nanos(ticks * 100);
         let column = Column::int(DbTimestamp2 { scale: 7 }, seconds * SECOND + ticks);

@@ -12,7 +12,7 @@ use rowmill_types::{
 use super::cells::{Cells, Value, too_large};
 use super::ordinary::Ordinary;
 use crate::excel::serial::Epoch;
-use crate::ordinary::{Spelling, trimmed};
+use crate::ordinary::Spelling;
 
 /// The most text that one column of one piece may come to, once its shared strings are written out.
 const MAX_TEXT_MEGABYTES: usize = 512;
@@ -175,7 +175,11 @@ impl Reading {
         Ok(match kind {
             Kind::Text | Kind::Error | Kind::Blank => {
                 let texts = self.texts(values, cells)?;
-                let texts = if self.ordinary.as_ref().is_some_and(|own| own.trim) { trimmed(&texts) } else { texts };
+                let texts = if self.ordinary.as_ref().is_some_and(|own| own.trim) {
+                    texts.trimmed::<true, true>()
+                } else {
+                    texts
+                };
                 let column = Column::new(DataType::STRING, texts).with_nulls(Some(rows));
                 match spelling {
                     Some(spelling) => spelling.read(column, &cast),

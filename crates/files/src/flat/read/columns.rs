@@ -16,7 +16,7 @@ use rowmill_types::{
 use super::rows::{Lines, Rows};
 use crate::conversion_error_code as error_code;
 use crate::flat::dialect::Dialect;
-use crate::ordinary::{Spelling, trimmed};
+use crate::ordinary::Spelling;
 
 /// The columns that a source makes.
 #[derive(Clone)]
@@ -119,6 +119,7 @@ impl Columns {
 
     /// Converts the rows and sends them on.
     pub fn send(&self, rows: Rows, file: Arc<str>, dialect: &Dialect, out: &mut Outputs) {
+        let line_end = rows.counted_line_end(dialect);
         let Rows { mut text, ascii, mut table, first_line, mut blank, truncated, totals, .. } = rows;
         let len = table.rows.len();
         if len == 0 {
@@ -143,7 +144,7 @@ impl Columns {
             None => {}
         }
         let fields: Vec<Texts> = table.fields.into_iter().map(|spans| lines.with_spans(spans)).collect();
-        let mut buffer = Buffer::new(len).with_origin(Arc::new(Lines::new(file, lines, first_line, dialect)));
+        let mut buffer = Buffer::new(len).with_origin(Arc::new(Lines::new(file, lines, first_line, line_end)));
         for &field in &self.unnamed {
             if let Some(row) = fields[field].iter().position(|value| !value.trim_ascii().is_empty()) {
                 let problem = Diagnostic::error(
@@ -192,7 +193,7 @@ impl Columns {
         } else {
             // Saying which code page the text came from spares a check that the same code page can hold it.
             let own = DataType::Str { length: DataType::UNLIMITED, code_page: self.encoding };
-            Column::new(own, if self.trim { trimmed(texts) } else { texts.clone() })
+            Column::new(own, if self.trim { texts.trimmed::<true, true>() } else { texts.clone() })
         };
         column.with_nulls(nulls)
     }

@@ -60,6 +60,11 @@ impl Rows {
         }
     }
 
+    /// The byte to count for the line of a row, unless each row is one line.
+    pub fn counted_line_end(&self, dialect: &Dialect) -> Option<u8> {
+        line_end(dialect).filter(|_| self.lines + u64::from(self.table.unterminated) != self.table.rows.len() as u64)
+    }
+
     /// The line that a row starts on.
     pub fn line(&self, row: usize, dialect: &Dialect) -> u64 {
         self.first_line + count_lines(&self.text[..self.table.rows[row].start as usize], row, dialect)
@@ -110,8 +115,8 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn new(file: Arc<str>, rows: Texts, first: u64, dialect: &Dialect) -> Self {
-        Self { file, rows, first, line_end: line_end(dialect) }
+    pub fn new(file: Arc<str>, rows: Texts, first: u64, line_end: Option<u8>) -> Self {
+        Self { file, rows, first, line_end }
     }
 
     /// For text whose lines end with LF or CRLF.
