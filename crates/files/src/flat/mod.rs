@@ -2,6 +2,7 @@
 
 mod dialect;
 mod paths;
+mod qualifiers;
 mod read;
 mod write;
 

@@ -5,6 +5,7 @@
 
 mod columns;
 mod driver;
+mod fixed;
 mod head;
 mod header;
 mod opening;

@@ -1,10 +1,12 @@
 //! The rows and fields that a tokeniser finds in some text.
 
+use fearless_simd::{Level, dispatch};
 use rowmill_types::Span;
 
 use super::scalar::{self, Scan};
-use super::vector;
+use super::{fixed, vector};
 use crate::flat::dialect::{Dialect, RowEnd};
+use crate::flat::qualifiers::{self, REACH};
 
 /// Why text cannot be split into rows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -43,7 +45,10 @@ pub struct Table {
 impl Table {
     /// Splits text that starts with a row. `at_end` says that the file ends where the text does.
     pub fn split(text: &[u8], dialect: &Dialect, at_end: bool) -> Self {
-        Self::split_with(text, dialect, at_end, vector::split)
+        Self::split_with(text, dialect, at_end, |text, dialect, table| {
+            vector::split(text, dialect, table);
+            fixed::split(text, dialect, at_end, table);
+        })
     }
 
     /// The same, with `head_start` taking as many rows as it can before the scalar tokeniser takes the rest.
@@ -114,6 +119,9 @@ impl Table {
 
     /// Adds a copy of each escaped value to `text`, with single qualifiers, and points the value there.
     pub fn unescape(&mut self, text: &mut Vec<u8>, qualifier: &[u8]) {
+        if let (&[qualifier], false) = (qualifier, self.escaped.is_empty()) {
+            return self.unescape_byte(text, qualifier);
+        }
         let doubled = memchr::memmem::Finder::new(qualifier);
         for (row, field) in std::mem::take(&mut self.escaped) {
             let (mut rest, start) = (self.fields[field][row].range(), text.len());
@@ -124,5 +132,20 @@ impl Table {
             text.extend_from_within(rest);
             self.fields[field][row] = Span::between(start, text.len());
         }
+    }
+
+    fn unescape_byte(&mut self, text: &mut Vec<u8>, qualifier: u8) {
+        let (escaped, first) = (std::mem::take(&mut self.escaped), text.len() + REACH);
+        let most: usize = escaped.iter().map(|&(row, field)| self.fields[field][row].len as usize).sum();
+        text.reserve_exact(most + 2 * REACH);
+        text.resize(first + most + REACH, 0);
+        let ((values, room), mut end) = (text.split_at_mut(first), 0);
+        dispatch!(Level::new(), simd => for &(row, field) in &escaped {
+            let span = &mut self.fields[field][row];
+            let value = &values[span.start as usize..];
+            let len = qualifiers::copy::<_, 2, 1>(simd, value, span.len as usize, qualifier, &mut room[end..]);
+            (*span, end) = (Span::between(first + end, first + end + len), end + len);
+        });
+        text.truncate(first + end);
     }
 }

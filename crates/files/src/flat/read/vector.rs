@@ -376,5 +376,17 @@ mod tests {
             let text = &text.as_bytes()[..text.floor_char_boundary(text.len().saturating_sub(cut))];
             prop_assert_eq!(Table::split(text, &dialect, at_end), Table::split_with(text, &dialect, at_end, |_, _, _| {}));
         }
+
+        #[test]
+        fn doubled_qualifiers_become_single(dialect in dialect(), values in prop::collection::vec("(a{0,70}|é|\"){0,6}", 1..9)) {
+            let dialect = dialect.uniform(b",", values.len());
+            let fields: Vec<_> = values.iter().map(|value| format!("\"{}\"", value.replace('"', "\"\""))).collect();
+            let mut text = fields.join(",").into_bytes();
+            let mut table = Table::split(&text, &dialect, true);
+            table.unescape(&mut text, b"\"");
+            for (field, value) in table.fields.iter().zip(&values) {
+                prop_assert_eq!(&text[field[0].range()], value.as_bytes());
+            }
+        }
     }
 }

@@ -7,6 +7,7 @@ use rowmill_diagnostic::Result;
 use rowmill_types::{Lanes, Suffix, Texts};
 
 use crate::flat::dialect::{Dialect, starts_with};
+use crate::flat::qualifiers;
 
 /// What keeps a field's value apart from the delimiters around it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +18,13 @@ pub enum Protection {
     Enclosed { escape: bool },
     /// A value gets qualifiers if it needs them. An empty one does if it is `alone` in its row.
     AsNeeded { alone: bool },
+}
+
+/// A qualifier that is doubled, and whether it is also put around the value.
+#[derive(Clone, Copy)]
+struct Escaping {
+    qualifier: u8,
+    enclose: bool,
 }
 
 /// Takes a part of a value.
@@ -75,16 +83,30 @@ impl Protector {
             (!sound).then(|| ambiguous(row));
             len
         };
+        let escaping = self.escaping();
         match self.suspects[..] {
             _ if self.protection == Protection::AsNeeded { alone: true } => {
                 lanes.append(rows.iter().copied(), suffix, careful)
             }
-            [only] => dispatch!(Level::new(), simd => copy(simd, [only], texts, rows, lanes, suffix, &mut careful)),
+            [only] => {
+                dispatch!(Level::new(), simd => copy(simd, ([only], escaping), texts, rows, lanes, suffix, &mut careful))
+            }
             ref several => {
                 // No text has the byte 0xff.
                 let suspects: [u8; 4] = std::array::from_fn(|at| several.get(at).copied().unwrap_or(0xff));
-                dispatch!(Level::new(), simd => copy(simd, suspects, texts, rows, lanes, suffix, &mut careful));
+                dispatch!(Level::new(), simd => copy(simd, (suspects, escaping), texts, rows, lanes, suffix, &mut careful));
             }
+        }
+    }
+
+    /// How every value with a suspect is written, if that is always the same.
+    fn escaping(&self) -> Option<Escaping> {
+        let &[qualifier] = &self.qualifier[..] else { return None };
+        let are_bytes = self.row_ends.iter().chain([&self.delimiter]).all(|separator| separator.len() == 1);
+        match self.protection {
+            Protection::Enclosed { escape: true } => Some(Escaping { qualifier, enclose: false }),
+            Protection::AsNeeded { .. } if are_bytes => Some(Escaping { qualifier, enclose: true }),
+            _ => None,
         }
     }
 
@@ -178,11 +200,11 @@ fn holds(value: &[u8], needle: &[u8]) -> bool {
     find(value, needle).is_some()
 }
 
-/// Copies each value while looking for the suspects in it, and has `careful` write those in which there is one.
+/// Copies each value while looking for the suspects in it, and escapes those that have one, or has `careful` write them.
 #[inline(always)]
 fn copy<S: Simd, const N: usize>(
     simd: S,
-    suspects: [u8; N],
+    (suspects, escaping): ([u8; N], Option<Escaping>),
     texts: &Texts,
     rows: &[u32],
     lanes: &mut Lanes,
@@ -209,14 +231,51 @@ fn copy<S: Simd, const N: usize>(
                 let found = found.to_bitmask();
                 first = first.min(if found == 0 { usize::MAX } else { at + found.trailing_zeros() as usize });
             }
-            if first < len { careful(row, room) } else { len }
+            match escaping {
+                _ if first >= len => len,
+                Some(Escaping { qualifier, enclose }) => {
+                    let quote = usize::from(enclose);
+                    room[0] = qualifier;
+                    let len = qualifiers::copy::<S, 1, 2>(simd, &bytes[start..], len, qualifier, &mut room[quote..]);
+                    room[quote + len] = qualifier;
+                    len + 2 * quote
+                }
+                None => careful(row, room),
+            }
         },
     );
 }
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
     use super::*;
+    use crate::flat::dialect::RowEnd;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn vectors_write_what_the_full_rules_do(
+            values in prop::collection::vec("(a{0,70}|[é\",|\r\n]){0,5}", 1..6),
+            protection in select(vec![Protection::Enclosed { escape: true }, Protection::Enclosed { escape: false }, Protection::AsNeeded { alone: false }]),
+            delimiter in select(vec![",", "||"]),
+        ) {
+            let (row_end, qualifier) = (RowEnd::Newline, b"\"".to_vec());
+            let dialect = Dialect { fields: Vec::new(), row_end, qualifier, always_check: true, strict: true, units: None };
+            let (protector, texts) = (Protector::new(protection, delimiter.as_bytes(), &dialect), Texts::from_iter(&values));
+            let (rows, mut lanes, mut ambiguous) = (Vec::from_iter(0..values.len() as u32), Lanes::default(), Vec::new());
+            lanes.reset(rows.len(), protector.room(texts.longest()));
+            protector.append(&texts, &rows, &mut lanes, &Suffix::default(), &mut |row| ambiguous.push(row));
+            for ((row, lane), value) in (0..).zip(lanes.rows()).zip(texts.iter()) {
+                let mut room = [0; 512];
+                let (len, sound) = protector.write(value, &mut room);
+                prop_assert_eq!((lane, ambiguous.contains(&row)), (&room[..len], !sound));
+            }
+        }
+    }
 
     #[test]
     fn a_value_in_parts_is_written_as_it_is_whole() {
