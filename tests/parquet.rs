@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use parquet::column::reader::get_typed_column_reader;
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, Int32Type, Int64Type};
+use parquet::file::properties::{WriterProperties, WriterVersion};
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::{SerializedFileWriter, SerializedRowGroupWriter};
 use parquet::schema::parser::parse_message_type;
+use proptest::prelude::*;
 use support::Ended;
 
 const GROUP: usize = 1_048_576;
@@ -158,6 +160,42 @@ fn what_ssis_cannot_hold_is_an_error_only_where_it_is_read() {
     let text = |name| fs::read_to_string(folder.path().join(name)).unwrap();
     assert_eq!(text("out.csv"), "day,x,s,at\n1970-01-02,0.5,a,1969-12-31T23:59:59.9999999\n");
     assert_eq!(text("rejects.csv"), "2,day\n3,x\n4,s\n5,at\n");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 32, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+    /// A dictionary that is full gives way to plain values, or in version 2 to deltas. Long values make several pieces.
+    #[test]
+    fn text_is_read_from_pages_of_every_kind(
+        words in prop::collection::vec("[a-zé]{1,60}|x{300}y?", 1..300),
+        runs in prop::collection::vec((prop::option::weighted(0.9, any::<prop::sample::Index>()), prop_oneof![3 => 1..2_usize, 1 => 1..200_usize]), 1..900),
+        (page_rows, dictionary_bytes) in (1..3000_usize, 1..30_000_usize),
+        [has_dictionary, is_second] in any::<[bool; 2]>(),
+    ) {
+        let rows = runs.iter().flat_map(|(pick, len)| vec![pick.map(|pick| pick.get(&words).as_str()); *len]);
+        let rows: Vec<Option<&str>> = rows.collect();
+        let properties = WriterProperties::builder()
+            .set_writer_version(if is_second { WriterVersion::PARQUET_2_0 } else { WriterVersion::PARQUET_1_0 })
+            .set_dictionary_enabled(has_dictionary)
+            .set_dictionary_page_size_limit(dictionary_bytes)
+            .set_write_batch_size(page_rows)
+            .set_data_page_row_count_limit(page_rows);
+        let folder = tempfile::tempdir().unwrap();
+        let schema = parse_message_type("message m { optional binary a (UTF8); required binary b (UTF8); }").unwrap();
+        let file = File::create(folder.path().join("out.parquet")).unwrap();
+        let mut writer = SerializedFileWriter::new(file, Arc::new(schema), Arc::new(properties.build())).unwrap();
+        let (mut group, levels) = (writer.next_row_group().unwrap(), Vec::from_iter(rows.iter().map(|row| i16::from(row.is_some()))));
+        put::<ByteArrayType>(&mut group, &Vec::from_iter(rows.iter().flatten().map(|&word| word.into())), Some(&levels));
+        put::<ByteArrayType>(&mut group, &Vec::from_iter(rows.iter().map(|row| row.unwrap_or("").into())), None);
+        group.close().unwrap();
+        writer.close().unwrap();
+
+        succeed(folder.path(), "- read_parquet: out.parquet\n- write_json: out.jsonl", "");
+        let line = |row: &Option<&str>| format!("{}\n", serde_json::json!({ "a": row, "b": row.unwrap_or("") }));
+        let written = fs::read_to_string(folder.path().join("out.jsonl")).unwrap();
+        prop_assert!(written == rows.iter().map(line).collect::<String>());
+    }
 }
 
 #[test]

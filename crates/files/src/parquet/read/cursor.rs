@@ -2,32 +2,63 @@
 
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl, get_column_reader};
 use parquet::data_type::{DataType as Physical, Int96};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
-use rowmill_types::{BooleanBuffer, Column, DataType, NullBuffer, Span, Texts};
+use rowmill_types::{BooleanBuffer, Column, DataType, NullBuffer};
 
 use super::file::Handle;
+use super::strings::{Joined, Strings};
 
 /// The type of a column of INT96, which counts nanoseconds since 1970.
 const NANOSECONDS: DataType = DataType::Numeric { precision: 38, scale: 0 };
 
-pub struct Cursor(ColumnReader);
+pub struct Cursor {
+    /// What reads byte arrays, until it meets a page that it leaves to the library, and the rows that it has read.
+    strings: Option<(Strings, usize)>,
+    library: ColumnReader,
+}
 
 impl Cursor {
     pub fn new(file: Arc<Handle>, chunk: &ColumnChunkMetaData) -> Result<Self> {
-        let pages = SerializedPageReader::new(file, chunk, chunk.num_values() as usize, None)?;
-        Ok(Self(get_column_reader(chunk.column_descr_ptr(), Box::new(pages))))
+        let pages = || SerializedPageReader::new(file.clone(), chunk, chunk.num_values() as usize, None).map(Box::new);
+        let (column, library) = (chunk.column_descr(), get_column_reader(chunk.column_descr_ptr(), pages()?));
+        let strings = match library {
+            ColumnReader::ByteArrayColumnReader(_) => Some((Strings::new(pages()?, column.max_def_level() == 1), 0)),
+            _ => None,
+        };
+        Ok(Self { strings, library })
     }
 
     /// The next rows as they are stored. The column's type tells only its layout.
     pub fn read(&mut self, rows: usize) -> Result<Column> {
         let mut levels = Vec::new();
-        let wanted = (rows, &mut levels);
-        let values = match &mut self.0 {
+        let values = self.present(rows, &mut levels)?;
+        if values.len() == rows {
+            return Ok(values);
+        }
+        let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| levels[row] == 1));
+        let present: Vec<u32> = nulls.valid_indices().map(|row| row as u32).collect();
+        Ok(values.spread(&present, rows).with_nulls(Some(nulls)))
+    }
+
+    /// The values of the next rows that are not NULL. `levels` tells which those are.
+    fn present(&mut self, rows: usize, levels: &mut Vec<i16>) -> Result<Column> {
+        if let (Some((strings, done)), ColumnReader::ByteArrayColumnReader(library)) =
+            (&mut self.strings, &mut self.library)
+        {
+            if let Some(values) = strings.read(rows, levels) {
+                *done += rows;
+                return Ok(values);
+            }
+            library.skip_records(*done)?;
+            levels.clear();
+            self.strings = None;
+        }
+        let wanted = (rows, levels);
+        Ok(match &mut self.library {
             ColumnReader::BoolColumnReader(reader) => widened::<_, i64>(DataType::I8, next(reader, wanted)?),
             ColumnReader::Int32ColumnReader(reader) => widened::<_, i64>(DataType::I8, next(reader, wanted)?),
             ColumnReader::Int64ColumnReader(reader) => Column::new(DataType::I8, next(reader, wanted)?),
@@ -40,17 +71,10 @@ impl Cursor {
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
                 joined(next(reader, wanted)?.iter().map(|it| it.data()))?
             }
-        };
-        if values.len() == rows {
-            return Ok(values);
-        }
-        let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| levels[row] == 1));
-        let present: Vec<u32> = nulls.valid_indices().map(|row| row as u32).collect();
-        Ok(values.spread(&present, rows).with_nulls(Some(nulls)))
+        })
     }
 }
 
-/// The values of the next rows that are not NULL. `levels` tells which those are.
 fn next<T: Physical>(reader: &mut ColumnReaderImpl<T>, (rows, levels): (usize, &mut Vec<i16>)) -> Result<Vec<T::T>> {
     let mut values = Vec::with_capacity(rows);
     match reader.read_records(rows, Some(levels), None, &mut values)? {
@@ -70,24 +94,10 @@ fn nanoseconds(value: &Int96) -> i128 {
     (i128::from(day) - JULIAN_1970) * 86_400_000_000_000 + i128::from(time)
 }
 
-fn joined<'a>(values: impl ExactSizeIterator<Item = &'a [u8]>) -> Result<Column> {
-    // A long entry of a dictionary is copied once, however many rows have it.
-    const LONG: usize = 256;
-    let mut seen = HashMap::default();
-    let (mut bytes, mut spans) = (Vec::new(), Vec::with_capacity(values.len()));
-    for value in values {
-        let mut span = Span::between(bytes.len(), bytes.len() + value.len());
-        if value.len() >= LONG {
-            span = *seen.entry(value.as_ptr_range()).or_insert(span);
-        }
-        if span.start as usize == bytes.len() {
-            if bytes.len() + value.len() > Texts::MAX_BYTES {
-                return Err(ParquetError::General("a few rows of one column hold over 4 GB".into()));
-            }
-            bytes.extend_from_slice(value);
-        }
-        spans.push(span);
-    }
-    let ascii = bytes.is_ascii();
-    Ok(Column::new(DataType::Image, Texts::new(bytes, spans, ascii)))
+fn joined<'a>(mut values: impl ExactSizeIterator<Item = &'a [u8]>) -> Result<Column> {
+    let mut joined = Joined::new(values.len());
+    let added = values.try_for_each(|value| joined.push_shared(value, value.len()));
+    added
+        .map(|()| joined.finish())
+        .ok_or_else(|| ParquetError::General("a few rows of one column hold over 4 GB".into()))
 }

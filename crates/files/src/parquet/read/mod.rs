@@ -6,7 +6,9 @@
 
 mod cursor;
 mod file;
+mod hybrid;
 mod reader;
+mod strings;
 mod values;
 
 use std::collections::HashSet;
