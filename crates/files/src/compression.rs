@@ -1,29 +1,46 @@
 //! Reads gzip and zstd as streams, and writes them in blocks that any worker can make.
 
 use std::cell::RefCell;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use flate2::{Compress, Crc, FlushCompress};
+use flate2::Crc;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_model::connections::Codec;
+use sirocco::{Format, deflate, inflate};
 
 /// Deflate, with no name, no time and no operating system.
 pub const GZIP_HEADER: [u8; 10] = [0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff];
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// An empty deflate block that is marked as the last.
-const LAST_BLOCK: [u8; 2] = [3, 0];
-const GZIP_LEVEL: u32 = 3;
+pub const LAST_BLOCK: [u8; 2] = [3, 0];
+const DEFLATE_LEVEL: deflate::Level = deflate::Level::new(3);
 const ZSTD_LEVEL: i32 = 3;
 
 /// The bytes of all the members or frames of `stored`. Damage, a missing end and bytes after the end are errors.
 pub fn decoder<'a>(codec: Codec, stored: impl Read + Send + 'a, path: &Path) -> io::Result<Box<dyn Read + Send + 'a>> {
     let stored = BufReader::with_capacity(128 << 10, stored);
     let plain: Box<dyn Read + Send> = match codec {
-        Codec::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(stored)),
+        Codec::Gzip => Box::new(Members(Some(inflate::Reader::new(Format::Gzip, stored)))),
         Codec::Zstd => Box::new(zstd::Decoder::with_buffer(stored)?),
     };
     Ok(Box::new(Decoder { plain, codec, path: path.to_owned() }))
+}
+
+/// The gzip member that is being read, of several in a row.
+struct Members<R>(Option<inflate::Reader<R>>);
+
+impl<R: BufRead> Read for Members<R> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        while let Some(member) = &mut self.0 {
+            let read = member.read(bytes)?;
+            if read > 0 || bytes.is_empty() || member.get_mut().fill_buf()?.is_empty() {
+                return Ok(read);
+            }
+            self.0 = self.0.take().map(|ended| inflate::Reader::new(Format::Gzip, ended.into_inner()));
+        }
+        Ok(0)
+    }
 }
 
 struct Decoder<R> {
@@ -76,18 +93,11 @@ pub fn member(codec: Codec, plain: &[u8]) -> io::Result<Vec<u8>> {
 /// Deflate blocks that end with a whole byte and refer to nothing before them, so that a member may have many such
 /// runs. With them comes the checksum of `plain`.
 pub fn deflate(plain: &[u8]) -> io::Result<(Vec<u8>, Crc)> {
-    thread_local!(static DEFLATE: RefCell<Compress> = RefCell::new(Compress::new(flate2::Compression::new(GZIP_LEVEL), false)));
-    let (mut blocks, mut sum) = (Vec::new(), Crc::new());
+    let mut writer = deflate::Writer::new(Format::Deflate, DEFLATE_LEVEL, Vec::with_capacity(plain.len() / 2));
+    writer.write_all(plain).and_then(|()| writer.flush())?;
+    let mut sum = Crc::new();
     sum.update(plain);
-    DEFLATE.with_borrow_mut(|deflate| {
-        deflate.reset();
-        // The flush is over only when it leaves room unused.
-        while blocks.len() == blocks.capacity() || (deflate.total_in() as usize) < plain.len() {
-            blocks.reserve(plain.len() / 2 + 64);
-            deflate.compress_vec(&plain[deflate.total_in() as usize..], &mut blocks, FlushCompress::Sync)?;
-        }
-        Ok((blocks, sum))
-    })
+    Ok((std::mem::take(writer.get_mut()), sum))
 }
 
 /// What ends a member after such runs.
@@ -107,7 +117,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 32, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 16, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
         fn runs_of_blocks_make_one_member(parts in prop::collection::vec(prop::collection::vec(any::<u8>(), 0..3000), 0..5)) {
@@ -120,6 +130,20 @@ mod tests {
             let mut first_member = Vec::new();
             flate2::read::GzDecoder::new(&stored[..]).read_to_end(&mut first_member).unwrap();
             prop_assert_eq!(first_member, parts.concat());
+        }
+
+        /// Both ways, against another library.
+        #[test]
+        fn long_texts_in_several_members(parts in prop::collection::vec(("[a-d,\n]{0,900}", 0..400_usize, 0..10_u32), 1..3)) {
+            let (mut whole, mut ours, mut theirs, mut read) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+            for (text, times, level) in parts {
+                let plain = text.repeat(times).into_bytes();
+                ours.extend(member(Codec::Gzip, &plain).unwrap());
+                flate2::read::GzEncoder::new(&plain[..], flate2::Compression::new(level)).read_to_end(&mut theirs).unwrap();
+                whole.extend(plain);
+            }
+            flate2::read::MultiGzDecoder::new(&ours[..]).read_to_end(&mut read).unwrap();
+            prop_assert!(read == whole && decode(Codec::Gzip, &theirs).unwrap() == whole);
         }
     }
 

@@ -78,8 +78,24 @@ impl InputFile {
         bytes.reserve(count);
         let read = match &self.bytes {
             Bytes::File(file) => file.take(count as u64).read_to_end(bytes),
-            Bytes::Stream(stream) => stream.lock().by_ref().take(count as u64).read_to_end(bytes),
+            Bytes::Stream(stream) => read_stream(&mut *stream.lock(), bytes, count),
         };
         Ok(read? < count)
     }
+}
+
+/// Offers all the room at once. `read_to_end` begins with small reads, which slow a decompressor down.
+fn read_stream(stream: &mut dyn Read, bytes: &mut Vec<u8>, count: usize) -> io::Result<usize> {
+    let (start, mut read) = (bytes.len(), 0);
+    bytes.resize(start + count, 0);
+    let outcome = loop {
+        match stream.read(&mut bytes[start + read..]) {
+            Ok(more) if more == 0 || read + more == count => break Ok(read + more),
+            Ok(more) => read += more,
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            Err(error) => break Err(error),
+        }
+    };
+    bytes.truncate(start + *outcome.as_ref().unwrap_or(&read));
+    outcome
 }

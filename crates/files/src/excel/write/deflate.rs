@@ -7,16 +7,13 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::thread::{Scope, ScopedJoinHandle};
 
-use flate2::write::DeflateEncoder;
-use flate2::{Compression, Crc};
+use flate2::Crc;
 use rowmill_diagnostic::{Diagnostic, Result};
 use zip::{ZipReadOptions, ZipWriter};
 
+use crate::compression::{LAST_BLOCK, deflate};
+
 const CHUNK_BYTES: usize = 1 << 20;
-/// The fastest level that still fits its codes to the text.
-const LEVEL: Compression = Compression::new(2);
-/// An empty block that is marked as the last.
-const LAST_BLOCK: [u8; 2] = [3, 0];
 
 #[derive(Default)]
 struct Sums {
@@ -36,10 +33,7 @@ struct Chunk(Vec<u8>, Sums);
 
 impl Chunk {
     fn of(plain: &[u8]) -> Result<Self> {
-        let (mut encoder, mut crc) = (DeflateEncoder::new(Vec::with_capacity(plain.len() / 4), LEVEL), Crc::new());
-        encoder.write_all(plain).and_then(|()| encoder.flush()).map_err(failed)?;
-        crc.update(plain);
-        let bytes = std::mem::take(encoder.get_mut());
+        let (bytes, crc) = deflate(plain).map_err(failed)?;
         let sums = Sums { crc, plain: plain.len() as u64, packed: bytes.len() as u64 };
         Ok(Self(bytes, sums))
     }
