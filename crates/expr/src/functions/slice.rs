@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use rowmill_types::{DataType, Fault, Span};
+use rowmill_types::{DataType, Fault};
 
 use super::text::{units, units_of_byte};
 use crate::Mistake;
