@@ -59,7 +59,7 @@ pub fn textconv(file: &Path, loader: &FileLoader) -> Result<Exit, Diagnostic> {
 fn load(path: &Path, bytes: &[u8], loader: &FileLoader) -> Result<Meaning, Diagnostic> {
     let loaded = loader.open_version(path, bytes.to_vec());
     match (loaded.diagnostics.into_iter().find(Diagnostic::is_error), loaded.package) {
-        (None, Some(package)) => Meaning::of(&package),
+        (None, Some(package)) => Meaning::of(&rowmill::with_listed_secrets(package)),
         (problem, _) => Err(problem.unwrap_or_else(|| Diagnostic::internal("a package is missing"))),
     }
 }
