@@ -29,7 +29,7 @@ fn a_parameter_that_may_hold_a_secret_has_no_value() {
         "
 parameters: { marked: { sensitive: true }, copied: '', url: '', string: '', signed: '', api_token: '', word: '', fetched: '', day: Monday }
 variables: { login: 'Server=db;Pwd=${@word}' }
-tasks: [delete_folder: { path: 'in.csv/${@url}/${@string}/${@api_token}' }]
+tasks: [delete_folder: { path: 'in.csv/${@signed}/${@api_token}' }]
 ",
     );
     place.0.write("secret.txt", "hunter7");
