@@ -60,7 +60,7 @@ fn aligned<S: Simd>(digits: u64x8<S>, len: i64x8<S>) -> u64x8<S> {
 
 /// Zero where every byte is a digit value.
 #[inline(always)]
-fn strays<S: Simd>(digits: u64x8<S>) -> u64x8<S> {
+pub fn strays<S: Simd>(digits: u64x8<S>) -> u64x8<S> {
     digits.bitcast::<u8x64<S>>().saturating_sub(9).bitcast()
 }
 
@@ -78,7 +78,7 @@ fn fours<S: Simd>(pairs: u64x8<S>) -> u64x8<S> {
 
 /// The number that each word of digit values spells.
 #[inline(always)]
-fn value<S: Simd>(digits: u64x8<S>) -> u64x8<S> {
+pub fn value<S: Simd>(digits: u64x8<S>) -> u64x8<S> {
     let fours = fours(pairs(digits));
     (fours & 0xffff_ffff) * 10_000 + (fours >> 32)
 }

@@ -3,6 +3,7 @@
 
 mod batch;
 mod fast;
+mod float;
 mod format;
 mod number;
 pub(crate) mod pattern;
@@ -29,12 +30,8 @@ pub(crate) fn parse(column: &Column, texts: &Texts, cast: &Cast) -> Computed {
             let point = cast.conventions.locale.0.point;
             let bits = if to == DataType::R4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
             let plain = |span: Span| if point == b'.' { number::plain_float(&bytes[span.range()], to) } else { None };
-            vectorized!(reader.run(
-                0.0,
-                #[inline(always)]
-                |span| quick::float(bytes, span, point, bits).or_else(|| plain(span)),
-                |text| Ok(number::float(text, to, cast.conventions.locale)?)
-            ))
+            let full = |text: &[u8]| Ok(number::float(text, to, cast.conventions.locale)?);
+            reader.patch(float::read(reader.texts, point, bits), float::DECLINED, 0.0, plain, full)
         }
         _ if to.is_temporal() => reader.temporal(),
         _ if to.is_binary() => reader.hex(),
@@ -74,9 +71,10 @@ impl Reader<'_> {
 
     /// Like [`Self::run`], for just the values that a batch kernel declined.
     #[inline(always)]
-    fn patch<T: Native + From<i64>>(
+    fn patch<T: Native>(
         &self,
         values: Vec<T>,
+        declined: T,
         zero: T,
         quick: impl Fn(Span) -> Option<T>,
         full: impl Fn(&[u8]) -> Read<T>,
@@ -85,7 +83,7 @@ impl Reader<'_> {
             let span = self.texts.spans()[row];
             Some(span).filter(|span| span.len > 0).and_then(&quick).map_or_else(|| self.careful(row, zero, &full), Ok)
         };
-        Computed::patch(self.cast.to, values, DECLINED.into(), self.column.nulls().cloned(), kernel, |row| {
+        Computed::patch(self.cast.to, values, declined, self.column.nulls().cloned(), kernel, |row| {
             self.column.quote(row)
         })
     }
@@ -137,14 +135,14 @@ impl Reader<'_> {
                 Some(values)
             });
         match (values, to.layout()) {
-            (Some(values), Layout::Int) => self.patch(values, 0, narrow, |text| Ok(full(text)? as i64)),
+            (Some(values), Layout::Int) => self.patch(values, DECLINED, 0, narrow, |text| Ok(full(text)? as i64)),
             (None, Layout::Int) => self.run(0, narrow, |text| Ok(full(text)? as i64)),
             (values, _) => {
                 let wide = values.map_or_else(
                     || vec![DECLINED.into(); self.texts.len()],
                     |v| v.into_iter().map(i128::from).collect(),
                 );
-                self.patch(wide, 0, quick, |text| Ok(full(text)?))
+                self.patch(wide, DECLINED.into(), 0, quick, |text| Ok(full(text)?))
             }
         }
     }
@@ -170,7 +168,7 @@ impl Reader<'_> {
                 let quick = |span| quick::date(bytes, span).filter(|_| span.len == 10);
                 let shape = |text| batch::Date::of(text, conventions.locale.0.order).filter(|_| !fast_parse);
                 match batch::sample(self.texts).find(|text| text.len() == 10).and_then(shape) {
-                    Some(shape) => self.patch(shape.read(self.texts), zero as i64, quick, narrow),
+                    Some(shape) => self.patch(shape.read(self.texts), DECLINED, zero as i64, quick, narrow),
                     None => self.run(zero as i64, quick, narrow),
                 }
             }

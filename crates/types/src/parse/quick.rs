@@ -22,17 +22,6 @@ fn group(bytes: &[u8], at: u32, len: u32) -> (u64, u64) {
     (value(digits), strays(digits))
 }
 
-/// The same for up to 24 digits.
-#[inline(always)]
-fn groups(bytes: &[u8], at: u32, len: u32) -> (u128, u64) {
-    let (top_len, low_len) = (len.saturating_sub(16), len.min(8));
-    let (low, low_strays) = group(bytes, at + len - low_len, low_len);
-    let (high, high_strays) = group(bytes, at + top_len, len - low_len - top_len);
-    let (top, top_strays) = group(bytes, at, top_len);
-    let number = u128::from(top * POWERS[8] + high) * u128::from(POWERS[8]) + u128::from(low);
-    (number, low_strays | high_strays | top_strays)
-}
-
 /// An optional minus and one to 24 digits.
 #[inline(always)]
 pub fn integer(bytes: &[u8], span: Span) -> Option<i128> {
@@ -40,59 +29,24 @@ pub fn integer(bytes: &[u8], span: Span) -> Option<i128> {
     if len.wrapping_sub(1) >= 24 {
         return None;
     }
-    let (size, strays) = groups(bytes, start, len);
-    (strays == 0).then(|| i128::from(sign) * size as i128)
-}
-
-/// The number of digits (up to 8) that the span starts with, and of the bytes after the point, if nothing else follows.
-#[inline(always)]
-fn around_point(bytes: &[u8], Span { start, len }: Span, point: u8) -> Option<(u32, u32)> {
-    let whole_len = (strays(word(bytes, start as usize) ^ ZEROS).trailing_zeros() / 8).min(len);
-    let pointed = (bytes.get((start + whole_len) as usize) == Some(&point)) & (whole_len < len);
-    let fraction_len = len - whole_len - u32::from(pointed);
-    ((pointed | (fraction_len == 0)) & (whole_len + fraction_len > 0)).then_some((whole_len, fraction_len))
-}
-
-/// For each power of ten: itself, a number of bits, and its reciprocal with 63 more than those after the point.
-const RECIPROCALS: [(u64, u32, u64); 20] = {
-    let (mut table, mut at) = ([(0, 0, 0); 20], 0);
-    while at < table.len() {
-        let power = 10_u64.pow(at as u32);
-        let bits = 64 - (power - 1).leading_zeros();
-        table[at] = (power, bits, ((1_u128 << (63 + bits)) / power as u128) as u64);
-        at += 1;
-    }
-    table
-};
-
-/// An optional minus, up to eight digits, and optionally the point and up to nineteen more, rounded to so many bits.
-#[inline(always)]
-pub fn float(bytes: &[u8], span: Span, point: u8, bits: u32) -> Option<f64> {
-    let (span @ Span { start, .. }, sign) = unsigned(bytes, span);
-    let (whole_len, fraction_len) = around_point(bytes, span, point)?;
-    let &(power, power_bits, reciprocal) = RECIPROCALS.get(fraction_len as usize)?;
-    let (fraction, strays) = groups(bytes, start + whole_len + 1, fraction_len);
-    let units =
-        group(bytes, start, whole_len).0.checked_mul(power)?.checked_add(fraction as u64).filter(|_| strays == 0)?;
-    // As Eisel and Lemire do. The quotient is too small by less than 4, which matters only next to a tie.
-    let product = ((u128::from(units.wrapping_shl(units.leading_zeros())) * u128::from(reciprocal)) >> 64) as u64;
-    let (shift, dropped) = (1 - (product >> 63) as u32, 64 - bits);
-    let (quotient, half) = (product << shift, 1 << (dropped - 1));
-    let rest = quotient & (2 * half - 1);
-    let mantissa = (quotient >> dropped) + u64::from(rest > half);
-    let exponent = u64::from(1024 + dropped - shift - units.leading_zeros() - power_bits);
-    let unit = f64::from_bits(exponent << 52 | (sign as u64 & 1 << 63));
-    (half.wrapping_sub(rest) >= 4).then_some(mantissa as i64 as f64 * unit)
+    let (top_len, low_len) = (len.saturating_sub(16), len.min(8));
+    let (low, low_strays) = group(bytes, start + len - low_len, low_len);
+    let (high, high_strays) = group(bytes, start + top_len, len - low_len - top_len);
+    let (top, top_strays) = group(bytes, start, top_len);
+    let size = || i128::from(top * POWERS[8] + high) * i128::from(POWERS[8]) + i128::from(low);
+    (low_strays | high_strays | top_strays == 0).then(|| i128::from(sign) * size())
 }
 
 /// An optional minus, digits, and optionally the point and up to `scale` (at most 8) more digits.
 #[inline(always)]
 pub fn decimal(bytes: &[u8], span: Span, scale: u32, point: u8) -> Option<i64> {
-    let (span @ Span { start, .. }, sign) = unsigned(bytes, span);
-    let short = around_point(bytes, span, point).filter(|&(_, fraction_len)| (fraction_len <= scale) & (scale <= 8));
-    let Some((whole_len, fraction_len)) = short else {
-        return long_decimal(&bytes[span.range()], scale, point).map(|value| sign * value);
-    };
+    let (Span { start, len }, sign) = unsigned(bytes, span);
+    let whole_len = (strays(word(bytes, start as usize) ^ ZEROS).trailing_zeros() / 8).min(len);
+    let pointed = (bytes.get((start + whole_len) as usize) == Some(&point)) & (whole_len < len);
+    let fraction_len = len - whole_len - u32::from(pointed);
+    if !((pointed | (fraction_len == 0)) & (fraction_len <= scale) & (whole_len + fraction_len > 0) & (scale <= 8)) {
+        return long_decimal(&bytes[Span { start, len }.range()], scale, point).map(|value| sign * value);
+    }
     let (whole, _) = group(bytes, start, whole_len);
     let (fraction, fraction_strays) = group(bytes, start + whole_len + 1, fraction_len);
     let units = whole * POWERS[scale as usize] + fraction * POWERS[(scale - fraction_len) as usize];

@@ -190,7 +190,8 @@ proptest! {
     ) {
         let [before, after] = padding.map(|len| " ".repeat(len));
         let texts: Vec<_> = texts.into_iter().map(|(text, rest)| (format!("{before}{text}{after}"), rest)).collect();
-        let (mut bytes, mut spans) = (Vec::new(), Vec::new());
+        // Some kernels look back from the end of a value.
+        let (mut bytes, mut spans) = (b"1.,-".repeat(9), Vec::new());
         for (text, after) in &texts {
             spans.push(Span::between(bytes.len(), bytes.len() + text.len()));
             bytes.extend(text.bytes().chain(after.bytes()));
@@ -221,7 +222,8 @@ proptest! {
         text in "-?([0-9]{1,20}\\.[0-9]{0,50}(e-?[0-9]{1,3})?|[0-9]{1,8}\\.[0-9]{0,19})",
         locale in select(vec!["en-US", "de-DE"]),
     ) {
-        let written = Column::text(&if locale == "de-DE" { text.replace('.', ",") } else { text.clone() });
+        let written = if locale == "de-DE" { text.replace('.', ",") } else { text.clone() };
+        let written = Column::new(DataType::STRING, Texts::from_iter(["7".repeat(40), written])).take(&[1]);
         for (to, number) in [(R8, text.parse::<f64>().unwrap()), (R4, text.parse::<f32>().unwrap().into())] {
             let expected = if number.is_finite() { Cell::Float((number + 0.0).to_bits()) } else { Cell::Null };
             prop_assert_eq!(cells(&Cast::new(to, ssis_in(locale)).apply(&written).column), [expected]);
