@@ -189,7 +189,7 @@ impl<'a> Call<'a> {
             Some(constants) => Source::Constant(operation.apply(constants, 1)),
             None => {
                 let operands = self.operands.into_iter().map(|operand| operand.source).collect();
-                self.steps.push(Step { operation, operands });
+                self.steps.push(Step { operation, operands, has_failed: Default::default() });
                 Source::Step(self.steps.len() - 1)
             }
         };

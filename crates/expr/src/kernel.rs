@@ -34,6 +34,7 @@ pub fn wide<T: Copy + Into<i128>>(value: &T) -> i128 {
     (*value).into()
 }
 
+#[inline]
 pub fn ints(column: &Column) -> &[i64] {
     column.slice().expect("the operand was checked to be held as i64")
 }
@@ -143,7 +144,7 @@ pub fn build(
     nulls: Option<NullBuffer>,
     size: impl Fn(usize) -> Result<usize, Fault>,
     mut write: impl FnMut(usize, &mut TextsBuilder),
-    polish: fn(&mut [u8]),
+    polish: impl FnOnce(&mut [u8]),
     quote: impl Fn(usize) -> String,
 ) -> Computed {
     let mut room = MAX_TEXT;

@@ -4,8 +4,9 @@
 
 use std::cell::LazyCell;
 use std::fmt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use rowmill_types::{Column, Computed, DataType, Failure, NullBuffer, calendar};
+use rowmill_types::{BooleanBuffer, Column, Computed, DataType, Failure, NullBuffer, calendar};
 
 use crate::kernel::masked;
 
@@ -86,7 +87,13 @@ fn nullify(column: Column, failures: &[Failure]) -> Column {
 pub struct Step {
     pub operation: Operation,
     pub operands: Vec<Source>,
+    /// Whether a row has ever failed in it. Describing a failure is slow, and in `x == 0 ? 0 : y / x` is done in vain,
+    /// so from then on the rows that do not evaluate it are given NULLs.
+    pub has_failed: AtomicBool,
 }
+
+/// The most guards around a step that are asked which rows evaluate it.
+const MOST_GUARDS: usize = 8;
 
 #[derive(Debug)]
 pub struct Program {
@@ -108,8 +115,18 @@ impl Program {
         };
         let mut results = Vec::with_capacity(self.steps.len());
         for step in &self.steps {
-            let operands = step.operands.iter().map(|source| fetch(source, &mut results)).collect();
-            results.push(Some(step.operation.apply(operands, rows)));
+            let mut operands: Vec<Computed> = step.operands.iter().map(|source| fetch(source, &mut results)).collect();
+            if let Some(evaluated) = step.has_failed.load(Relaxed).then(|| self.evaluated(inputs, &results, rows)) {
+                for operand in operands.iter_mut().filter(|operand| operand.column.len() == rows) {
+                    operand.column = masked(operand.column.clone(), evaluated.as_ref());
+                }
+            }
+            let are_clean = operands.iter().all(|operand| operand.failures.is_empty());
+            let result = step.operation.apply(operands, rows);
+            if are_clean && !result.failures.is_empty() {
+                step.has_failed.store(true, Relaxed);
+            }
+            results.push(Some(result));
         }
         let mut failures = Vec::new();
         let column = broadcast(fetch(&self.result, &mut results), rows, |_| true, &mut failures);
@@ -117,6 +134,26 @@ impl Program {
         failures.sort_by_key(|failure| failure.row);
         failures.dedup_by(|later, earlier| later.row == earlier.row && !earlier.fault.is_truncation());
         Computed { column, failures }
+    }
+
+    /// The rows that may evaluate the step after `results`, as far as the guards around it can tell already.
+    fn evaluated(&self, inputs: &[Column], results: &[Option<Computed>], rows: usize) -> Option<NullBuffer> {
+        let mut inner = results.len();
+        let verdict = |(outer, step): (usize, &Step)| {
+            let index = step.operands.iter().position(|source| matches!(source, Source::Step(own) if *own == inner))?;
+            inner = outer;
+            let guard = step.operation.guard.filter(|_| index > 0)?;
+            let first = match &step.operands[0] {
+                Source::Constant(value) => &value.column,
+                Source::Input(index) => &inputs[*index],
+                Source::Step(index) => &results.get(*index)?.as_ref()?.column,
+                Source::LocalTime | Source::UtcTime => return None,
+            };
+            let is_whole = first.len() == rows;
+            Some(BooleanBuffer::collect_bool(rows, |row| guard(first, if is_whole { row } else { 0 }, index)))
+        };
+        let verdicts = self.steps.iter().enumerate().skip(results.len() + 1).filter_map(verdict);
+        verdicts.take(MOST_GUARDS).reduce(|all, verdict| &all & &verdict).map(NullBuffer::new)
     }
 }
 

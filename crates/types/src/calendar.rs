@@ -48,6 +48,7 @@ fn exists_in_common_year(year: u32, month: u32, day: u32) -> bool {
 }
 
 /// The number of days in a month.
+#[inline]
 pub fn days_in_month(year: u32, month: u32) -> u32 {
     match month {
         2 => 28 + u32::from(year.is_multiple_of(4) && (!year.is_multiple_of(100) || year.is_multiple_of(400))),

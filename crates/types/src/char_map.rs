@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use icu_normalizer::properties::CanonicalCompositionBorrowed;
 
 use crate::collate::hiragana;
-use crate::{Column, Computed, DataType, Failure, Fault, Locale, TextsBuilder};
+use crate::{Case, Column, Computed, DataType, Failure, Fault, Locale, TextsBuilder};
 
 /// One way to map characters. Several are applied in this order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,14 +62,14 @@ impl CharMap {
     pub fn apply(&self, column: &Column) -> Computed {
         let Some(source) = column.texts() else { return column.clone().into() };
         let (mut mapped, mut failures) = (TextsBuilder::with_capacity(source.len(), source.total_len()), Vec::new());
-        let ascii = self.on_ascii();
+        let (ascii, strs) = (self.on_ascii(), source.strs());
         let (mut text, mut next) = (String::new(), String::new());
         let mut nulls = column.nulls().cloned();
         for (row, &span) in source.spans().iter().enumerate() {
             if ascii.is_some() && (source.is_ascii() || source.get(row).is_ascii()) {
                 mapped.append_span(source, span);
             } else if !column.is_null(row) {
-                source.str(row).clone_into(&mut text);
+                strs(row).clone_into(&mut text);
                 for &mapping in &self.mappings {
                     next.clear();
                     if let Err(fault) = self.map(mapping, &text, &mut next) {
@@ -111,11 +111,11 @@ impl CharMap {
             CharMapping::Lower => mapped.extend(text.chars().map(|c| match c {
                 'I' if self.turkic => 'ı',
                 'İ' if self.turkic => 'i',
-                _ => recased(c, char::to_lowercase),
+                _ => Case::Lower.of(c),
             })),
             CharMapping::Upper => mapped.extend(text.chars().map(|c| match c {
                 'i' if self.turkic => 'İ',
-                _ => recased(c, char::to_uppercase),
+                _ => Case::Upper.of(c),
             })),
             CharMapping::ByteReversal => {
                 for c in char::decode_utf16(text.encode_utf16().map(u16::swap_bytes)) {
@@ -125,12 +125,6 @@ impl CharMap {
         }
         Ok(())
     }
-}
-
-/// A character in the case that `unicode` gives. As on Windows, it changes only into a single other one, so `ß` stays.
-#[inline]
-pub fn recased<C: ExactSizeIterator<Item = char>>(c: char, unicode: fn(char) -> C) -> char {
-    Some(unicode(c)).filter(|cased| cased.len() == 1).and_then(|mut cased| cased.next()).unwrap_or(c)
 }
 
 fn katakana(c: char) -> char {
@@ -172,7 +166,7 @@ impl Widths {
     fn widen(&self, text: &str, wide: &mut String) {
         let mut chars = text.chars().peekable();
         while let Some(c) = chars.next() {
-            let voiced = chars.peek().and_then(|&mark| self.full.get(&(c, Some(mark))));
+            let voiced = chars.peek().filter(|mark| !mark.is_ascii()).and_then(|&mark| self.full.get(&(c, Some(mark))));
             chars.next_if(|_| voiced.is_some());
             wide.push(*voiced.or_else(|| self.full.get(&(c, None))).unwrap_or(&c));
         }

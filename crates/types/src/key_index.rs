@@ -194,8 +194,14 @@ impl KeyIndex {
         if !table.exact {
             // Fetching the candidates' keys in a pass of its own lets those reads overlap too.
             let candidates: Vec<Column> = self.keys.iter().map(|key| key.take_or_null(&rows)).collect();
-            for (row, found) in rows.iter_mut().enumerate().filter(|(_, found)| **found != NO_ROW) {
-                if !equal(&candidates, row, keys, row) {
+            let texts: Vec<&Texts> = candidates.iter().filter_map(Column::texts).collect();
+            for (row, found) in rows.iter_mut().enumerate() {
+                for texts in &texts {
+                    // A comparison loads a whole vector, which may reach into the next line.
+                    let ahead = texts.spans().get(row + 24).map(|span| &texts.bytes()[span.start as usize..]);
+                    ahead.into_iter().flat_map(|bytes| [&bytes[0], &bytes[31]]).for_each(prefetch);
+                }
+                if *found != NO_ROW && !equal(&candidates, row, keys, row) {
                     let same = |other: u32| equal(&self.keys, other as usize, keys, row);
                     *found = table.row(table.slots[table.search(table.home(codes[row]), codes[row], same)], codes[row]);
                 }

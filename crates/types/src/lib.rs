@@ -5,6 +5,7 @@
 
 mod blob;
 pub mod calendar;
+mod case;
 mod cast;
 mod char_map;
 mod code_page;
@@ -33,8 +34,9 @@ mod vectors;
 
 pub use arrow_buffer::{BooleanBuffer, NullBuffer};
 pub use blob::{Blob, BlobFile, Blobs, LOAD_LIMIT, with_loaded};
+pub use case::Case;
 pub use cast::{Blank, Cast};
-pub use char_map::{CharMap, CharMapping, recased};
+pub use char_map::{CharMap, CharMapping};
 pub use code_page::CodePage;
 pub use collate::{Collator, ComparisonFlags};
 pub use column::{Column, Native, Values};

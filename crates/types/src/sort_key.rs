@@ -1,7 +1,10 @@
 //! Turns the key columns of each row into bytes that order, and are equal, as the rows' keys do.
 
 use crate::rows::stored_size;
-use crate::{Collator, Column, ColumnId, ComparisonFlags, Conventions, DataType, Span, Texts, Values, calendar};
+use crate::{
+    Collator, Column, ColumnId, ComparisonFlags, Conventions, DataType, Lanes, Span, Texts, TextsBuilder, Values,
+    calendar,
+};
 
 /// One column of an order.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,11 +63,6 @@ impl KeyEncoder {
         Self::new(types.into_iter().map(SortKey::ascending), Conventions::CONVENTIONAL)
     }
 
-    /// The length of every key, if none has text or bytes.
-    pub fn fixed_len(&self) -> Option<usize> {
-        self.parts.iter().map(|part| part.collator.is_none().then(|| 1 + stored_size(part.data_type))).sum()
-    }
-
     /// The key of each of the `len` rows of `columns`.
     pub fn encode(&self, columns: &[Column], len: usize) -> Texts {
         let variable: Vec<Option<Texts>> =
@@ -72,24 +70,31 @@ impl KeyEncoder {
         if let [Some(only)] = &variable[..] {
             return only.clone();
         }
-        let fixed: usize =
-            self.parts.iter().filter(|part| part.collator.is_none()).map(|part| 1 + stored_size(part.data_type)).sum();
-        let mut spans = vec![Span { start: 0, len: fixed as u32 }; len];
-        for texts in variable.iter().flatten() {
-            spans.iter_mut().zip(texts.spans()).for_each(|(span, part)| span.len += part.len);
+        // Each part of varying length, behind the bytes of the parts between it and the one before.
+        let (mut varying, mut gap, mut total) = (Vec::new(), 0, 0);
+        for (part, texts) in self.parts.iter().zip(&variable) {
+            let size = 1 + stored_size(part.data_type);
+            total += texts.as_ref().map_or(size * len, Texts::total_len);
+            match texts {
+                Some(texts) => varying.push((std::mem::take(&mut gap), texts)),
+                None => gap += size,
+            }
         }
-        let mut total = 0;
-        for span in &mut spans {
-            (*span, total) = (Span { start: total as u32, len: 0 }, total + span.len as usize);
-        }
-        let mut bytes = Vec::with_capacity(total + Texts::PADDING);
-        bytes.resize(total, 0);
+        let (mut bytes, mut end) = (vec![0; total + Texts::PADDING], 0);
+        // What a copy writes past its value is overwritten by all that follows.
+        let begin = |row: usize| {
+            let start = end as u32;
+            for &(before, texts) in &varying {
+                end += before + Lanes::copy(texts, texts.spans()[row], &mut bytes[end + before..]);
+            }
+            end += gap;
+            Span { start, len: 0 }
+        };
+        let mut spans: Vec<Span> = (0..len).map(begin).collect();
+        bytes.truncate(total);
         for ((part, column), texts) in self.parts.iter().zip(columns).zip(&variable) {
             match (texts, stored_size(part.data_type)) {
-                (Some(texts), _) => spans.iter_mut().zip(texts.iter()).for_each(|(span, key)| {
-                    bytes[span.range().end..][..key.len()].copy_from_slice(key);
-                    span.len += key.len() as u32;
-                }),
+                (Some(texts), _) => spans.iter_mut().zip(texts.spans()).for_each(|(span, own)| span.len += own.len),
                 (None, 1) => part.fixed::<1>(column, &mut bytes, &mut spans),
                 (None, 2) => part.fixed::<2>(column, &mut bytes, &mut spans),
                 (None, 4) => part.fixed::<4>(column, &mut bytes, &mut spans),
@@ -113,6 +118,9 @@ impl Part {
     fn variable(&self, column: &Column) -> Option<Texts> {
         assert!(!column.has_blobs(), "a BLOB is not a key");
         let (collator, texts) = (self.collator.as_ref()?, column.texts()?);
+        if let Some(ignores_case) = collator.plain_case(texts).filter(|_| self.data_type.is_text()) {
+            return Some(self.plain(column, texts, ignores_case));
+        }
         let mut bytes = Vec::with_capacity(texts.total_len() * 9 / 8 + 6 * texts.len() + Texts::PADDING);
         let mut spans = Vec::with_capacity(texts.len());
         for (row, text) in texts.iter().enumerate() {
@@ -127,6 +135,25 @@ impl Part {
             bytes.iter_mut().for_each(|byte| *byte = !*byte);
         }
         Some(Texts::new(bytes, spans, false))
+    }
+
+    /// The same for text whose key is its own bytes, each one higher. They are copied first, and all raised at once.
+    fn plain(&self, column: &Column, texts: &Texts, ignores_case: bool) -> Texts {
+        let mut keys = TextsBuilder::with_capacity(texts.len(), texts.total_len() + 2 * texts.len());
+        for (row, &span) in texts.spans().iter().enumerate() {
+            if !column.is_null(row) {
+                keys.append(&[0]);
+                keys.append_span(texts, span);
+            }
+            keys.append(&[u8::MAX]);
+            keys.end_value();
+        }
+        let (bytes, flip) = (keys.bytes_mut(), self.flip);
+        if ignores_case {
+            bytes.make_ascii_lowercase();
+        }
+        bytes.iter_mut().for_each(|byte| *byte = byte.wrapping_add(1) ^ flip);
+        keys.finish_binary()
     }
 
     /// Adds a byte for NULL and `N` for the value to each key.

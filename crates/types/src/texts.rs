@@ -74,6 +74,7 @@ impl Texts {
     }
 
     /// The number of values.
+    #[inline]
     pub fn len(&self) -> usize {
         self.spans.len()
     }
@@ -111,6 +112,14 @@ impl Texts {
     #[inline]
     pub fn str(&self, row: usize) -> &str {
         simdutf8::basic::from_utf8(self.get(row)).unwrap_or_default()
+    }
+
+    /// What [`Self::str`] gives, for a kernel that reads every row. Checking all the bytes at once is far quicker,
+    /// unless these values are only a sliver of them.
+    pub fn strs<'a>(&'a self) -> impl Fn(usize) -> &'a str {
+        let whole = Some(self.unpadded()).filter(|bytes| bytes.len() / 256 < self.len());
+        let whole = whole.and_then(|bytes| simdutf8::basic::from_utf8(bytes).ok());
+        move |row| whole.and_then(|whole| whole.get(self.spans[row].range())).unwrap_or_else(|| self.str(row))
     }
 
     /// Every value.
@@ -162,6 +171,7 @@ impl TextsBuilder {
     }
 
     /// The bytes written so far.
+    #[inline]
     pub fn total_len(&self) -> usize {
         self.bytes.len()
     }
@@ -170,6 +180,26 @@ impl TextsBuilder {
     #[inline]
     pub fn append(&mut self, part: &[u8]) {
         self.bytes.extend_from_slice(part);
+    }
+
+    /// Adds a character to the value being built.
+    #[inline(always)]
+    pub fn append_char(&mut self, c: char) {
+        let mut encoded = [0; 4];
+        let end = self.bytes.len() + c.encode_utf8(&mut encoded).len();
+        self.bytes.extend_from_slice(&encoded);
+        self.bytes.truncate(end);
+    }
+
+    /// Adds `part` to the value being built, `count` times.
+    #[inline]
+    pub fn append_repeated(&mut self, part: &[u8], count: usize) {
+        match part {
+            [] => {}
+            &[byte] => self.bytes.resize(self.bytes.len() + count, byte),
+            _ if count > 16 => self.append(&part.repeat(count)),
+            _ => (0..count).for_each(|_| self.append(part)),
+        }
     }
 
     /// Adds `span` of `texts` to the value being built. A short one takes a single copy of a fixed size.
@@ -201,6 +231,7 @@ impl TextsBuilder {
     }
 
     /// Everything written so far, for a change that keeps its length.
+    #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
     }

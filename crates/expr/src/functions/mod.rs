@@ -11,6 +11,7 @@ mod text;
 
 use std::ops::Range;
 
+use rowmill_types::Case;
 pub use text::concatenate;
 
 use rowmill_diagnostic::words::plural;
@@ -52,7 +53,7 @@ const FUNCTIONS: &[Function] = &[
     entry("LEN", &["text"], text::len),
     entry("LN", &["number"], |call| math::logarithm(call, f64::ln)),
     entry("LOG", &["number"], |call| math::logarithm(call, f64::log10)),
-    entry("LOWER", &["text"], |call| text::recase(call, <[u8]>::make_ascii_lowercase, char::to_lowercase)),
+    entry("LOWER", &["text"], |call| text::recase(call, Case::Lower)),
     entry("LTRIM", &["text"], slice::trim::<true, false>),
     entry("MONTH", &["date"], |call| date::fixed_part(call, Part::Month)),
     entry("POWER", &["number", "power"], math::power),
@@ -70,7 +71,7 @@ const FUNCTIONS: &[Function] = &[
     entry("TOKEN", &["text", "delimiters", "occurrence"], search::token),
     entry("TOKENCOUNT", &["text", "delimiters"], search::token_count),
     entry("TRIM", &["text"], slice::trim::<true, true>),
-    entry("UPPER", &["text"], |call| text::recase(call, <[u8]>::make_ascii_uppercase, char::to_uppercase)),
+    entry("UPPER", &["text"], |call| text::recase(call, Case::Upper)),
     entry("YEAR", &["date"], |call| date::fixed_part(call, Part::Year)),
     // SSIS lacks these. A name is a function only before `(`, so none hides a column.
     entry("COALESCE", &["value", "value", MORE], operators::coalesce),

@@ -103,7 +103,8 @@ pub fn is_match(call: Call) -> Bound {
     let patterns = Patterns::new(&call)?;
     call.finish(DataType::Bool, move |operands| {
         let (source, mut searchers) = (texts(&operands[0]), patterns.searchers(operands));
-        let test = |row| Ok(i64::from(searchers.of(row)?.regex.is_match(source.str(row))));
+        let strs = source.strs();
+        let test = |row| Ok(i64::from(searchers.of(row)?.regex.is_match(strs(row))));
         Computed::map(DataType::Bool, 0..source.len(), nulls(operands), test, |row| quote(operands, ", ", row))
     })
 }
@@ -119,11 +120,11 @@ pub fn extract(mut call: Call) -> Bound {
     }
     call.finish(to, move |operands| {
         let (source, mut searchers) = (texts(&operands[0]), patterns.searchers(operands));
-        let (groups, mut spans) = (operands.get(2).map(ints), source.spans().to_vec());
+        let (groups, mut spans, strs) = (operands.get(2).map(ints), source.spans().to_vec(), source.strs());
         let narrow = |(row, span): (usize, &mut Span)| {
             let (searcher, group) = (searchers.of(row)?, groups.map_or(0, |groups| groups[row]));
             let group = usize::try_from(group).ok().filter(|&group| group < searcher.groups.len()).ok_or(NO_GROUP)?;
-            let whole = searcher.find(source.str(row), 0, group > 0).ok_or(Miss::Null)?;
+            let whole = searcher.find(strs(row), 0, group > 0).ok_or(Miss::Null)?;
             let part = if group == 0 { whole } else { searcher.group(group).ok_or(Miss::Null)? };
             *span = Span::between(span.start as usize + part.start, span.start as usize + part.end);
             Ok(0_i64)
@@ -184,6 +185,7 @@ pub fn replace(call: Call) -> Bound {
     call.finish(DataType::STRING, move |operands| {
         let (source, mut searchers, nulls) = (texts(&operands[0]), patterns.searchers(operands), nulls(operands));
         let mut built = TextsBuilder::with_capacity(source.len(), source.total_len().min(MAX_TEXT));
+        let strs = source.strs();
         let mut write = |row: usize, built: &mut TextsBuilder| {
             let searcher = searchers.of(row)?;
             let own;
@@ -194,7 +196,7 @@ pub fn replace(call: Call) -> Bound {
                     &own
                 }
             };
-            replace_all(source.str(row), searcher, parts, built)
+            replace_all(strs(row), searcher, parts, built)
         };
         let value = |row| {
             let is_null = nulls.as_ref().is_some_and(|nulls| nulls.is_null(row));

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use memchr::memmem::{self, Finder};
-use rowmill_types::{Column, DataType, Fault};
+use rowmill_types::{Column, Computed, DataType, Fault, TextsBuilder};
 
 use super::text::{build, units};
 use crate::assumptions;
@@ -69,6 +69,10 @@ pub fn replace(call: Call) -> Bound {
     let shortest = call.constant(1).map_or(1, |needle| units(texts(needle).get(0), false).max(1) as u32);
     let growth = if longest == DataType::UNLIMITED { longest } else { longest.div_ceil(shortest).max(1) };
     let to = DataType::WStr { length: whole.saturating_mul(growth) };
+    let constant = |index| call.constant(index).map(|constant| texts(constant).get(0));
+    if let (Some(&[old]), Some(&[new])) = (constant(1), constant(2)) {
+        return call.finish(to, move |operands| replace_byte(to, operands, old, new));
+    }
     let search = Search::new(&call);
     call.finish(to, move |operands| {
         let (source, needles, replacements) = (texts(&operands[0]), texts(&operands[1]), texts(&operands[2]));
@@ -92,6 +96,16 @@ pub fn replace(call: Call) -> Bound {
             text.append(&value[copied..]);
         })
     })
+}
+
+/// One ASCII character for another, which needs no search.
+fn replace_byte(to: DataType, operands: &[Column], old: u8, new: u8) -> Computed {
+    let source = texts(&operands[0]);
+    let spans = source.spans();
+    let size = |row: usize| Ok(spans[row].len as usize);
+    let copy = |row: usize, text: &mut TextsBuilder| text.append_span(source, spans[row]);
+    let swap = |bytes: &mut [u8]| bytes.iter_mut().for_each(|byte| *byte = if *byte == old { new } else { *byte });
+    kernel::build(to, spans.len(), nulls(operands), size, copy, swap, |row| quote(operands, ", ", row))
 }
 
 /// Unlike TOKEN, it takes the separator whole, and counts empty parts. A negative number counts from the end.
@@ -157,12 +171,24 @@ pub fn token(mut call: Call) -> Bound {
 pub fn token_count(call: Call) -> Bound {
     call.text(0)?;
     call.text(1)?;
-    call.finish(DataType::I4, |operands| {
+    let ascii = call.constant(1).map(|delimiters| texts(delimiters).get(0)).filter(|delimiters| delimiters.is_ascii());
+    let table: Option<[bool; 256]> = ascii.map(|ascii| std::array::from_fn(|byte| ascii.contains(&(byte as u8))));
+    call.finish(DataType::I4, move |operands| {
         let (source, delimiters) = (texts(&operands[0]), texts(&operands[1]));
         let count = |row| match operands.iter().any(|operand| operand.is_null(row)) {
             true => 0,
+            false if let Some(table) = &table => token_starts(source.get(row), table),
             false => tokens(source.get(row), delimiters.get(row)).count() as i64,
         };
         Column::new(DataType::I4, (0..source.len()).map(count).collect::<Vec<_>>()).into()
     })
+}
+
+/// The bytes that are no delimiter and stand first or after one. Counting them has no branch to mispredict.
+fn token_starts(value: &[u8], is_delimiter: &[bool; 256]) -> i64 {
+    let count = |(count, after), &byte: &u8| {
+        let own = is_delimiter[usize::from(byte)];
+        (count + i64::from(after & !own), own)
+    };
+    value.iter().fold((0, true), count).0
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rowmill_types::{DataType, Fault};
 
-use super::text::{units, units_of_byte};
+use super::text::{units, units_of_byte, units_of_word};
 use crate::Mistake;
 use crate::call::{Bound, Call};
 use crate::kernel::{self, ints, strict, texts};
@@ -71,14 +71,25 @@ fn part(value: &[u8], ascii: bool, skip: usize, count: usize) -> Range<usize> {
 }
 
 fn wide_part(value: &[u8], skip: usize, limit: usize) -> Range<usize> {
-    let (mut start, mut end, mut passed) = (None, value.len(), 0);
-    for (at, width) in value.iter().map(|&byte| units_of_byte(byte)).enumerate().filter(|&(_, width)| width > 0) {
-        if passed + width > limit {
-            end = at;
-            break;
-        }
-        start = start.or((passed >= skip).then_some(at));
-        passed += width;
+    let (start, passed) = whole_characters(value, skip);
+    let end = start + whole_characters(&value[start..], limit - passed).0;
+    // Only a character of two units, and so of four bytes, can lie across the start.
+    (if passed < skip { end.min(start + 4) } else { start })..end
+}
+
+/// The bytes and the units of the first characters, as many as fit in `most` units.
+#[inline(always)]
+fn whole_characters(value: &[u8], most: usize) -> (usize, usize) {
+    let (mut at, mut passed) = (0, 0);
+    while let Some(more) = value[at..].first_chunk().map(|&word| units_of_word(word))
+        && passed + more <= most
+    {
+        (at, passed) = (at + 8, passed + more);
     }
-    start.unwrap_or(end)..end
+    while let Some(more) = value.get(at).map(|&byte| units_of_byte(byte))
+        && passed + more <= most
+    {
+        (at, passed) = (at + 1, passed + more);
+    }
+    (at, passed)
 }

@@ -1,6 +1,6 @@
 //! Functions that measure text or build new text.
 
-use rowmill_types::{CodePage, Column, Computed, DataType, Fault, Miss, TextsBuilder};
+use rowmill_types::{Case, CodePage, Column, Computed, DataType, Fault, Miss, TextsBuilder};
 
 use crate::call::{Bound, Call};
 use crate::kernel::{self, ints, nulls, quote, texts, wide, with_exact};
@@ -11,10 +11,27 @@ pub fn units_of_byte(byte: u8) -> usize {
     usize::from(byte & 0xc0 != 0x80) + usize::from(byte >= 0xf0)
 }
 
+/// The sum of [`units_of_byte`] over eight bytes.
+#[inline(always)]
+pub fn units_of_word(bytes: [u8; 8]) -> usize {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let word = u64::from_le_bytes(bytes);
+    let (starts, pairs) = (!word >> 7 | word >> 6, word >> 7 & word >> 6 & word >> 5 & word >> 4);
+    (((starts & ONES) + (pairs & ONES)).wrapping_mul(ONES) >> 56) as usize
+}
+
 /// The length of text as SSIS counts it. `ascii` promises that it is ASCII.
 #[inline(always)]
 pub fn units(value: &[u8], ascii: bool) -> usize {
-    if ascii || value.is_ascii() { value.len() } else { value.iter().map(|&byte| units_of_byte(byte)).sum() }
+    if ascii {
+        return value.len();
+    }
+    let (words, rest) = value.as_chunks();
+    let Some(&last) = value.last_chunk() else { return rest.iter().map(|&byte| units_of_byte(byte)).sum() };
+    // The bytes of the last word that are counted already become zeros, which count one each.
+    let counted = 8 - rest.len();
+    let last = u64::from_le_bytes(last).unbounded_shr(8 * counted as u32).to_le_bytes();
+    words.iter().map(|&word| units_of_word(word)).sum::<usize>() + units_of_word(last) - counted
 }
 
 /// [`kernel::build`] for a function that is NULL wherever an argument is.
@@ -91,53 +108,45 @@ pub fn code_point(call: Call) -> Bound {
     call.text(0)?;
     call.finish(DataType::UI2, |operands| {
         let source = texts(&operands[0]);
-        let first = |row| match source.get(row) {
-            &[byte @ ..0x80, ..] => Ok(i64::from(byte)),
-            _ => source.str(row).encode_utf16().next().map(i64::from).ok_or(Miss::Null),
-        };
+        let strs = source.strs();
+        let first = |row| strs(row).encode_utf16().next().map(i64::from).ok_or(Miss::Null);
         Computed::map(DataType::UI2, 0..source.len(), nulls(operands), first, |_| String::new())
     })
 }
 
 /// UPPER or LOWER.
-pub fn recase<C: ExactSizeIterator<Item = char> + 'static>(
-    call: Call,
-    ascii: fn(&mut [u8]),
-    unicode: fn(char) -> C,
-) -> Bound {
+pub fn recase(call: Call, case: Case) -> Bound {
     let to = DataType::WStr { length: call.text(0)? };
-    let recased = move |c: char| rowmill_types::recased(c, unicode);
     call.finish(to, move |operands| {
         let source = texts(&operands[0]);
         let spans = source.spans();
         let copy = |row: usize, text: &mut TextsBuilder| text.append_span(source, spans[row]);
         let size = |row: usize| Ok(spans[row].len as usize);
+        let ascii = |bytes: &mut [u8]| case.change_ascii(bytes);
         let done = kernel::build(to, source.len(), nulls(operands), size, copy, ascii, |row| operands[0].quote(row));
         if texts(&done.column).is_ascii() {
             return done;
         }
-        done.then(|column| recase_beyond_ascii(column, recased))
+        done.then(|column| recase_beyond_ascii(column, case))
     })
 }
 
-fn recase_beyond_ascii(column: &Column, recased: impl Fn(char) -> char) -> Computed {
+fn recase_beyond_ascii(column: &Column, case: Case) -> Computed {
     let source = texts(column);
+    let strs = source.strs();
     // At worst, a character of two bytes becomes one of three.
     let size = |row| Ok(source.get(row).len() * 3 / 2);
     build(column.data_type(), std::slice::from_ref(column), size, |row, text| match source.get(row).is_ascii() {
         true => text.append_span(source, source.spans()[row]),
-        false => append_chars(text, source.str(row).chars().map(|c| if c.is_ascii() { c } else { recased(c) })),
+        false => strs(row).chars().for_each(|c| text.append_char(case.of(c))),
     })
-}
-
-fn append_chars(text: &mut TextsBuilder, chars: impl Iterator<Item = char>) {
-    chars.for_each(|c| text.append(c.encode_utf8(&mut [0; 4]).as_bytes()));
 }
 
 pub fn reverse(call: Call) -> Bound {
     let to = DataType::WStr { length: call.text(0)? };
     call.finish(to, move |operands| {
         let source = texts(&operands[0]);
+        let strs = source.strs();
         build(
             to,
             operands,
@@ -148,7 +157,7 @@ pub fn reverse(call: Call) -> Bound {
                     text.append_span(source, source.spans()[row]);
                     text.bytes_mut()[start..].reverse();
                 }
-                false => append_chars(text, source.str(row).chars().rev()),
+                false => strs(row).chars().rev().for_each(|c| text.append_char(c)),
             },
         )
     })
@@ -164,11 +173,7 @@ pub fn replicate(mut call: Call) -> Bound {
         let size = |row: usize| {
             usize::try_from(counts[row]).map(|count| count.saturating_mul(source.get(row).len())).or(Err(NEGATIVE))
         };
-        build(to, operands, size, |row, text| match source.get(row) {
-            [] => {}
-            value if counts[row] > 16 => text.append(&value.repeat(counts[row] as usize)),
-            value => (0..counts[row]).for_each(|_| text.append(value)),
-        })
+        build(to, operands, size, |row, text| text.append_repeated(source.get(row), counts[row] as usize))
     })
 }
 
@@ -191,9 +196,9 @@ pub fn pad<const LEFT: bool>(mut call: Call) -> Bound {
         };
         build(to, operands, size, |row, text| {
             let (before, after) = if LEFT { (lacking(row), 0) } else { (0, lacking(row)) };
-            (0..before).for_each(|_| text.append(fill(row)));
+            text.append_repeated(fill(row), before);
             text.append_span(source, source.spans()[row]);
-            (0..after).for_each(|_| text.append(fill(row)));
+            text.append_repeated(fill(row), after);
         })
     })
 }

@@ -2,7 +2,7 @@
 
 use ethnum::I256;
 use rowmill_types::decimal::{self, POWERS};
-use rowmill_types::{Column, Computed, DataType, Fault, Rounding};
+use rowmill_types::{Column, Computed, DataType, Fault, Layout, Rounding};
 
 use crate::assumptions;
 use crate::call::{Bound, Call};
@@ -98,7 +98,7 @@ impl Exact {
     }
 
     fn apply(&self, operands: &[Column], quote: Quote) -> Computed {
-        if let Some(values) = self.in_64_bits(operands) {
+        if let Some(values) = self.in_64_bits(operands).or_else(|| self.checked_in_64_bits(operands)) {
             return kernel::checked(self.to, values, nulls(operands), quote);
         }
         let powers = self.exponents.map(|exponent| POWERS.get(usize::from(exponent)).copied());
@@ -135,6 +135,27 @@ impl Exact {
             (1, -1) => kernel::zip(left, right, i64::wrapping_sub),
             (x, y) => kernel::zip(left, right, |a, b| a.wrapping_mul(x).wrapping_add(b.wrapping_mul(y))),
         })
+    }
+
+    /// The outcomes, where nothing is scaled or rounded, and no row overflows or divides by zero.
+    fn checked_in_64_bits(&self, operands: &[Column]) -> Option<Vec<i64>> {
+        fn all(left: &[i64], right: &[i64], operator: impl Fn(i64, i64) -> Option<i64>) -> Option<Vec<i64>> {
+            let mut outcomes = vec![0; left.len()];
+            for ((outcome, &a), &b) in outcomes.iter_mut().zip(left).zip(right) {
+                *outcome = operator(a, b)?;
+            }
+            Some(outcomes)
+        }
+        let (left, right) = (operands[0].slice::<i64>()?, operands[1].slice::<i64>()?);
+        match self.operator {
+            _ if self.exponents != [0; 3] || self.to.layout() != Layout::Int => None,
+            Add => all(left, right, i64::checked_add),
+            Subtract => all(left, right, i64::checked_sub),
+            Multiply => all(left, right, i64::checked_mul),
+            _ if self.rounding != Rounding::Cut => None,
+            Divide => all(left, right, i64::checked_div),
+            Remainder => all(left, right, i64::checked_rem),
+        }
     }
 
     /// Computes each row with `in_128_bits`, and again in 256 bits where that gives nothing.

@@ -80,6 +80,11 @@ fn compare_scaled(left: &Column, right: &Column, factors: [i128; 2], test: impl 
     if let (Some(left), Some(right), [1, 1]) = (left.slice::<i64>(), right.slice::<i64>(), factors) {
         return kernel::zip(left, right, |a, b| i64::from(test(a.cmp(&b))));
     }
+    if let (Some(left), Some(right), [Ok(x), Ok(y)]) = (left.slice::<i64>(), right.slice(), factors.map(i64::try_from))
+    {
+        let times = |value: i64, factor: i64| i128::from(value) * i128::from(factor);
+        return kernel::zip(left, right, |a, b| i64::from(test(times(a, x).cmp(&times(b, y)))));
+    }
     // A product that overflows is beyond any value of the other side.
     let times = |value: i128, factor| decimal::multiply(value, factor).unwrap_or_else(|| value.signum() * i128::MAX);
     let holds = |a, b| i64::from(test(times(a, factors[0]).cmp(&times(b, factors[1]))));

@@ -175,7 +175,10 @@ proptest! {
             let fitted = Cast::new(whole.column.data_type(), Conventions::SSIS).apply(&unlimited);
             prop_assert!(fitted.failures.is_empty(), "{source} exceeds {}", expression.data_type());
         }
+        // A step that has failed leaves out the rows of untaken branches from then on.
+        let again = table.run(&expression, ROWS as usize);
         for row in 0..ROWS {
+            prop_assert_eq!(outcome(&again, row as usize), outcome(&whole, row as usize), "row {} of {}", row, source);
             let (mut alone, want) = (table.take(&[row]), outcome(&whole, row as usize));
             prop_assert_eq!(&outcome(&alone.run(&expression, 1), 0), &want, "row {} of {}", row, source);
             alone.values.iter_mut().for_each(|(name, _)| name.insert_str(0, "User::"));

@@ -28,8 +28,8 @@ proptest! {
     #[test]
     fn functions_agree_with_the_standard_library(
         (texts, others) in select(&[ASCII, UNICODE]).prop_flat_map(|letters| (strings(letters, 12), strings(letters, 3))),
-        n in 1..5_usize,
-        k in 0..9_usize,
+        n in prop_oneof![1..5_usize, 5..14_usize],
+        k in 0..14_usize,
     ) {
         let text_column = |values: &[String]| Column::new(DataType::STRING, Texts::from_iter(values));
         let table = Table::new([("s", text_column(&texts)), ("t", text_column(&others))]);
@@ -61,6 +61,10 @@ proptest! {
         check("REPLACE(s, t, \"<é>\")", &|s, t| if t.is_empty() { s.into() } else { s.replace(t, "<é>") });
         check("REPLACE(s, \"a \", t)", &|s, t| s.replace("a ", t));
         check(&format!("TOKEN(s, t, {n})"), &|s, t| tokens(s, t).get(n - 1).cloned().unwrap_or_default());
+        check("REPLACE(s, \",\", \".\")", &|s, _| s.replace(',', "."));
+        check("TOKENCOUNT(s, \", \")", &|s, _| tokens(s, ", ").len().to_string());
+        check("TOKENCOUNT(s, \"é,\")", &|s, _| tokens(s, "é,").len().to_string());
+        check("CODEPOINT(s)", &|s, _| s.encode_utf16().next().map_or("NULL".into(), |unit| unit.to_string()));
         check("TOKENCOUNT(s, t)", &|s, t| tokens(s, t).len().to_string());
         check("s + t == t + s ? 1 : 0", &|s, t| u8::from(format!("{s}{t}") == format!("{t}{s}")).to_string());
         check("t != \"a\" ? 1 : 0", &|_, t| u8::from(t != "a").to_string());

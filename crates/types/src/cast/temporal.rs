@@ -60,8 +60,26 @@ fn to_serial(moment: Moment) -> f64 {
     if days < 0.0 { days - time } else { days + time }
 }
 
+/// The commonest casts, where no row can fail: between a date and a timestamp, and to a timestamp that cuts nothing.
+fn plain(column: &Column, to: DataType) -> Option<Column> {
+    let (from, values) = (column.data_type(), column.slice::<i64>()?);
+    if !from.has_date() || !to.has_date() || to.layout() != Layout::Int || to == DataType::FileTime {
+        return None;
+    }
+    let unit = calendar::resolution(to.scale());
+    let values: Vec<i64> = match (from, to) {
+        (DataType::DbDate, _) => values.iter().map(|days| days.wrapping_mul(DAY)).collect(),
+        (_, DataType::DbDate) => values.iter().map(|ticks| ticks.div_euclid(DAY)).collect(),
+        _ => return values.iter().all(|ticks| ticks % unit == 0).then(|| column.retyped(to)),
+    };
+    Some(Column::new(to, values).with_nulls(column.nulls().cloned()))
+}
+
 pub fn cast(column: &Column, cast: &Cast) -> Computed {
     let (from, to) = (column.data_type(), cast.to);
+    if let Some(cast) = plain(column, to) {
+        return cast.into();
+    }
     match column.values() {
         Values::Float(serials) => convert(column, cast, serials.iter().map(|&serial| from_serial(serial))),
         _ if from.is_number() => {

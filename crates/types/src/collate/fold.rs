@@ -7,6 +7,7 @@ use icu_properties::CodePointMapData;
 use icu_properties::props::{GeneralCategory, GeneralCategoryGroup};
 
 use super::ComparisonFlags;
+use crate::Case;
 
 /// One spelling for all the texts that are equal under `flags`. In a `turkic` language, `I` is the capital of `ı`.
 pub fn fold(text: &str, flags: ComparisonFlags, turkic: bool) -> Cow<'_, str> {
@@ -32,7 +33,8 @@ pub fn fold(text: &str, flags: ComparisonFlags, turkic: bool) -> Cow<'_, str> {
                 'I' if turkic => lower.push('ı'),
                 'İ' if turkic => lower.push('i'),
                 'ς' => lower.push('σ'),
-                _ => lower.extend(c.to_lowercase()),
+                'İ' => lower.extend(c.to_lowercase()),
+                _ => lower.push(Case::Lower.of(c)),
             }
         }
         text = lower.into();

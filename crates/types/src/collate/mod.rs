@@ -8,7 +8,7 @@ use std::cmp::Ordering;
 use self::fold::fold;
 pub(crate) use self::fold::hiragana;
 use self::word_sort::Alphabet;
-use crate::{Conventions, TextOrder};
+use crate::{Conventions, TextOrder, Texts};
 
 /// Which differences between texts do not count.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Hash)]
@@ -92,14 +92,20 @@ impl Collator {
     pub fn write_key(&self, text: &[u8], key: &mut Vec<u8>) {
         match (self.alphabet, self.weights_for(text)) {
             _ if self.is_binary() => write_bytes(text, key),
-            (None, Some(weights)) => write_weights(text, weights, key),
+            (None, Some(weights)) => _ = write_weights(text, weights, key),
             (None, None) => write_bytes(fold(&String::from_utf8_lossy(text), self.flags, false).as_bytes(), key),
-            (Some(_), Some(weights)) => {
-                write_weights(text, weights, key);
-                word_sort::write_ascii_ties(text, self.flags, key);
-            }
+            (Some(_), Some(weights)) => match write_weights(text, weights, key) && self.flags.ignore_case {
+                true => key.push(END),
+                false => word_sort::write_ascii_ties(text, self.flags, key),
+            },
             (Some(alphabet), None) => alphabet.write_key(&String::from_utf8_lossy(text), self.flags, key),
         }
+    }
+
+    /// Whether case is ignored, if that is all that keeps these texts from having the order of their bytes.
+    pub(crate) fn plain_case(&self, texts: &Texts) -> Option<bool> {
+        let only_case = self.alphabet.is_none() && !self.flags.ignore_symbols && texts.is_ascii();
+        (only_case || self.is_binary()).then_some(self.flags.ignore_case)
     }
 
     #[inline]
@@ -122,19 +128,21 @@ fn code_point_weights(flags: ComparisonFlags) -> Weights {
     })
 }
 
-/// Writes the weights of ASCII text, and [`END`].
+/// Writes the weights of ASCII text, and [`END`]. Returns whether every character had a weight.
 #[inline]
-fn write_weights(text: &[u8], weights: &Weights, key: &mut Vec<u8>) {
+fn write_weights(text: &[u8], weights: &Weights, key: &mut Vec<u8>) -> bool {
     let start = key.len();
     key.resize(start + 2 * text.len(), 0);
-    let (room, mut len) = (&mut key[start..], 0);
+    let (room, mut len, mut all) = (&mut key[start..], 0, true);
     for &byte in text {
         let weight = weights[usize::from(byte & 127)];
         room[len..len + 2].copy_from_slice(&weight);
         len += usize::from(weight[0] != 0) + usize::from(weight[1] != 0);
+        all &= weight[0] != 0;
     }
     key.truncate(start + len);
     key.push(END);
+    all
 }
 
 /// Writes bytes in their own order, each one higher to make room for [`END`]. The top two, which UTF-8 lacks, take two.

@@ -6,8 +6,10 @@
 //!
 //! ICU weighs the letters and accents between one symbol and the next. Its order of symbols is not Windows's.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
 use icu_collator::options::{AlternateHandling, CollatorOptions, Strength};
 use icu_collator::{CollatorBorrowed, CollatorPreferences};
 use parking_lot::Mutex;
@@ -50,16 +52,46 @@ fn aside_rank(c: char) -> Option<u8> {
 }
 
 fn symbol_rank(c: char, flags: ComparisonFlags) -> Option<u8> {
-    if c.is_alphanumeric() {
+    if c.is_ascii_alphanumeric() || !matches!(c, '\0'..='¿' | '\u{2010}'..='›') {
         return None;
     }
     let listed = || SYMBOLS.find(c).map(|at| FIRST_SYMBOL + at as u8);
     aside_rank(c).filter(|_| flags.punctuation_as_symbols).or_else(listed)
 }
 
+/// ICU's keys of the words that a thread has lately met in one locale. Names share few words, and ICU is slow.
+#[derive(Default)]
+struct Recent {
+    locale: &'static str,
+    keys: HashMap<Box<str>, Box<[u8]>>,
+}
+
+impl Recent {
+    const MOST_WORDS: usize = 3500;
+    const LONGEST_WORD: usize = 48;
+
+    fn write_key(&mut self, locale: &'static str, icu: &CollatorBorrowed, word: &str, key: &mut Vec<u8>) {
+        if !std::ptr::eq(self.locale, locale) || self.keys.len() >= Self::MOST_WORDS {
+            self.locale = locale;
+            self.keys.clear();
+        }
+        if let Some(known) = self.keys.get(word) {
+            return key.extend_from_slice(known);
+        }
+        let start = key.len();
+        let Ok(()) = icu.write_sort_key_to(word, key);
+        if word.len() <= Self::LONGEST_WORD {
+            self.keys.insert(word.into(), key[start..].into());
+        }
+    }
+}
+
+thread_local!(static RECENT: RefCell<Recent> = RefCell::default());
+
 /// A locale's order of letters.
 #[derive(Debug)]
 pub struct Alphabet {
+    locale: &'static str,
     icu: Option<CollatorBorrowed<'static>>,
     turkic: bool,
     /// The weights of ASCII with hyphens as symbols, if each character has its own whatever stands beside it.
@@ -84,7 +116,7 @@ impl Alphabet {
         };
         let own = locale.name().parse::<icu_locale_core::Locale>().ok().and_then(|locale| open(locale.into()));
         let icu = own.filter(latin_first).or_else(|| open(CollatorPreferences::default()));
-        let alphabet = Self { icu, turkic: locale.is_turkic(), ascii: None };
+        let alphabet = Self { locale: locale.name(), icu, turkic: locale.is_turkic(), ascii: None };
         Self { ascii: alphabet.ascii_weights(), ..alphabet }
     }
 
@@ -168,7 +200,7 @@ impl Alphabet {
     fn write_word(&self, word: &str, key: &mut Vec<u8>, accents: &mut Vec<u8>) {
         if let Some(icu) = self.icu.as_ref().filter(|_| !word.is_empty()) {
             let start = key.len();
-            let Ok(()) = icu.write_sort_key_to(word, key);
+            RECENT.with_borrow_mut(|recent| recent.write_key(self.locale, icu, word, key));
             if let Some(main_len) = key[start..].iter().position(|&byte| byte == ICU_SEPARATOR) {
                 let own = &key[start + main_len + 1..];
                 if !own.iter().all(|byte| ICU_UNACCENTED.contains(byte)) {

@@ -129,6 +129,20 @@ proptest! {
     }
 
     #[test]
+    fn dates_and_timestamps_are_cast_as_the_same_instants_with_an_offset_are(
+        dates in proptest::sample::select(Vec::from_iter(types().into_iter().filter(|from| from.has_date())))
+            .prop_flat_map(|from| column(from, 3)),
+    ) {
+        let zoned = Cast::new(DbTimestampOffset { scale: 7 }, SSIS).apply(&dates).column;
+        for cast in types().into_iter().filter(|to| to.has_date()).map(|to| Cast::new(to, SSIS)) {
+            let (direct, expected) = (cast.apply(&dates), cast.apply(&zoned));
+            for row in 0..3 {
+                prop_assert_eq!(outcome(&direct, row), outcome(&expected, row), "to {}", cast.to);
+            }
+        }
+    }
+
+    #[test]
     fn a_widened_type_holds_every_value(column in any_column(6)) {
         let from = column.data_type();
         for wide in types().into_iter().filter_map(|other| from.widen(other)).filter(|_| from != Null) {

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use rowmill_types::{Collator, ComparisonFlags, Conventions};
+use rowmill_types::{Case, Collator, Column, ComparisonFlags, Conventions, DataType, KeyEncoder, SortKey, Texts};
 
 use crate::support::*;
 
@@ -93,6 +93,15 @@ fn each_flag_ignores_its_own_difference_and_no_other() {
     }
 }
 
+#[test]
+fn every_character_changes_case_as_in_unicode_unless_it_becomes_several() {
+    for c in '\0'..=char::MAX {
+        let (mut lower, mut upper) = (c.to_lowercase(), c.to_uppercase());
+        assert_eq!(Some(Case::Lower.of(c)), if lower.len() == 1 { lower.next() } else { Some(c) });
+        assert_eq!(Some(Case::Upper.of(c)), if upper.len() == 1 { upper.next() } else { Some(c) });
+    }
+}
+
 fn text() -> impl Strategy<Value = String> {
     let pieces = "a|A|a|c|h|I|i|ı|İ|1|-|'| |_|\0|\u{1}|é|e|e\u{301}|\u{301}|ß|ss|ø|o|å|я|\
                   Я|ａ|！|!|か|カ|ｶ|ー|中|\u{fffe}|\u{200b}|–|€";
@@ -116,6 +125,32 @@ proptest! {
                 prop_assert_eq!(left_key.starts_with(right_key), left_key == right_key);
                 prop_assert!(bits != 0 || (left_key == right_key) == (left == right));
             }
+        }
+    }
+
+    #[test]
+    fn the_keys_of_rows_are_those_of_their_values_end_to_end(
+        rows in prop_oneof![Just("[aAZ@\\[ \\x00\\x7f-]{0,70}"), Just("[aAéÉ😀 -]{0,30}")].prop_flat_map(|letters| {
+            prop::collection::vec((any::<u8>(), prop::option::weighted(0.9, letters)), 0..9)
+        }),
+        bits in select(vec![0, CASE, MARKS, CASE | SYMBOLS]),
+        word_sort: bool,
+        descending: bool,
+    ) {
+        let conventions = if word_sort { SSIS } else { CONVENTIONAL };
+        let numbers = Column::new(DataType::UI1, Vec::from_iter(rows.iter().map(|row| i64::from(row.0))));
+        let texts: Texts = rows.iter().map(|row| row.1.as_deref().unwrap_or("hidden")).collect();
+        let valid = rows.iter().map(|row| row.1.is_some()).collect();
+        let texts = Column::new(DataType::STRING, texts).with_nulls(Some(valid));
+        let columns = [numbers.clone(), texts.clone(), numbers.clone(), texts, numbers];
+        let flags = ComparisonFlags::from_bits(bits);
+        let order = columns.iter().map(|column| SortKey { column: column.data_type(), descending, flags });
+        let (keys, collator) = (KeyEncoder::new(order, conventions).encode(&columns, rows.len()), collator(conventions, bits));
+        for (row, (number, text)) in rows.iter().enumerate() {
+            let text = text.as_ref().map_or(vec![0], |text| [vec![1], key(&collator, text)].concat());
+            let whole = [&[1, *number][..], &text[..], &[1, *number][..], &text[..], &[1, *number][..]].concat();
+            let expected = Vec::from_iter(whole.iter().map(|&byte| if descending { !byte } else { byte }));
+            prop_assert_eq!(keys.get(row), &expected[..]);
         }
     }
 
