@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::table::{Cell, Key, Kind, NULL, Row, Value, decimal, keys, line, mapping, shapes, table};
+use crate::table::{Cell, Key, Kind, NULL, Row, Table, Value, decimal, keys, line, mapping, shapes, table};
 use crate::{check, config, options};
 
 #[derive(Debug, Clone, Copy)]
@@ -97,4 +97,20 @@ proptest! {
         let step = format!("aggregate: {}", mapping(settings.into_iter()));
         check(&[("in", &table, "")], &[step], &options, &expected.collect::<Vec<_>>())?;
     }
+}
+
+/// Tables are emptied early while keys are unique, so the later rounds meet groups that are in the sorter already.
+#[test]
+fn keys_that_come_back_after_many_others_join_their_groups() {
+    const KEYS: i128 = 70_000;
+    let row = |number: i128| vec![Kind::Int.number(number * 7919 % KEYS), Kind::Int.number(number)];
+    let table = Table { kinds: vec![Kind::Int; 2], rows: (0..2 * KEYS + 100).map(row).collect() };
+    let mut groups: BTreeMap<i128, (i128, i128)> = BTreeMap::new();
+    for number in 0..table.rows.len() as i128 {
+        let (count, sum) = groups.entry(number * 7919 % KEYS).or_default();
+        (*count, *sum) = (*count + 1, *sum + number);
+    }
+    let expected = Vec::from_iter(groups.iter().map(|(key, (count, sum))| format!("{key},{count},{sum}")));
+    let step = "aggregate: { group_by: c0, compute: { rows: count(), total: sum(c1) } }".to_owned();
+    check(&[("in", &table, "")], &[step], "--threads 2", &expected).unwrap();
 }

@@ -1,6 +1,6 @@
 //! State that passes from each piece of a source to the next.
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 
 /// State that the jobs of a source take in turn, such as where the previous piece ended.
 ///
@@ -32,10 +32,21 @@ impl<T> Relay<T> {
 impl<T> Leg<'_, T> {
     /// Waits for the earlier legs, then works on the state.
     pub fn run<R>(self, work: impl FnOnce(&mut T) -> R) -> R {
-        work(&mut self.wait().1)
+        let mut state = self.wait();
+        let result = work(&mut state.1);
+        // Passed on under the same lock, the turn finds a job that was spinning on that lock still awake.
+        self.pass(state);
+        std::mem::forget(self);
+        result
     }
 
-    fn wait(&self) -> parking_lot::MutexGuard<'_, (u64, T)> {
+    fn pass(&self, mut state: MutexGuard<(u64, T)>) {
+        state.0 += 1;
+        drop(state);
+        self.relay.passed.notify_all();
+    }
+
+    fn wait(&self) -> MutexGuard<'_, (u64, T)> {
         let mut state = self.relay.state.lock();
         self.relay.passed.wait_while(&mut state, |(turn, _)| *turn != self.number);
         state
@@ -44,7 +55,6 @@ impl<T> Leg<'_, T> {
 
 impl<T> Drop for Leg<'_, T> {
     fn drop(&mut self) {
-        self.wait().0 += 1;
-        self.relay.passed.notify_all();
+        self.pass(self.wait());
     }
 }

@@ -18,6 +18,8 @@ pub mod distributor;
 mod feed;
 pub mod join;
 mod join_columns;
+mod key_table;
+mod key_words;
 pub mod lookup;
 pub mod merge;
 pub mod merge_join;

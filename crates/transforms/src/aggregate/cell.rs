@@ -6,6 +6,9 @@ use rowmill_types::{Column, DataType, Layout, Values, ordered_bits};
 /// The cell of a group that has had no value.
 pub const EMPTY: i128 = i128::MIN;
 
+/// The type in which a cell of two words passes through a sorter.
+pub const WIDE: DataType = DataType::Numeric { precision: 38, scale: 0 };
+
 /// How values and cells are combined.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Fold {
@@ -49,6 +52,20 @@ impl Width {
         if self == Self::Narrow { &[1 << 63] } else { &[1 << 63, 0] }
     }
 
+    /// The type of a column of such cells.
+    pub fn data_type(self) -> DataType {
+        if self == Self::Narrow { DataType::I8 } else { WIDE }
+    }
+
+    /// The cells that start at these words.
+    pub fn column(self, words: &[u64], starts: &[u32]) -> Column {
+        let starts = starts.iter().map(|&start| start as usize);
+        match self {
+            Self::Narrow => Column::new(DataType::I8, Vec::from_iter(starts.map(|start| words[start] as i64))),
+            Self::Wide => Column::new(WIDE, Vec::from_iter(starts.map(|start| Self::Wide.read(&words[start..])))),
+        }
+    }
+
     /// The cell that starts with these words.
     #[inline(always)]
     pub fn read(self, words: &[u64]) -> i128 {
@@ -57,6 +74,14 @@ impl Width {
             Self::Narrow => (words[0] as i64).into(),
             Self::Wide => (u128::from(words[0]) << 64 | u128::from(words[1])) as i128,
         }
+    }
+}
+
+/// The cells in a column that [`Width::column`] made.
+pub fn cells_of(column: &Column) -> Vec<i128> {
+    match column.slice::<i64>() {
+        Some(narrow) => narrow.iter().map(|&word| Width::Narrow.read(&[word as u64])).collect(),
+        None => column.slice::<i128>().unwrap_or_default().to_vec(),
     }
 }
 
@@ -101,9 +126,12 @@ impl Fold {
     }
 
     /// The cells of `count` whole groups, from the cells of their parts and the group of each part.
-    pub fn join(self, parts: &[i128], groups: &[u32], count: usize, name: &str) -> Result<Vec<i128>> {
+    pub fn join(self, parts: Vec<i128>, groups: &[u32], count: usize, name: &str) -> Result<Vec<i128>> {
+        if parts.len() == count {
+            return Ok(parts);
+        }
         let (groups, parts): (Vec<u32>, Vec<i128>) =
-            groups.iter().zip(parts).filter(|(_, cell)| **cell != EMPTY).unzip();
+            groups.iter().copied().zip(parts).filter(|(_, cell)| *cell != EMPTY).unzip();
         let (mut words, width) = (Width::Wide.empty().repeat(count), Width::Wide);
         self.add(parts.into_iter(), None, Cells { words: &mut words, stride: 2, width, groups: &groups }, name)?;
         Ok(words.chunks_exact(2).map(|cell| width.read(cell)).collect())

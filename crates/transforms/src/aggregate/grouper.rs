@@ -1,8 +1,8 @@
 //! Groups rows on every core, within the memory budget.
 //!
-//! Each worker folds rows into a table of its own. A table that outgrows the budget, and every table at the end, is
-//! emptied into a sorter, which brings the parts of each group together. So groups come out in the order of their
-//! keys, at any budget and thread count.
+//! Each worker folds rows into a table of its own. A table that outgrows the budget or gains nothing, and every table
+//! at the end, is emptied into a sorter, which brings the parts of each group together. So groups come out in the
+//! order of their keys, at any budget and thread count.
 
 use std::sync::Arc;
 
@@ -11,25 +11,26 @@ use rowmill_diagnostic::Result;
 use rowmill_flow::{Store, Tuning};
 use rowmill_types::{Column, Conventions, DataType, KeyEncoder, SortKey};
 
-use super::cell::Width;
-use super::table::{Shape, Table};
+use super::cell::{WIDE, Width};
+use super::census::Census;
+use super::table::Table;
+use crate::key_table::{Added, hashed};
 use crate::sorter::{Sorter, Ties, Work};
 
-/// The type in which cells pass through the sorter.
-const CELL: DataType = DataType::Numeric { precision: 38, scale: 0 };
 /// A larger table is mostly misses of the cache, and sorting is then the quicker way to group.
 const MAX_TABLE: usize = 256 << 20;
 
 /// As a plain number, one instant at two offsets is two keys.
 fn exact_type(key: DataType) -> DataType {
-    if matches!(key, DataType::DbTimestampOffset { .. }) { CELL } else { key }
+    if matches!(key, DataType::DbTimestampOffset { .. }) { WIDE } else { key }
 }
 
 pub struct Grouper {
     /// Tells keys apart exactly, which is quicker than by the flags. The sorter joins what the flags make equal.
     exact: KeyEncoder,
     order: KeyEncoder,
-    shape: Shape,
+    hasher: foldhash::fast::RandomState,
+    cells: Vec<Width>,
     store: Arc<Store>,
     table_bytes: usize,
     sorter: Sorter,
@@ -43,6 +44,9 @@ struct State {
     spent: Vec<Table>,
     emptying: usize,
     ended: bool,
+    census: Census,
+    /// The groups that the next table is likely to get.
+    expected: usize,
 }
 
 impl Grouper {
@@ -57,15 +61,15 @@ impl Grouper {
         tuning: &Tuning,
     ) -> Self {
         let types = keys.iter().map(|key| key.column);
-        let exact = KeyEncoder::exact(types.clone().map(exact_type));
         Self {
-            shape: Shape::new(exact.fixed_len(), cells.iter().copied()),
-            exact,
+            exact: KeyEncoder::exact(types.clone().map(exact_type)),
+            hasher: Default::default(),
+            cells: cells.to_vec(),
             order: KeyEncoder::new(keys.iter().copied(), conventions),
             store: store.clone(),
             table_bytes: (store.account.allowance() / share / 2 / tuning.threads.max(1)).min(MAX_TABLE),
             sorter: Sorter::new(
-                types.chain(std::iter::repeat_n(CELL, cells.len())),
+                types.chain(cells.iter().map(|width| width.data_type())),
                 ties,
                 store.clone(),
                 2 * share,
@@ -77,19 +81,34 @@ impl Grouper {
 
     /// Finds the groups of `len` rows with these keys, and lets `fold` work on their cells.
     pub fn add(&self, keys: &[Column], len: usize, fold: impl FnOnce(&mut Table, &[u32]) -> Result<()>) -> Result<()> {
-        let idle = self.state.lock().idle.pop();
-        let mut table = idle.unwrap_or_else(|| Table::new(self.shape.clone(), self.store.account.charge(0)));
-        let groups = table.groups(&self.exact.encode(keys, len), keys);
-        fold(&mut table, &groups)?;
+        let encoded = self.exact.encode(keys, len);
+        let (hashed, mut table) = (hashed(&encoded, &self.hasher), self.table());
+        let Added { entries, new } = table.add(encoded.bytes(), &hashed, keys);
+        fold(&mut table, &entries)?;
+        let sampled: Vec<u64> =
+            new.iter().map(|&row| hashed[row as usize].hash).filter(|&hash| Census::samples(hash)).collect();
         let footprint = table.footprint();
         table.charge.set(footprint);
         let mut state = self.state.lock();
-        if footprint <= self.table_bytes && table.rows_taken < 1 << 30 {
-            state.idle.push(table)
+        state.census.note(&sampled);
+        if footprint > self.table_bytes || table.rows_taken >= 1 << 30 {
+            state.expected = 0;
+            state.spent.push(table);
+        } else if state.census.gives_up_on(&table) {
+            state.expected = table.len();
+            state.spent.push(table);
         } else {
-            state.spent.push(table)
+            state.idle.push(table);
         }
         Ok(())
+    }
+
+    /// A table that no other worker has.
+    fn table(&self) -> Table {
+        let mut state = self.state.lock();
+        let (idle, expected) = (state.idle.pop(), state.expected);
+        drop(state);
+        idle.unwrap_or_else(|| Table::new(&self.cells, expected, self.store.account.charge(0)))
     }
 
     pub fn is_full(&self) -> bool {
@@ -122,10 +141,7 @@ impl Grouper {
     fn empty(&self, table: Table) -> Result<()> {
         for (len, keys, cells) in table.into_parts() {
             let order = self.order.encode(&keys, len);
-            self.sorter.push(
-                self.sorter
-                    .pack(order, keys.into_iter().chain(cells.into_iter().map(|cells| Column::new(CELL, cells))))?,
-            );
+            self.sorter.push(self.sorter.pack(order, keys.into_iter().chain(cells))?);
             // Sorting at once keeps a table from standing twice in memory.
             if self.sorter.is_full()
                 && let Work::Chore(sort) = self.sorter.work()

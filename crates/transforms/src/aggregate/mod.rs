@@ -1,9 +1,10 @@
 //! Aggregate: counts, sums, averages and extremes by group, with another grouping for each output.
 
 mod cell;
+mod census;
 mod grouper;
 mod plan;
-pub(crate) mod table;
+mod table;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
@@ -205,7 +206,7 @@ impl Grouping {
             groups.push(leaders.len() as u32 - 1);
         }
         let join = |(cell, parts): (&plan::Cell, &Column)| {
-            cell.fold.join(parts.slice().unwrap_or_default(), &groups, leaders.len(), &cell.name)
+            cell.fold.join(cell::cells_of(parts), &groups, leaders.len(), &cell.name)
         };
         let cells: Vec<Vec<i128>> = self.plan.cells.iter().zip(parts).map(join).collect::<Result<_>>()?;
         let keys: Vec<Column> = key_columns.iter().map(|key| key.take(&leaders)).collect();

@@ -38,7 +38,7 @@ pub fn operator(judge: impl Judge, launch: &Launch) -> Operator {
     let repeats = Repeats {
         input: input.clone(),
         ids: judge.keys().iter().map(|key| key.id).collect(),
-        seen: Seen::new(encoder.fixed_len(), launch),
+        seen: Seen::new(launch),
         overflow: OnceLock::new(),
         claimed: Mutex::new(0),
         workspace: launch.workspace.clone(),

@@ -1,19 +1,19 @@
 //! The keys so far, in memory.
 //!
 //! They are spread over several tables by a hash. Each table takes the buffers in order, so that workers follow
-//! each other from table to table rather than wait for the whole.
+//! each other from table to table rather than wait for the whole. A table that grows can also reuse the memory that
+//! others have just left, which spares the system from clearing new pages.
 
-use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use rowmill_flow::{Account, Leg, Relay};
+use rowmill_flow::{Account, Charge, Leg, Relay};
 use rowmill_host::Launch;
-use rowmill_types::{NO_ROW, Texts};
+use rowmill_types::Texts;
 
-use crate::aggregate::table::{Shape, Table};
+use crate::key_table::{Key, KeyTable, hashed};
 
-const MOST_TABLES: usize = 16;
-/// Under this many bytes, no table can have more keys than it can number.
+const TABLES: usize = 16;
+/// Under this many bytes, no table can have more words than it can number.
 const MOST_BYTES: u64 = 32 << 30;
 
 pub struct Seen {
@@ -23,6 +23,12 @@ pub struct Seen {
     bytes: AtomicUsize,
 }
 
+struct Table {
+    keys: KeyTable,
+    charged: usize,
+    charge: Charge,
+}
+
 /// One buffer's turn at each table.
 pub struct Visit<'a> {
     seen: &'a Seen,
@@ -30,11 +36,10 @@ pub struct Visit<'a> {
 }
 
 impl Seen {
-    /// `key_len` is the length of every key, if they all have one.
-    pub fn new(key_len: Option<usize>, launch: &Launch) -> Self {
+    pub fn new(launch: &Launch) -> Self {
         let account = launch.workspace.memory.account();
-        let table = |_| Relay::new(Table::new(Shape::new(key_len, []), account.charge(0)));
-        let tables = (0..launch.tuning.threads.clamp(1, MOST_TABLES)).map(table).collect();
+        let table = |_| Relay::new(Table { keys: KeyTable::new(Vec::new(), 0), charged: 0, charge: account.charge(0) });
+        let tables = (0..TABLES).map(table).collect();
         Self { tables, hasher: Default::default(), account, bytes: AtomicUsize::new(0) }
     }
 
@@ -54,39 +59,39 @@ impl Visit<'_> {
     /// Adds the keys, and tells for each whether it was there already.
     pub fn add(self, keys: &Texts) -> Vec<bool> {
         let bytes = &self.seen.bytes;
-        self.each(keys, |table, keys| {
-            let (mut next, before) = (table.len() as u32, if table.rows_taken == 0 { 0 } else { table.footprint() });
-            let groups = table.groups(keys, &[]);
-            table.charge.set(table.footprint());
-            bytes.fetch_add(table.footprint() - before, Relaxed);
-            // New groups are numbered in the order of their first rows.
-            let is_known = |group: u32| {
-                let is_known = group < next;
-                next += u32::from(!is_known);
-                is_known
-            };
-            groups.into_iter().map(is_known).collect()
+        self.each(keys, |table, own| {
+            let mut known = vec![true; own.len()];
+            table.keys.add(keys.bytes(), own).new.into_iter().for_each(|position| known[position as usize] = false);
+            let footprint = table.keys.footprint();
+            if footprint > table.charged {
+                table.charge.set(footprint);
+                bytes.fetch_add(footprint - std::mem::replace(&mut table.charged, footprint), Relaxed);
+            }
+            known
         })
     }
 
     /// Tells for each key whether it is there.
     pub fn find(self, keys: &Texts) -> Vec<bool> {
-        self.each(keys, |table, keys| table.find(keys).into_iter().map(|group| group != NO_ROW).collect())
+        self.each(keys, |table, own| table.keys.contains(keys.bytes(), own))
     }
 
-    fn each(self, keys: &Texts, ask: impl Fn(&mut Table, &Texts) -> Vec<bool>) -> Vec<bool> {
-        let count = self.legs.len();
-        let mut shares = vec![Vec::with_capacity(keys.len() * 9 / 8 / count); count];
-        for (position, key) in keys.iter().enumerate() {
-            let hash = if count == 1 { 0 } else { self.seen.hasher.hash_one(key) >> 32 };
-            shares[((hash * count as u64) >> 32) as usize].push(position);
+    fn each(self, keys: &Texts, ask: impl Fn(&mut Table, &[Key]) -> Vec<bool>) -> Vec<bool> {
+        let (keys, table) = (hashed(keys, &self.seen.hasher), |key: &Key| (key.hash >> 32) as usize % TABLES);
+        let (mut ends, mut total) = ([0; TABLES], 0);
+        keys.iter().for_each(|key| ends[table(key)] += 1);
+        ends.iter_mut().for_each(|count| total += std::mem::replace(count, total));
+        let (mut shares, mut places) = (vec![Key::default(); keys.len()], vec![0; keys.len()]);
+        for (key, place) in keys.iter().zip(&mut places) {
+            *place = ends[table(key)];
+            shares[*place] = *key;
+            ends[table(key)] += 1;
         }
-        let mut known = vec![false; keys.len()];
-        for (leg, share) in self.legs.into_iter().zip(shares).filter(|(_, share)| !share.is_empty()) {
-            let own = keys.with_spans(share.iter().map(|&position| keys.spans()[position]).collect());
-            let answers = leg.run(|table| ask(table, &own));
-            share.into_iter().zip(answers).for_each(|(position, answer)| known[position] = answer);
+        let mut known = Vec::with_capacity(keys.len());
+        for (leg, end) in self.legs.into_iter().zip(ends) {
+            let share = &shares[known.len()..end];
+            known.extend(leg.run(|table| ask(table, share)));
         }
-        known
+        places.into_iter().map(|place| known[place]).collect()
     }
 }

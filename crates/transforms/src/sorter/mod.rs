@@ -5,6 +5,7 @@
 //! The sorter has no thread: it hands out [`Work`] for its component's source to give to the engine.
 
 mod order;
+mod radix;
 mod run;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -19,7 +20,7 @@ use self::order::Rows;
 use self::run::{Merger, Run, Slice};
 
 /// What sorting takes for each row, besides the row.
-const BYTES_PER_ROW: usize = 48;
+const BYTES_PER_ROW: usize = 64;
 /// Larger batches would make fewer runs, but sort outside the caches.
 const MAX_BATCH: usize = 16 << 20;
 const MAX_FAN_IN: usize = 1024;

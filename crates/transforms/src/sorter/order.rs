@@ -2,8 +2,9 @@
 
 use rowmill_types::{RowCodec, Texts, prefetch};
 
-/// The bytes at the start of the keys that are searched for differences.
-const REACH: usize = Texts::PADDING;
+use super::radix::{self, ROW_BITS};
+use crate::key_words::{self, BYTES, WORDS};
+
 /// The bytes of a key that stand beside a row's number in one `u128`.
 const DIGEST: usize = 12;
 
@@ -70,7 +71,7 @@ impl<'a> Rows<'a> {
     /// differ, and sorts as a plain integer. Only the entries that then tie are looked at again.
     fn sort(&self, entries: &mut [u128]) {
         // Each range of entries has keys that agree in their first bytes, up to a depth.
-        let mut pending = vec![(0..entries.len(), 0)];
+        let (mut pending, mut scratch) = (vec![(0..entries.len(), 0)], vec![0; entries.len()]);
         while let Some((range, depth)) = pending.pop() {
             let (offset, group) = (range.start, &mut entries[range]);
             let row = |entry: u128| &self.rows[entry as u32 as usize];
@@ -78,47 +79,43 @@ impl<'a> Rows<'a> {
                 group.sort_unstable_by_key(|&entry| (self.key(row(entry)), entry as u32));
                 continue;
             }
-            let longest = group.iter().map(|&entry| row(entry).key_len as usize).max().unwrap_or(0);
-            let first = self.window(row(group[0]), depth);
-            let mut differs = [0; REACH];
+            let (first, mut differs, mut longest) = (self.window(row(group[0]), depth), [0; WORDS], 0);
             for &entry in &*group {
                 let window = self.window(row(entry), depth);
-                differs
-                    .iter_mut()
-                    .zip(window.iter().zip(&first))
-                    .for_each(|(differs, (own, first))| *differs |= own ^ first);
+                differs = std::array::from_fn(|at| differs[at] | (window[at] ^ first[at]));
+                longest = longest.max(row(entry).key_len as usize);
             }
-            let places: Vec<usize> = (0..REACH).filter(|&at| differs[at] != 0).take(DIGEST + 1).collect();
-            let settled = depth + places.get(DIGEST).copied().unwrap_or(REACH);
+            let differs = differs.map(u64::to_le_bytes);
+            let mut places = (0..BYTES).filter(|&at| differs.as_flattened()[at] != 0);
             // The last byte of a window stands in where there are fewer places.
-            let picks: [usize; DIGEST] = std::array::from_fn(|at| places.get(at).copied().unwrap_or(REACH - 1));
+            let picks: [usize; DIGEST] = std::array::from_fn(|_| places.next().unwrap_or(BYTES - 1));
+            let settled = depth + places.next().unwrap_or(BYTES);
             for entry in &mut *group {
-                let window = self.window(row(*entry), depth);
+                let window = self.window(row(*entry), depth).map(u64::to_le_bytes);
                 let digest = |picks: &[usize]| {
-                    picks.iter().fold(0_u64, |digest, &at| digest << 8 | u64::from(window[at % REACH]))
+                    picks.iter().fold(0_u64, |digest, &at| digest << 8 | u64::from(window.as_flattened()[at % BYTES]))
                 };
                 *entry = u128::from(digest(&picks[..8])) << 64
-                    | u128::from(digest(&picks[8..]) << 32 | u64::from(*entry as u32));
+                    | u128::from(digest(&picks[8..]) << ROW_BITS | u64::from(*entry as u32));
             }
-            group.sort_unstable();
+            radix::sort(group, &mut scratch);
+            if settled >= longest {
+                continue;
+            }
             let mut start = offset;
-            for ties in group.chunk_by(|a, b| a >> 32 == b >> 32).filter(|_| settled < longest) {
-                pending.extend((ties.len() > 1).then_some((start..start + ties.len(), settled)));
+            for ties in group.chunk_by(|a, b| a >> ROW_BITS == b >> ROW_BITS) {
+                if ties.len() > 1 {
+                    pending.push((start..start + ties.len(), settled));
+                }
                 start += ties.len();
             }
         }
     }
 
-    /// The bytes of a key from `depth` on, padded with zeros.
+    /// The words of a key from `depth` on, padded with zeros.
     #[inline(always)]
-    fn window(&self, row: &Row, depth: usize) -> [u8; REACH] {
-        static MASKS: [[u8; REACH]; 2] = [[0xff; REACH], [0; REACH]];
+    fn window(&self, row: &Row, depth: usize) -> [u64; WORDS] {
         let start = depth.min(row.key_len as usize);
-        let len = (row.key_len as usize - start).min(REACH);
-        let (bytes, mask) =
-            (&row.from[self.key_start + start..][..REACH], &MASKS.as_flattened()[REACH - len..][..REACH]);
-        let mut window = [0; REACH];
-        window.iter_mut().zip(bytes.iter().zip(mask)).for_each(|(out, (byte, mask))| *out = byte & mask);
-        window
+        key_words::words(&row.from[self.key_start + start..], row.key_len as usize - start)
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rowmill_diagnostic::Result;
 use rowmill_flow::{Charge, Spooled, Store};
-use rowmill_types::{RowCodec, Span, Texts, TextsBuilder};
+use rowmill_types::{RowCodec, Span, Texts, TextsBuilder, prefetch};
 
 use super::order::Rows;
 
@@ -138,7 +138,12 @@ impl Slice {
         let mut parts = Vec::new();
         for (run, blocks, was_open) in &self.runs {
             for (at, block) in blocks.iter().enumerate() {
-                let rows = block.load()?;
+                let (rows, is_new) = (block.load()?, at > 0 || !*was_open);
+                // Fetching a block from end to end is far quicker than missing the cache at each step of a search.
+                if is_new {
+                    rows.spans().iter().step_by(8).for_each(prefetch);
+                    rows.bytes().iter().step_by(64).for_each(prefetch);
+                }
                 let before = |bound: &Bound| {
                     let key = |row| &rows.bytes()[codec.first(rows.bytes(), row).range()];
                     let ties_first = !self.whole_keys && *run <= bound.run;
@@ -147,7 +152,7 @@ impl Slice {
                     })
                 };
                 // A block that a slice opens starts within it, and one that another follows ends within it.
-                let start = self.from.as_ref().filter(|_| at == 0 && *was_open).map_or(0, before);
+                let start = self.from.as_ref().filter(|_| !is_new).map_or(0, before);
                 let end = self.to.as_ref().filter(|_| at + 1 == blocks.len()).map_or(rows.len(), before);
                 parts.push((start..end.max(start), rows));
             }
