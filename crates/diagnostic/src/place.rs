@@ -2,29 +2,31 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 /// The text of a package or an expression, kept so that messages can point into it.
 pub struct SourceText {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) quotable: bool,
+    /// The offset of each line feed, once a line's number is asked for. A large package has thousands of findings.
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 impl SourceText {
     /// Text that people write. Messages quote its lines and underline the place.
     pub fn written(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), quotable: true })
+        Arc::new(Self { name: name.into(), text: text.into(), quotable: true, line_ends: OnceLock::new() })
     }
 
     /// Text that a program wrote. Messages give only its line numbers, since its lines may hold passwords.
     pub fn generated(name: impl Into<String>, text: impl Into<String>) -> Arc<Self> {
-        Arc::new(Self { name: name.into(), text: text.into(), quotable: false })
+        Arc::new(Self { name: name.into(), text: text.into(), quotable: false, line_ends: OnceLock::new() })
     }
 
     /// Other text under the same name.
     pub fn with_text(&self, text: String) -> Arc<Self> {
-        Arc::new(Self { name: self.name.clone(), text, quotable: self.quotable })
+        Arc::new(Self { name: self.name.clone(), text, quotable: self.quotable, line_ends: OnceLock::new() })
     }
 
     /// The whole text.
@@ -33,7 +35,8 @@ impl SourceText {
     }
 
     fn line_at(&self, offset: usize) -> u64 {
-        1 + memchr::memchr_iter(b'\n', &self.text.as_bytes()[..offset.min(self.text.len())]).count() as u64
+        let ends = self.line_ends.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
+        1 + ends.partition_point(|&end| end < offset) as u64
     }
 
     /// The place of these bytes of the text.
