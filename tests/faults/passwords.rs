@@ -228,6 +228,15 @@ fn in_a_dtsx_its_configurations_and_the_options_of_dtexec() {
 }
 
 #[test]
+fn in_an_ordinary_variable_that_is_given_to_a_child() {
+    let parent = "rowmill: 1\nparameters: { Target: 'Server=a;Pwd=KestrelTarget', ZipPassword: KestrelZip }\n\
+        tasks: [run_package: { path: child.yaml, parameters: { One: '${@Target}', Other: '${@ZipPassword}' } }]";
+    let child = "rowmill: 1\nparameters: { One: '', Other: '' }\n\
+        tasks: [run: { program: sh, arguments: [-c, 'echo \"got $0 and $1\" >&2; exit 9', '${@One}', '${@Other}'] }]";
+    Planted::new(&[("p.yaml", parent), ("child.yaml", child)]).ends("run|p.yaml", 1, &["got *** and ***"]);
+}
+
+#[test]
 fn in_the_targets_of_other_commands() {
     let planted = Planted::new(&[("in.csv", OLD)]);
     let url = "postgresql://etl:KestrelUrl@127.0.0.1:PORT/d";

@@ -75,6 +75,8 @@ pub struct Change<'a> {
 thread_local! {
     /// How many times this thread has read a secret.
     static SECRETS_READ: Cell<u64> = const { Cell::new(0) };
+    /// How many of those reads were of a variable that is marked as sensitive.
+    static SENSITIVE_READ: Cell<u64> = const { Cell::new(0) };
     /// The values that it has read of variables which may change, while someone asks.
     static CHANGING_READ: RefCell<Option<Vec<String>>> = const { RefCell::new(None) };
     /// The computed variables that it is evaluating, the outermost first.
@@ -88,6 +90,12 @@ pub fn changing_values(work: impl FnOnce()) -> Vec<String> {
     CHANGING_READ.set(Some(Vec::new()));
     work();
     CHANGING_READ.take().unwrap_or_default()
+}
+
+/// What some work gives, and whether it has read a sensitive variable. One that only holds a secret does not count.
+pub fn tracing_sensitive<T>(work: impl FnOnce() -> Result<T>) -> Result<(T, bool)> {
+    let before = SENSITIVE_READ.get();
+    Ok((work()?, SENSITIVE_READ.get() != before))
 }
 
 impl Scope {
@@ -351,6 +359,7 @@ impl Variables for Scope {
         if variable.sensitive || self.secrets.are_in_variable(&variable.name, &value) {
             self.secrets.add_value(&value);
             SECRETS_READ.set(SECRETS_READ.get() + 1);
+            SENSITIVE_READ.set(SENSITIVE_READ.get() + u64::from(variable.sensitive));
         }
         Ok(value)
     }

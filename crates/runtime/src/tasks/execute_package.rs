@@ -11,7 +11,7 @@ use rowmill_types::Column;
 
 use super::{Behaviour, Reach};
 use crate::context::Context;
-use crate::variables::coerce;
+use crate::variables::{coerce, tracing_sensitive};
 use crate::{overrides, package};
 
 /// The deepest that packages may call each other.
@@ -83,7 +83,8 @@ pub fn child(task: &ExecutePackage, context: &Context, bind: bool) -> Result<Pac
     }
     for (name, formula) in &task.parameters {
         let unknown = || Ok((Column::null(context.scope.compile(formula)?.data_type(), 1), false));
-        let (value, secret) = if bind { context.scope.evaluate_tracing_secrets(formula) } else { unknown() }?;
+        // SSIS lets an ordinary variable hand on a connection string. Its password stays hidden in the child too.
+        let (value, secret) = if bind { tracing_sensitive(|| context.scope.evaluate(formula)) } else { unknown() }?;
         let parameter = overrides::parameter(&mut child, &name.text).map_err(|error| error.at(name.place.clone()))?;
         if secret && !parameter.sensitive {
             return Err(Diagnostic::error(
