@@ -111,6 +111,23 @@ fn one_of_several_files_that_vanishes_before_its_turn_or_grows_after_it() {
 }
 
 #[test]
+fn a_new_file_may_take_the_name_and_the_number_of_one_that_has_been_read() {
+    let package = format!("flow: [{}, write_csv: out.csv]", HELD.replace("/dev/stdin", "[a.csv, /dev/stdin]"));
+    let site = Site::new(&package, &[("a.csv", "1,x\n")]);
+    let (run, path) = (hold(&mut command(&site, RUN), 2), site.path().join("a.csv"));
+    let number = |path: &Path| std::os::unix::fs::MetadataExt::ino(&fs::metadata(path).unwrap());
+    let old = number(&path);
+    fs::remove_file(&path).unwrap();
+    // A file system that gives numbers out again gives the lowest that is free.
+    let made = (0..500).map(|at| site.path().join(format!("{at}.csv")));
+    let mut made = made.inspect(|new| fs::write(new, "33,x\n").unwrap());
+    let new = made.find(|new| number(new) == old).unwrap_or_else(|| site.path().join("0.csv"));
+    fs::rename(new, &path).unwrap();
+    assert_ended(&finish(run), 0, "");
+    assert_eq!(site.read("out.csv"), ids([1, 2]));
+}
+
+#[test]
 fn a_flow_may_replace_or_append_to_the_file_that_it_reads() {
     let task = |append| format!("- flow: [{}, write_csv: {{ path: a.csv, append: {append} }}]\n", read("a.csv"));
     let site = Site::new(&format!("tasks:\n{}{}", task(true), task(false)), &[("a.csv", OLD)]);

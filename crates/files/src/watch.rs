@@ -2,7 +2,7 @@
 //!
 //! A file that is removed, or whose name another takes, has not changed: what is open is still read whole.
 
-use std::fs::{self, Metadata};
+use std::fs::{File, Metadata};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::{Effect, Launch};
 
-use crate::publish;
+use crate::{local, publish};
 
 /// The files that a source has opened, as they were then. They are looked at again before anything is committed.
 #[derive(Clone, Default)]
@@ -25,7 +25,7 @@ impl Watch {
 
     /// Watches a file that is about to be opened. Anything else is left to whatever opens it.
     pub fn add(&self, path: &Path) -> Result<()> {
-        let Some(facts) = fs::metadata(path).ok().filter(Metadata::is_file) else { return Ok(()) };
+        let Some(facts) = look(path) else { return Ok(()) };
         if let Some(whole) = publish::half_appended(path) {
             return Err(Diagnostic::error("file-changed", format!("{} ends in an unfinished append", path.display()))
                 .help(format!(
@@ -38,15 +38,21 @@ impl Watch {
 
     /// Forgets the files, and gives the first that has changed.
     fn end(&self) -> Option<PathBuf> {
-        let has_changed = |(path, then): &(PathBuf, Metadata)| fs::metadata(path).is_ok_and(|now| differs(then, &now));
+        let has_changed = |(path, then): &(PathBuf, Metadata)| look(path).is_some_and(|now| differs(then, &now));
         std::mem::take(&mut *self.0.lock()).into_iter().find(has_changed).map(|(path, _)| path)
     }
 }
 
+/// The facts of a regular file. Until it is opened, NFS gives those that it has kept, which may be a minute old.
+fn look(path: &Path) -> Option<Metadata> {
+    local::regular(path).and_then(|_| File::open(path)?.metadata()).ok()
+}
+
 /// Whether one file has been written between two looks at it.
 pub fn differs(then: &Metadata, now: &Metadata) -> bool {
+    // The number of a file that has been removed goes to the next that is made.
     #[cfg(unix)]
-    let identity = std::os::unix::fs::MetadataExt::ino;
+    let identity = |facts: &Metadata| (std::os::unix::fs::MetadataExt::ino(facts), facts.created().ok());
     #[cfg(not(unix))]
     let identity = |facts: &Metadata| facts.created().ok();
     // The files of /proc claim to be empty, and their times move.

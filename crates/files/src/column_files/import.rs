@@ -100,8 +100,9 @@ impl RowTransform for Importer {
 
 impl Import {
     fn read(&self, path: &Path, value: &mut BlobBuilder) -> Result<(), Trouble> {
-        let (file, opened) = local::regular(path)
-            .and_then(|found| Ok((File::open(path)?, found)))
+        let (opened, file) = local::regular(path)
+            .and_then(|_| File::open(path))
+            .and_then(|file| Ok((file.metadata()?, file)))
             .map_err(|error| Trouble::opening("read", path, &error))?;
         let unreadable = |message| Trouble::Row(FileFault::Unreadable, message);
         let fill = |bytes: &mut Vec<u8>, most: usize| {
