@@ -143,9 +143,13 @@ fn checking_takes_no_lock(site: &Site) {
 
 fn checking_makes_no_temporary_table(site: &Site) {
     site.numbers(1);
-    asking(site, "select id into #all from numbers; select id from #all");
-    said(report(site, "check"), 0, &["warning[not-asked]", "list the `columns`"]);
-    site.fails("--validate", &["did you mean `id`"]);
+    for tsql in
+        ["select id into #all from numbers; select id from #all", "declare @t table (id int); select id from @t"]
+    {
+        asking(site, tsql);
+        said(report(site, "check"), 0, &["warning[not-asked]", "list the `columns`"]);
+        site.fails("--validate", &["did you mean `id`"]);
+    }
 }
 
 fn checking_connects_to_nothing(site: &Site) {

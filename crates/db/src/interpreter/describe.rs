@@ -32,6 +32,10 @@ type Found = Option<Vec<Described>>;
 
 impl Run<'_, '_> {
     fn search_body(&mut self, body: &Body, found: &mut Found) -> Outcome {
+        // A table variable is a temporary table, which a session that only reads cannot make.
+        if self.connection.link.is_of_report() && !body.tables.is_empty() {
+            return Err(not_asked().into());
+        }
         self.refresh();
         let outcome = self.make_table_variables(body).and_then(|()| self.search(&body.steps, found));
         outcome.and(self.drop_own_tables())
