@@ -237,6 +237,25 @@ fn in_an_ordinary_variable_that_is_given_to_a_child() {
 }
 
 #[test]
+fn a_web_address_is_kept_for_a_resumed_run_unless_it_has_one() {
+    for (address, code, said) in [
+        ("https://example.com:8443/users?mail=a@example.com", 0, "succeeded"),
+        ("https://etl:KestrelLogin@example.com/a", 1, "the secret in User::link"),
+        ("https://example.com/a?password=KestrelQuery", 1, "the secret in User::link"),
+    ] {
+        let package = format!(
+            "rowmill: 1\nvariables: {{ link: '' }}\ntasks:\n\
+             - run: {{ program: printf, arguments: ['{address}'], output_to: link }}\n\
+             - copy_file: {{ from: later.txt, to: copy.txt }}"
+        );
+        let planted = Planted::new(&[("p.yaml", &package)]);
+        planted.ends("run|p.yaml", 1, &["later.txt"]);
+        planted.site.write("later.txt", "");
+        planted.ends("run|p.yaml|--resume", code, &[said]);
+    }
+}
+
+#[test]
 fn in_the_targets_of_other_commands() {
     let planted = Planted::new(&[("in.csv", OLD)]);
     let url = "postgresql://etl:KestrelUrl@127.0.0.1:PORT/d";

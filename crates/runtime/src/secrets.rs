@@ -18,7 +18,16 @@ pub fn looks_secret(name: &str, value: &Column) -> bool {
     let is_named_so = || ["password", "pwd"].iter().any(|end| name.to_lowercase().ends_with(end));
     let texts = value.texts().filter(|_| matches!(value.data_type(), DataType::Str { .. } | DataType::WStr { .. }));
     let text = texts.map(|texts| texts.str(0)).filter(|text| text.len() <= LONGEST_TARGET && !text.contains('\n'));
-    text.is_some_and(|text| !text.is_empty() && (has_password(text) || is_named_so()))
+    text.is_some_and(|text| !text.is_empty() && (has_password(&without_open_address(text)) || is_named_so()))
+}
+
+/// Text in which a web address with no login is no longer a URL. An `@` in its path, or after it, is a mail address's.
+fn without_open_address(text: &str) -> String {
+    let is_open = |(scheme, rest): (&str, &str)| {
+        ["http", "https"].iter().any(|web| scheme.ends_with(web))
+            && rest.split_once('/').is_some_and(|(server, _)| !server.contains('@'))
+    };
+    text.replacen("://", "", usize::from(text.split_once("://").is_some_and(is_open)))
 }
 
 /// The texts of sensitive variables, and of what was computed from them, the longest first.
