@@ -56,8 +56,14 @@ pub fn settle(
 
 /// A package that is shown or rewritten without being run. Of the nearest environment file, only its
 /// `secret_variables` matter then, and its mistakes are left for `check` to report.
-pub fn with_listed_secrets(mut package: Package) -> Package {
-    if let Ok(environment) = load_environment(&package.file, &EnvironmentFile::Nearest) {
+pub fn with_listed_secrets(package: Package) -> Package {
+    let file = package.file.clone();
+    with_secrets_listed_near(package, &file)
+}
+
+/// The same for a copy of a package, which is not where its environment file is.
+pub fn with_secrets_listed_near(mut package: Package, near: &Path) -> Package {
+    if let Ok(environment) = load_environment(near, &EnvironmentFile::Nearest) {
         hide_secrets(&mut package.root, &environment);
     }
     package

@@ -36,7 +36,9 @@ pub use rowmill_runtime::{
 pub use crate::compare::{Comparing, Rows};
 pub use crate::convert::Conversion;
 pub use crate::diff::{Change, ChangeKind, Meaning};
-pub use crate::environment::{EnvironmentFile, load_environment, settle, with_listed_secrets};
+pub use crate::environment::{
+    EnvironmentFile, load_environment, settle, with_listed_secrets, with_secrets_listed_near,
+};
 pub use crate::estate::{Estate, Survey};
 pub use crate::export::{Exported, export};
 pub use crate::loading::{FileLoader, is_text_format, load, packages_of, project_of};

@@ -4,7 +4,7 @@ mod cli;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
@@ -36,11 +36,15 @@ fn spare_sqlite_its_lock() {
     unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 
+fn parse() -> Result<Command, clap::Error> {
+    Command::from_arg_matches(&cli::usage::guard_paths(Command::command()).try_get_matches()?)
+}
+
 fn main() -> ExitCode {
     spare_sqlite_its_lock();
     let command = match cli::dtexec::is_program_name() {
         true => Command::Dtexec(cli::dtexec::Arguments { words: std::env::args_os().skip(1).collect() }),
-        false => Command::try_parse().unwrap_or_else(|error| cli::usage::discreet(error).exit()),
+        false => parse().unwrap_or_else(|error| cli::usage::discreet(error).exit()),
     };
     cli::signals::survive_large_files();
     let is_load = matches!(command, Command::Run(_) | Command::Dtexec(_));

@@ -167,3 +167,24 @@ tasks:
         }
     }
 }
+
+#[test]
+fn a_login_in_the_place_of_a_path_is_refused_and_not_repeated() {
+    let (folder, url) = (folder(&[]), "postgresql://etl:Kestrel@db.example.com/sales");
+    for (words, code) in [("run", 2), ("check", 2), ("explain", 2), ("convert", 2), ("dtexec /FILE", 6)] {
+        let ended = rowmill(folder.path(), &Vec::from_iter(words.split(' ').chain([url])));
+        let said = ended.stdout + &ended.stderr;
+        assert!(ended.code == code && said.contains("a path belongs here") && !said.contains("Kestrel"), "{said}");
+    }
+}
+
+#[test]
+fn textconv_hides_the_variables_that_the_working_tree_lists_as_secret() {
+    let package = "rowmill: 1\nvariables: { Code: Kestrel }\ntasks: [create_folder: a]";
+    let (copy, tree) = (folder(&[("p.yaml", package)]), folder(&[]));
+    let outline =
+        || rowmill(tree.path(), &["diff", "--textconv", &copy.path().join("p.yaml").to_string_lossy()]).stdout;
+    assert!(outline().contains("Kestrel"));
+    fs::write(tree.path().join("rowmill.env.yaml"), "secret_variables: [Code]").unwrap();
+    assert!(outline().contains("Code") && !outline().contains("Kestrel"));
+}

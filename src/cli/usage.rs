@@ -1,10 +1,33 @@
 //! Keeps passwords out of the messages about a wrong command line.
 
+use std::any::TypeId;
+use std::path::PathBuf;
+
+use clap::builder::{PathBufValueParser, TypedValueParser};
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use rowmill_diagnostic::has_password;
 
 /// The options whose value is `NAME=VALUE`. A slip in one leaves its value malformed, or standing alone.
 const SETTINGS: [&str; 3] = ["--param", "--set", "--connection"];
+
+/// Why a URL with a password is refused in the place of a path, where messages and the history would repeat it.
+pub const NOT_A_PATH: &str = "a path belongs here, and this is a URL with a password";
+
+/// Whether a word is such a URL.
+pub fn is_login(word: &str) -> bool {
+    word.contains("://") && has_password(word)
+}
+
+/// Has every argument that takes a path refuse such a URL.
+pub fn guard_paths(command: clap::Command) -> clap::Command {
+    let checked = |path: PathBuf| if is_login(&path.to_string_lossy()) { Err(NOT_A_PATH) } else { Ok(path) };
+    command.mut_subcommands(guard_paths).mut_args(|argument| {
+        match argument.get_value_parser().type_id() == TypeId::of::<PathBuf>() {
+            true => argument.value_parser(PathBufValueParser::new().try_map(checked)),
+            false => argument,
+        }
+    })
+}
 
 /// An error that does not repeat the word at fault, if that may be a password.
 pub fn discreet(mut error: clap::Error) -> clap::Error {

@@ -24,8 +24,8 @@ pub fn external(sides: [(&Path, &Path); 2], loader: &FileLoader) -> Result<Exit,
         (_, true) => new_path.display().to_string(),
         (_, false) => format!("{} (was {})", new_path.display(), old_path.display()),
     };
-    let loaded =
-        sides.map(|(path, bytes)| bytes.as_ref().map_or(Ok(Meaning::of_nothing()), |own| load(path, own, loader)));
+    let loaded = sides
+        .map(|(path, bytes)| bytes.as_ref().map_or(Ok(Meaning::of_nothing()), |own| load(path, path, own, loader)));
     let (changes, warnings) = match loaded {
         [Ok(old), Ok(new)] => compare(old, new),
         [Err(problem), _] | [_, Err(problem)] => {
@@ -51,15 +51,16 @@ pub fn textconv(file: &Path, loader: &FileLoader) -> Result<Exit, Diagnostic> {
     let bytes = rowmill_dtsx::read_file(file)?;
     // No file is beneath it.
     let alone = Path::new(NO_FILE).join(file.file_name().unwrap_or_default());
-    let meaning = load(&alone, &bytes, loader).unwrap_or_else(|_| Meaning::of_bytes(file, &bytes));
+    // Git starts this at the top of the working tree.
+    let meaning = load(&alone, Path::new("."), &bytes, loader).unwrap_or_else(|_| Meaning::of_bytes(file, &bytes));
     meaning.lines(mark)?.iter().for_each(|line| say(visible(line)));
     Ok(Exit::Success)
 }
 
-fn load(path: &Path, bytes: &[u8], loader: &FileLoader) -> Result<Meaning, Diagnostic> {
+fn load(path: &Path, near: &Path, bytes: &[u8], loader: &FileLoader) -> Result<Meaning, Diagnostic> {
     let loaded = loader.open_version(path, bytes.to_vec());
     match (loaded.diagnostics.into_iter().find(Diagnostic::is_error), loaded.package) {
-        (None, Some(package)) => Meaning::of(&rowmill::with_listed_secrets(package)),
+        (None, Some(package)) => Meaning::of(&rowmill::with_secrets_listed_near(package, near)),
         (problem, _) => Err(problem.unwrap_or_else(|| Diagnostic::internal("a package is missing"))),
     }
 }

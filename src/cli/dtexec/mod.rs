@@ -44,6 +44,9 @@ fn execute(arguments: Arguments) -> Result<Exit, Exit> {
     }
     let source = source(&command).map_err(usage_error)?;
     let (Source::File(path) | Source::Project(path) | Source::Stored(path)) = source;
+    if super::usage::is_login(path) {
+        return Err(usage_error(usage(super::usage::NOT_A_PATH)));
+    }
     let history = Keeping::default();
     let wanted = Wanted { history: (!command.validate).then_some(&history), ..Wanted::default() };
     let watch = Watch::new(
