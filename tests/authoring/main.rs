@@ -11,6 +11,7 @@ mod support;
 mod advice;
 mod convert;
 mod diff;
+mod links;
 mod markdown;
 mod mistakes;
 mod new;
