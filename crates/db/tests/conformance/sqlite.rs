@@ -169,5 +169,8 @@ fn files_are_named_and_left_as_they_are(db: &mut Subject) {
 
 fn a_misspelt_name_in_quotes_is_no_string(db: &mut Subject) {
     db.run(r#"create table t ("Unit Price" int)"#);
+    db.run(r#"create table log (at text); create trigger noted after insert on t begin insert into log values (datetime("now")); end"#);
+    taken(db.load("t", rows([numbers([1])])));
+    assert_eq!(db.lines("select count(at) from log"), ["1"]);
     assert_eq!(db.error(r#"select "Unit Prize" from t"#).code, codes::CHANGED_COLUMN);
 }

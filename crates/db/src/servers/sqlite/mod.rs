@@ -81,13 +81,17 @@ impl Server for File {
             waits.attach(&mut connection).and_then(|()| functions::register(&connection, sum_may_be_text.clone()));
         let clock = Clock::default();
         let ready = ready.and_then(|()| builtins::register(&connection, clock.clone()));
-        // A misspelt column in double quotes would be taken for a string, and give that in every row.
-        let ready = ready.and_then(|()| connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, false).map(drop));
+        let ready = ready.and_then(|()| allow_quoted_strings(&connection, false));
         // The cache is in KiB. Setting it reads the file, which shows whether that is a database.
         let settings = "PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768";
         ready.and_then(|()| connection.execute_batch(settings)).map_err(|error| waits.explain(error))?;
         Ok(Box::new(Sqlite { connection, waits, sum_may_be_text, clock, tsql: Default::default() }))
     }
+}
+
+/// Whether an unknown name in double quotes is a string. A misspelt column would then give its name in every row.
+fn allow_quoted_strings(connection: &Connection, allowed: bool) -> rusqlite::Result<()> {
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_DQS_DML, allowed).map(drop)
 }
 
 fn unopened(path: &Path) -> Diagnostic {
@@ -216,7 +220,11 @@ impl Session for Sqlite {
         watch: &Watch,
     ) -> Result<(), Refusal> {
         self.waits.watch(watch);
-        self.insert(load, rows)
+        // A load's names come from the catalog, and the table's triggers may say `datetime("now")`.
+        self.checked(allow_quoted_strings(&self.connection, true))?;
+        let loaded = self.insert(load, rows);
+        self.checked(allow_quoted_strings(&self.connection, false))?;
+        loaded
     }
 
     fn transact(&mut self, step: Step, watch: &Watch) -> Result<()> {
