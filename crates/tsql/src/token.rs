@@ -97,7 +97,8 @@ pub(crate) fn tokens(text: &str, dialect: Dialect) -> Vec<Token> {
     let (mut tokens, mut start) = (Vec::new(), 0);
     while let Some(first) = text[start..].chars().next() {
         let rest = &text[start..];
-        let (length, token) = next(rest, first, dialect).unwrap_or((rest.len(), Some((Kind::Unclosed, rest.into()))));
+        let unclosed = || (rest.len(), Some((Kind::Unclosed, rest.into())));
+        let (length, token) = next(rest, first, dialect).unwrap_or_else(unclosed);
         tokens.extend(token.map(|(kind, text)| Token { kind, text, range: start..start + length }));
         start += length;
     }
