@@ -31,7 +31,7 @@ pub fn statements(script: Script, dialect: Dialect) -> Result<Vec<Sql>> {
         return Ok(split::at_semicolons(&tokens, dialect).into_iter().map(ready).collect());
     }
     let repeated = |batch: Batch| vec![for_sql_server(text, &batch); batch.times];
-    Ok(split::at_go(text, &tokens).into_iter().flat_map(repeated).collect())
+    Ok(split::to_run(text, &tokens)?.into_iter().flat_map(repeated).collect())
 }
 
 /// The tokens of a script, unless it is broken for any server. Only SQL Server `takes_nul`.

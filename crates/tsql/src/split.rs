@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rowmill_diagnostic::{Diagnostic, Result};
+
 use crate::Dialect;
 use crate::token::{Kind, Token, Tokens, tokens};
 
@@ -12,6 +14,7 @@ pub(crate) const VERBS: &str = "select insert update delete merge truncate creat
 
 /// The most times that GO repeats a batch. A line with a greater count is left for the server to refuse.
 const MOST_REPEATS: usize = 10_000;
+const MOST_REPEATED_MEGABYTES: usize = 64;
 
 /// What stands between two GO lines.
 pub(crate) struct Batch<'a> {
@@ -25,6 +28,17 @@ pub fn batches(script: &str) -> Vec<String> {
     let tokens = tokens(script, Dialect::SqlServer);
     let repeated = |batch: Batch| vec![script[batch.bytes].trim().to_owned(); batch.times];
     at_go(script, &tokens).into_iter().flat_map(repeated).collect()
+}
+
+/// Cuts a script that is to be run at its GO lines, unless their counts would repeat too much.
+pub(crate) fn to_run<'a>(text: &str, tokens: &'a [Token]) -> Result<Vec<Batch<'a>>> {
+    let batches = at_go(text, tokens);
+    if batches.iter().map(|batch| batch.bytes.len() * (batch.times - 1)).sum::<usize>() > MOST_REPEATED_MEGABYTES << 20
+    {
+        let message = format!("the counts after GO repeat more than {MOST_REPEATED_MEGABYTES} MB of SQL");
+        return Err(Diagnostic::error("limit", message).help("use a WHILE loop"));
+    }
+    Ok(batches)
 }
 
 /// Cuts at GO lines.

@@ -71,15 +71,21 @@ impl Reader<'_> {
 }
 
 fn is_too_deep(tokens: &[Token]) -> bool {
-    // For each open level: its set operators, and the other operators of its latest item.
-    let (mut levels, mut depth) = (vec![(0, 0)], 0);
+    // For each open level: its set operators, the other operators of its latest item, and the comparisons and the like
+    // in that item's latest operand. T-SQL chains none of those, but the parser would.
+    let (mut levels, mut depth) = (vec![[0; 3]], 0);
     tokens.iter().any(|token| {
         let count = levels.len();
-        let Some((sets, operators)) = levels.last_mut() else { return false };
+        let Some([sets, operators, comparisons]) = levels.last_mut() else { return false };
+        if token.is(", when then else select and or join apply") {
+            *comparisons = 0;
+        }
+        *comparisons += usize::from(token.is("= < > : like in at pivot unpivot"));
+        let is_chained = *comparisons > MOST_NESTED;
         match () {
-            _ if token.is("( case") => levels.push((0, 0)),
+            _ if token.is("( case") => levels.push([0; 3]),
             _ if token.is(") end") && count > 1 => {
-                depth -= levels.pop().map_or(0, |(sets, operators)| sets + operators)
+                depth -= levels.pop().map_or(0, |[sets, operators, _]| sets + operators)
             }
             _ if token.is(", when then else select") => depth -= std::mem::take(operators),
             _ if token.is("union except intersect") => (*sets, depth) = (*sets + 1, depth + 1),
@@ -88,7 +94,7 @@ fn is_too_deep(tokens: &[Token]) -> bool {
             }
             _ => {}
         }
-        depth > DEEPEST || levels.len() > MOST_NESTED
+        is_chained || depth > DEEPEST || levels.len() > MOST_NESTED
     })
 }
 

@@ -35,7 +35,7 @@ impl Program {
         let mut tokens = checked_tokens(source, Dialect::SqlServer, false)?;
         markers.mark(&mut tokens);
         let mut batches = Vec::new();
-        for batch in split::at_go(source.text(), &tokens) {
+        for batch in split::to_run(source.text(), &tokens)? {
             let tokens = with_variables(&without_call_escapes(batch.tokens));
             let body = Builder::body(Reader::new(source, &tokens), outer.to_vec())?;
             batches.extend(std::iter::repeat_n(Arc::new(body), batch.times));

@@ -28,9 +28,23 @@ pub use self::convert::is_guid;
 use super::{Translator, Value};
 use crate::{Target, Type};
 
+/// The longest translation of one value, unless that is less than this many times its statement.
+const MOST_MEGABYTES: usize = 4;
+const MOST_GROWTH: usize = 100;
+
 impl Translator<'_> {
     /// An expression where T-SQL wants a value.
     pub(super) fn value(&mut self, expr: &Expr) -> Result<Value> {
+        let value = self.value_of_any_length(expr)?;
+        // Some translations repeat an operand, so each level of nesting can multiply the length.
+        if value.sql.len() > (MOST_MEGABYTES << 20).max(MOST_GROWTH * self.excerpt.bytes.len()) {
+            let message = format!("for {}, an expression would grow to more than {MOST_MEGABYTES} MB", self.target);
+            return Err(Diagnostic::error("limit", message).help("put an inner part of it in a variable or a column"));
+        }
+        Ok(value)
+    }
+
+    fn value_of_any_length(&mut self, expr: &Expr) -> Result<Value> {
         if let Some(value) = self.query_value(expr)? {
             return Ok(value);
         }
