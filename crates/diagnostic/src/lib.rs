@@ -191,7 +191,10 @@ pub fn nearest<'a>(unknown: &str, known: impl IntoIterator<Item = &'a str>) -> O
 }
 
 fn distance(one: &str, other: &str) -> usize {
-    strsim::osa_distance(&one.to_lowercase(), &other.to_lowercase())
+    // The time grows with the product of the lengths, so what lies past this many bytes counts only by its length.
+    const COMPARED: usize = 200;
+    let [(one, rest), (other, other_rest)] = [one, other].map(|name| name.split_at(name.floor_char_boundary(COMPARED)));
+    strsim::osa_distance(&one.to_lowercase(), &other.to_lowercase()) + rest.len().abs_diff(other_rest.len())
 }
 
 impl Deref for Diagnostic {

@@ -34,7 +34,7 @@ impl SourceText {
         &self.text
     }
 
-    fn line_at(&self, offset: usize) -> u64 {
+    pub(crate) fn line_at(&self, offset: usize) -> u64 {
         let ends = self.line_ends.get_or_init(|| memchr::memchr_iter(b'\n', self.text.as_bytes()).collect());
         1 + ends.partition_point(|&end| end < offset) as u64
     }

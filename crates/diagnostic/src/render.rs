@@ -20,8 +20,11 @@ impl Diagnostic {
         let mut group = Group::with_title(level.primary_title(&self.message).id(self.code));
         match &self.place {
             Some(Place::Source { source, range }) if source.quotable && !lines(&source.text, range).any(has_secret) => {
-                let underline = AnnotationKind::Primary.span(range.clone());
-                group = group.element(Snippet::source(&source.text).path(&source.name).annotation(underline));
+                // The library would go through the whole text, for each of a file's many mistakes.
+                let Range { start, end } = with_neighbours(&source.text, range);
+                let snippet = Snippet::source(&source.text[start..end]).line_start(source.line_at(start) as usize);
+                let underline = AnnotationKind::Primary.span(range.start - start..range.end - start);
+                group = group.element(snippet.path(&source.name).annotation(underline));
             }
             Some(place) => group = group.element(Origin::path(printable_lines(&place.to_string()))),
             None => {}
@@ -40,6 +43,12 @@ impl Diagnostic {
 fn lines<'a>(text: &'a str, range: &Range<usize>) -> impl Iterator<Item = &'a str> {
     let start = text[..range.start].rfind('\n').map_or(0, |before| before + 1);
     text[start..text[range.end..].find('\n').map_or(text.len(), |after| range.end + after)].lines()
+}
+
+/// The bytes of those lines, of the one before and of the one after.
+fn with_neighbours(text: &str, range: &Range<usize>) -> Range<usize> {
+    let start = text[..range.start].rmatch_indices('\n').nth(1).map_or(0, |(at, _)| at + 1);
+    start..text[range.end..].match_indices('\n').nth(1).map_or(text.len(), |(at, _)| range.end + at + 1)
 }
 
 /// Whether some text gives a password: in a URL, in a connection string, or as a key's own value.
