@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::io::Read;
 use std::path::Path;
 
 use encoding_rs::{DecoderResult, EncoderResult, Encoding};
@@ -45,6 +46,22 @@ fn codec(number: u16) -> Option<Codec> {
         // An encoding that switches modes cannot be read in pieces.
         _ => Codec::Web(codepage::to_encoding(number).filter(|encoding| encoding.is_ascii_compatible())?),
     })
+}
+
+/// The bytes of a file that is held whole, such as a script.
+fn read_whole(file: &Path) -> Result<Vec<u8>, Diagnostic> {
+    const MOST_MEGABYTES: u64 = 256;
+    let mut bytes = Vec::new();
+    let read = std::fs::File::open(file).and_then(|file| match file.metadata()?.len() {
+        len if len > MOST_MEGABYTES << 20 => Ok(len),
+        // A pipe or a device claims to be empty.
+        _ => file.take((MOST_MEGABYTES << 20) + 1).read_to_end(&mut bytes).map(|len| len as u64),
+    });
+    if read.map_err(|error| Diagnostic::io("read", file, &error))? > MOST_MEGABYTES << 20 {
+        let message = format!("{} is larger than {MOST_MEGABYTES} MB, and would be held whole", file.display());
+        return Err(Diagnostic::error("limit", message));
+    }
+    Ok(bytes)
 }
 
 impl CodePage {
@@ -92,7 +109,7 @@ impl CodePage {
 
     /// Reads a script. Editors save those in any encoding, so one that is valid UTF-8 is taken to be that.
     pub fn read_script(self, file: &Path) -> Result<String, Diagnostic> {
-        let bytes = std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))?;
+        let bytes = read_whole(file)?;
         let encoding = match bytes[..] {
             [1..=u8::MAX, 0, ..] => Self::UTF_16,
             _ if std::str::from_utf8(&bytes).is_ok() => Self::UTF_8,
@@ -103,7 +120,7 @@ impl CodePage {
 
     /// Reads a whole file that is in this encoding unless it has a byte-order mark.
     pub fn read_file(self, file: &Path) -> Result<String, Diagnostic> {
-        self.file_text(file, std::fs::read(file).map_err(|error| Diagnostic::io("read", file, &error))?)
+        self.file_text(file, read_whole(file)?)
     }
 
     /// Its Windows number.

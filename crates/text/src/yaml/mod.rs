@@ -16,7 +16,7 @@ pub use node::Node;
 use rowmill_diagnostic::{Diagnostic, Place, Result, SourceText};
 use rowmill_types::CodePage;
 
-const MOST_BYTES: usize = 16 << 20;
+pub const MOST_BYTES: usize = 16 << 20;
 
 /// A parsed file, and the problems found in it so far.
 pub struct Document {

@@ -8,13 +8,19 @@ use rowmill_diagnostic::{Diagnostic, SourceText};
 /// The parser's error, with a remedy where the line shows a known trap.
 pub fn explain(source: &Arc<SourceText>, error: &ScanError) -> Diagnostic {
     let start = error.marker().byte_offset().unwrap_or_default();
-    let code = if *error.kind() == ErrorKind::RecursionLimitExceeded { "limit" } else { "syntax" };
-    let problem = Diagnostic::error(code, format!("this is not valid YAML: {}", error.info()));
+    let problem = match error.kind() {
+        ErrorKind::RecursionLimitExceeded => too_deep(),
+        _ => Diagnostic::error("syntax", format!("this is not valid YAML: {}", error.info())),
+    };
     let problem = problem.at(source.place(start..start + 1));
     match remedy(error.kind(), line_at(source.text(), start)) {
         Some(remedy) => problem.help(remedy),
         None => problem,
     }
+}
+
+pub fn too_deep() -> Diagnostic {
+    Diagnostic::error("limit", format!("values may nest at most {} deep", super::tree::MOST_DEPTH))
 }
 
 /// The refusal of the tag at `start`. The format has none, and one would swallow the start of `!ISNULL(id)`.

@@ -11,7 +11,7 @@ use rowmill_diagnostic::{Diagnostic, Place, Result, SourceText};
 
 use super::{mend, syntax};
 
-const MOST_DEPTH: usize = 100;
+pub const MOST_DEPTH: usize = 100;
 const MOST_ALIASED_BYTES: usize = 4 << 20;
 /// What a value counts for besides its text, so that aliases of empty values are limited too.
 const VALUE_BYTES: usize = 16;
@@ -174,7 +174,7 @@ impl Builder<'_> {
     fn reach(&mut self, depth: usize, range: &Range<usize>) -> Result<()> {
         self.deepest = self.deepest.max(depth);
         match depth > MOST_DEPTH {
-            true => Err(self.error("limit", format!("values may nest at most {MOST_DEPTH} deep"), range)),
+            true => Err(syntax::too_deep().at(self.source.place(range.clone()))),
             false => Ok(()),
         }
     }
