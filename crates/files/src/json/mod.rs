@@ -24,5 +24,6 @@ fn position(text: &[u8], index: usize) -> String {
 
 /// Why jiter refused some text.
 fn cause(error: &jiter::JiterError) -> String {
-    error.error_type.to_string().replace("EOF while parsing", "it ends inside")
+    let cause = error.error_type.to_string().replace("EOF while parsing", "it ends inside");
+    cause.replace("recursion limit exceeded", "values are nested over 200 deep")
 }

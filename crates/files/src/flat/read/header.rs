@@ -6,12 +6,15 @@ use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_model::connections::{FlatFile, HeaderMatch};
 
 use super::scalar::{self, Scan};
-use super::table::Table;
+use super::table::{Flaw, Table};
 use crate::flat::dialect::{Dialect, FieldEnd};
 use crate::ordinary::{self, Binding, Expected, MAX_TITLE_ROWS, filled};
 
 /// The delimiters that a header is tried with when the expected one does not split it.
 const USUAL_DELIMITERS: [&str; 4] = [",", ";", "\t", "|"];
+
+/// The most fields in a header.
+pub const MAX_NAMES: usize = 100_000;
 
 /// The code of a warning that `trim` makes moot.
 pub const KEPT_SPACES: &str = "kept-spaces";
@@ -51,7 +54,7 @@ struct Reading {
     /// `None` where each column has its own.
     delimiter: Option<String>,
     scan: Scan,
-    /// Empty unless the row is whole.
+    /// Empty unless the row is whole, or too wide.
     names: Vec<String>,
 }
 
@@ -101,6 +104,9 @@ impl Search<'_> {
         };
         let readings = delimiters.iter().map(|delimiter| self.read(start, above, Some(delimiter.clone())));
         let first = readings.max_by_key(|reading| reading.names.len());
+        if let Some(Reading { scan: Scan::Flawed(flaw @ Flaw::WideHeader, _), .. }) = first {
+            return Err(super::flaw_error(flaw).at(Place::line(&self.file.path, self.line)));
+        }
         let lines = |delimiter: &Option<String>| {
             Vec::from_iter(starts.iter().skip(above).map(|&start| self.read(start, 0, delimiter.clone()).names))
         };
@@ -189,11 +195,16 @@ impl Search<'_> {
             field.qualified = !qualifier.is_empty() && !matches!(field.end, FieldEnd::Width(_));
         }
         let mut names = Vec::new();
-        let scan = scalar::row(self.text, start, &dialect, self.at_end, |_, span, escaped| {
-            let name = String::from_utf8_lossy(&self.text[span.range()]);
-            names.push(if escaped { name.replace(&qualifier.repeat(2), &qualifier) } else { name.into_owned() });
+        let mut scan = scalar::row(self.text, start, &dialect, self.at_end, |field, span, escaped| {
+            if field <= MAX_NAMES {
+                let name = String::from_utf8_lossy(&self.text[span.range()]);
+                names.push(if escaped { name.replace(&qualifier.repeat(2), &qualifier) } else { name.into_owned() });
+            }
         });
-        if !matches!(scan, Scan::Row { .. }) {
+        if names.len() > MAX_NAMES {
+            // The names stay, so that this reading is still the one with the most.
+            scan = Scan::Flawed(Flaw::WideHeader, 0);
+        } else if !matches!(scan, Scan::Row { .. }) {
             names.clear();
         }
         Reading { start, above, delimiter, scan, names }

@@ -296,6 +296,10 @@ fn flaw_error(flaw: Flaw) -> Diagnostic {
             "the file ends inside a qualified field",
             "check that the file is whole, and that each opening qualifier is closed",
         ),
+        Flaw::WideHeader => {
+            return Diagnostic::error("limit", format!("the header has more than {} fields", header::MAX_NAMES))
+                .help("check the delimiters of fields and of rows");
+        }
         Flaw::SplitCharacter => {
             ("width", "a fixed-width field ends inside a character", "check the widths and the encoding")
         }

@@ -19,6 +19,8 @@ pub enum Flaw {
     UnclosedQualifier,
     /// A fixed-width field ends in the middle of a character.
     SplitCharacter,
+    /// A header has more names than any table.
+    WideHeader,
 }
 
 /// Rows and fields, as spans of the text that they were found in.
@@ -45,10 +47,14 @@ pub struct Table {
 impl Table {
     /// Splits text that starts with a row. `at_end` says that the file ends where the text does.
     pub fn split(text: &[u8], dialect: &Dialect, at_end: bool) -> Self {
-        Self::split_with(text, dialect, at_end, |text, dialect, table| {
+        let table = Self::split_with(text, dialect, at_end, |text, dialect, table| {
             vector::split(text, dialect, table);
             fixed::split(text, dialect, at_end, table);
-        })
+        });
+        if cfg!(feature = "fuzzing") {
+            assert_eq!(table, Self::split_with(text, dialect, at_end, |_, _, _| {}), "the tokenisers differ");
+        }
+        table
     }
 
     /// The same, with `head_start` taking as many rows as it can before the scalar tokeniser takes the rest.

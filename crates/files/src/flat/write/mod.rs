@@ -14,7 +14,7 @@ use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_flow::{Buffer, Input, Operator, Sink};
 use rowmill_host::{Binder, Departure, Effect, Host, Launch, Stage};
 use rowmill_model::components::FlatFileDestination;
-use rowmill_model::connections::{FileColumn, FlatFile};
+use rowmill_model::connections::{FileColumn, FlatFile, Format};
 use rowmill_types::{CodePage, Column, ColumnId, DataType, Failure, Fault, Printer};
 
 use self::layout::{Layout, Printed};
@@ -41,6 +41,11 @@ pub fn bind(settings: &FlatFileDestination, binder: &mut Binder) -> Result<Box<d
         }
     }
     let printer = Printer::new(binder.conventions_in(file.locale));
+    let width: u64 = file.columns.iter().map(|column| u64::from(column.width)).sum();
+    if file.format != Format::Delimited && width > super::MAX_ROW as u64 {
+        let message = format!("the widths make a row longer than {} MB", super::MAX_ROW >> 20);
+        return Err(Diagnostic::error("limit", message));
+    }
     let layout = Layout::new(&file, Dialect::new(&file)?, settings.quoting, printer);
     let mode = Mode { append: !settings.overwrite, create_folders: settings.create_folders, direct: settings.direct };
     binder.problems.extend(mode.check(&file.path).err());

@@ -9,6 +9,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 use rowmill_types::{BooleanBuffer, Column, DataType, NullBuffer};
 
+use super::bombs::Pages;
 use super::file::Handle;
 use super::strings::{Joined, Strings};
 
@@ -23,7 +24,9 @@ pub struct Cursor {
 
 impl Cursor {
     pub fn new(file: Arc<Handle>, chunk: &ColumnChunkMetaData) -> Result<Self> {
-        let pages = || SerializedPageReader::new(file.clone(), chunk, chunk.num_values() as usize, None).map(Box::new);
+        let pages = || {
+            SerializedPageReader::new(file.clone(), chunk, chunk.num_values() as usize, None).map(Pages).map(Box::new)
+        };
         let (column, library) = (chunk.column_descr(), get_column_reader(chunk.column_descr_ptr(), pages()?));
         let strings = match library {
             ColumnReader::ByteArrayColumnReader(_) => Some((Strings::new(pages()?, column.max_def_level() == 1), 0)),

@@ -57,6 +57,7 @@ impl Footer {
             None => Handle::open(path)?,
         };
         let metadata = guarded(|| {
+            super::bombs::check_depth(&handle)?;
             let metadata = ParquetMetaDataReader::new().parse_and_finish(&handle)?;
             check_counts(&metadata).map(|()| metadata)
         });

@@ -4,6 +4,7 @@
 //! take turns at each column, and different workers are at different columns or groups. Only the pages in use are
 //! in memory, however large the groups are.
 
+mod bombs;
 mod cursor;
 mod file;
 mod hybrid;

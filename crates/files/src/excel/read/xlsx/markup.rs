@@ -21,7 +21,7 @@ pub fn cut(mut part: impl Read, name: &str, bytes: usize, take: Take<Vec<u8>>) -
         if xml.len() > MAX_ELEMENT_MEGABYTES << 20 {
             return Err(too_large(format!("a `{name}` element is larger than {MAX_ELEMENT_MEGABYTES} MB")));
         }
-        let wanted = bytes.clamp(1, MAX_ELEMENT_MEGABYTES << 20).max(xml.len());
+        let wanted = bytes.max(xml.len()).clamp(1, (MAX_ELEMENT_MEGABYTES << 20) + 1 - xml.len());
         xml.reserve(wanted);
         if part.by_ref().take(wanted as u64).read_to_end(&mut xml).map_err(damaged)? < wanted {
             return take(xml).map(drop);
