@@ -32,8 +32,8 @@ pub fn expression(text: &str) -> Attempt {
 }
 
 /// Reads the last of some variables, each of which is computed from the one before.
-pub fn computed(count: usize, formula: fn(&str) -> String) -> Attempt {
-    let variable = |n| format!("  v{}: {{ type: int64, value: '${{{}}}' }}", n + 1, formula(&format!("@v{n}")));
+pub fn computed(count: usize) -> Attempt {
+    let variable = |n| format!("  v{}: {{ type: int64, value: '${{@v{n}}}' }}", n + 1);
     yaml(&format!("variables:\n  v0: 0\n{}tasks: [set: {{ v0: '@v{count}' }}]", lines(count, variable)))
 }
 

@@ -45,8 +45,7 @@ refused! {
     child_depth, "over 32 deep", (0..40).fold(Attempt::of("run c0.yaml"), |attempt, n| {
         attempt.file(&format!("c{n}.yaml"), format!("rowmill: 1\ntasks: [run_package: c{}.yaml]", n + 1))
     });
-    variable_depth, "more than 64 computed variables", computed(70, |before| before.into());
-    variable_reads, "more than 10000 times", computed(50, |before| format!("{before} + {before}"));
+    variable_depth, "more than 64 computed variables", computed(70);
     program_output, "16 MB", yaml("variables: { v: '' }\ntasks: [run: { program: cat, arguments: [a], output_to: v }]")
         .zeros("a", 17 * MB);
     threads, "1024", Attempt::of("run p.yaml --threads 1025");

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_expr::Variables;
 use rowmill_flow::*;
-use rowmill_host::{Access, Binder, Cache, CacheShape, Departure, Host, Launch, Stage};
+use rowmill_host::{Access, Binder, Cache, CacheShape, Departure, Growth, Host, Launch, Stage};
 use rowmill_model::connections::FlatFile;
 use rowmill_model::tasks::ExecuteProcess;
 use rowmill_model::{Component, ConnectionKind, ExecutableKind, Name};
@@ -116,7 +116,7 @@ impl Host for OneFile {
     fn assign(&self, _: &str, _: &Column, _: bool) -> Result<()> { lacking() }
     fn assign_rows(&self, _: &str, _: Vec<(String, Column)>, _: bool) -> Result<()> { lacking() }
     fn before_commit(&self, _: &str) -> Result<()> { lacking() }
-    fn before_append(&self, _: &Path, _: u64, _: u64) -> Result<()> { lacking() }
+    fn before_append(&self, _: &Path, _: Growth) -> Result<()> { lacking() }
     fn capture(&self, _: &ExecuteProcess, _: Option<File>) -> Result<()> { lacking() }
     fn cancellation(&self) -> Cancellation { Cancellation::default() }
     fn read_by_id(&self, _: &str) -> Option<Result<Column>> { None }
