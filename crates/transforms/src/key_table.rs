@@ -26,10 +26,15 @@ pub fn hashed(keys: &Texts, hasher: &RandomState) -> Vec<Key> {
     let bytes = keys.bytes();
     let key = |&span: &Span| {
         let (from, len, mut state) = (&bytes[span.start as usize..], span.len as usize, hasher.build_hasher());
-        let mut write = |at: usize| words::<WORDS>(&from[at..], len - at).into_iter().for_each(|w| state.write_u64(w));
-        write(0);
-        if len > BYTES {
-            (BYTES..len).step_by(BYTES).for_each(write);
+        let mut at = 0;
+        loop {
+            let [a, b, c, d] = words::<WORDS>(&from[at..], len - at).map(u128::from);
+            state.write_u128(b << 64 | a);
+            state.write_u128(d << 64 | c);
+            at += BYTES;
+            if at >= len {
+                break;
+            }
         }
         Key { span, hash: state.finish() }
     };
@@ -150,12 +155,16 @@ impl KeyTable {
     #[inline(always)]
     fn holds<const N: usize>(&self, entry: u32, bytes: &[u8], key: Span) -> bool {
         let (stored, len) = (entry as usize + self.blank.len(), key.len as usize);
-        let same = |at: usize| {
+        let mut at = 0;
+        loop {
             let (own, mask) = (words::<N>(&bytes[key.start as usize + at..], len - at), mask::<N>(len - at));
             let stored = &self.words[stored + at / 8..][..N];
-            (0..N).fold(0, |differs, word| differs | ((stored[word] & mask[word]) ^ own[word])) == 0
-        };
-        same(0) && (N < WORDS || len <= BYTES || (BYTES..len).step_by(BYTES).all(same))
+            let same = (0..N).fold(0, |differs, word| differs | ((stored[word] & mask[word]) ^ own[word])) == 0;
+            at += 8 * N;
+            if N < WORDS || at >= len || !same {
+                return same;
+            }
+        }
     }
 
     #[inline(always)]
