@@ -33,7 +33,7 @@ impl Attempt {
         self
     }
 
-    pub fn is_refused(self, said: &str) {
+    pub fn expect_refusal(self, said: &str) {
         let Ended { code, stderr, .. } = self.run();
         assert!(code != 0 && stderr.contains(said), "it exits with {code}, and does not say `{said}`:\n{stderr:.2000}");
     }

@@ -20,7 +20,7 @@ macro_rules! refused {
     ($($name:ident, $said:literal, $attempt:expr;)*) => {
         $(#[test]
         fn $name() {
-            $attempt.is_refused($said);
+            $attempt.expect_refusal($said);
         })*
     };
 }
@@ -118,18 +118,28 @@ fn a_long_script_takes_time_in_step_with_its_length() {
 
 #[test]
 fn many_mistakes_take_time_in_step_with_their_number() {
-    yaml(&(lines(1000, |n| format!("k{n}: 1")) + &"\n".repeat(200_000))).is_refused("has no key `k999`");
+    yaml(&(lines(1000, |n| format!("k{n}: 1")) + &"\n".repeat(200_000))).expect_refusal("has no key `k999`");
 }
 
 #[test]
 fn a_long_unknown_name_is_not_compared_in_full() {
     let [known, unknown] = [("a", 900), ("b", 300_000)].map(|(letter, count)| letter.repeat(count));
     yaml(&format!("variables: {{ v: 1, {known}: 1 }}\ntasks: [set: {{ v: '@{unknown}' }}]"))
-        .is_refused("unknown-variable");
+        .expect_refusal("unknown-variable");
+}
+
+#[test]
+fn rows_that_leave_most_columns_out_stay_within_memory() {
+    let columns = String::from_iter((0..1000).map(|n| format!("c{n},")));
+    for (source, row) in [("read_csv: { header: false, lenient: true", "1\n"), ("read_json: { lines: true", "{}\n")] {
+        yaml(&format!("flow: [{source}, path: in, columns: [{columns}] }}, select: [c0], write_csv: out]"))
+            .file("in", row.repeat(100_000))
+            .succeeds();
+    }
 }
 
 #[test]
 fn parquet_within_the_limits_is_read() {
     read("read_parquet: in").file("in", parquet(0, 1)).succeeds();
-    read("read_parquet: in").file("in", parquet(150, 1)).is_refused("`g` is nested");
+    read("read_parquet: in").file("in", parquet(150, 1)).expect_refusal("`g` is nested");
 }

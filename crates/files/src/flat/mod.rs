@@ -7,7 +7,7 @@ mod read;
 mod write;
 
 pub use read::bind as bind_source;
-pub(crate) use read::{Cutter, Driver, Lines, MAX_ROW, Parser, Piece, Pieces};
+pub(crate) use read::{Cutter, Driver, Lines, MAX_ROW, Parser, Piece, Pieces, within_cells};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::Binder;
 use rowmill_model::connections::{FlatFile, Storage, StoredFile};

@@ -32,7 +32,7 @@ use rowmill_types::{CodePage, ColumnId};
 use self::columns::Columns;
 pub use self::driver::{Driver, Parser};
 use self::opening::Opening;
-pub use self::pieces::{Cutter, Piece, Pieces};
+pub use self::pieces::{Cutter, Piece, Pieces, within_cells};
 pub use self::rows::Lines;
 use self::rows::Rows;
 use self::table::Flaw;
@@ -158,6 +158,7 @@ impl Bound {
         self.columns.arrange(&head.positions, unnamed, encoding);
         // Wide rows get larger pieces, so that the work done once a column stays small beside the rows.
         let size = piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
+        let size = within_cells(size, &read[offset..], b'\n', head.dialect.fields.len());
         let pieces = Pieces::new(input, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
         let reader = Reader {
             host: host.clone(),

@@ -18,6 +18,18 @@ use crate::{InputFile, local};
 /// How far past its nominal place a cut looks for a row's end: a little at first, and then more.
 const REACHES: [usize; 2] = [2 << 10, 64 << 10];
 
+/// About the most values that a piece should make.
+const MOST_CELLS: usize = 1 << 21;
+
+/// Lowers the size of a piece for rows that leave most columns out, since each row takes room in every column.
+/// `sample` is the start of the rows, and each has one `mark`.
+pub fn within_cells(size: usize, sample: &[u8], mark: u8, columns: usize) -> usize {
+    match sample.len().checked_div(memchr::memchr_iter(mark, sample).count()) {
+        Some(row) => size.min((MOST_CELLS / columns.max(1)).max(64).saturating_mul(row)),
+        None => size,
+    }
+}
+
 /// Some of a file's bytes.
 pub struct Piece {
     pub bytes: Vec<u8>,

@@ -24,7 +24,7 @@ use rowmill_types::{CodePage, ColumnId, Texts};
 use self::columns::Columns;
 use self::framing::{Framed, Framer, count_lines};
 use self::scan::{Cells, MAX_KEYS, Tree};
-use crate::flat::{Cutter, Driver, Lines, Parser, Piece, Pieces};
+use crate::flat::{Cutter, Driver, Lines, Parser, Piece, Pieces, within_cells};
 use crate::ordinary::{list, tolerate};
 use crate::watch::Watch;
 use crate::{InputFile, compression, local};
@@ -55,15 +55,22 @@ pub fn bind(settings: &JsonSource, binder: &mut Binder) -> Result<Box<dyn Stage>
 }
 
 /// The file's pieces, its encoding, and what finds its rows.
-fn open(settings: &JsonSource, path: &Path, size: usize, host: &dyn Host) -> Result<(Pieces, CodePage, Framer)> {
+fn open(
+    settings: &JsonSource,
+    path: &Path,
+    size: usize,
+    columns: usize,
+    host: &dyn Host,
+) -> Result<(Pieces, CodePage, Framer)> {
     let failed = |error| Diagnostic::io("read", path, &error);
     let (input, mut start) =
         (InputFile::open(path, settings.file.compression.codec(&settings.file.path), host)?, Vec::new());
-    input.read_more(&mut start, 4).map_err(failed)?;
+    input.read_more(&mut start, 16 << 10).map_err(failed)?;
     compression::check_is_plain(&start, path)?;
     let (encoding, mark) = CodePage::from_mark(&start).unwrap_or((CodePage::UTF_8, 0));
     let has_lines = settings.file.has_lines();
     let cutter = Cutter::plain(if has_lines { "\n" } else { "" }, encoding);
+    let size = within_cells(size, &start, b'{', columns);
     let pieces = Pieces::new(input, start, mark, cutter, size).map_err(failed)?;
     Ok((pieces, encoding, Framer::new(has_lines, settings.rows.as_ref())))
 }
@@ -86,7 +93,7 @@ fn first_keys(settings: &JsonSource, path: &Path, host: &dyn Host) -> Result<Vec
     if path.exists() {
         local::regular(path).map_err(|error| Diagnostic::io("find the columns of", path, &error).help(LIST))?;
     }
-    let (pieces, encoding, mut framer) = open(settings, path, 64 << 10, host).map_err(|error| match error.code {
+    let (pieces, encoding, mut framer) = open(settings, path, 64 << 10, 0, host).map_err(|error| match error.code {
         "not-found" => {
             error.help("if an earlier task writes it, list the `columns`, or set `delay_validation: true` on this task")
         }
@@ -141,7 +148,7 @@ impl Stage for Bound {
         Watch::new(launch).add(&self.path)?;
         // Keys take most of the bytes, so a piece of this size has about as many values as one of a flat file.
         let (pieces, encoding, framer) =
-            open(&self.settings, &self.path, 2 * launch.tuning.piece_bytes, &**launch.host)?;
+            open(&self.settings, &self.path, 2 * launch.tuning.piece_bytes, self.columns.fields.len(), &**launch.host)?;
         let (rules, takes_all) = (&self.settings.rules, self.settings.columns.is_none());
         let reader = Reader {
             name: self.path.to_string_lossy().into(),
