@@ -37,7 +37,9 @@ fn spare_sqlite_its_lock() {
 }
 
 fn parse() -> Result<Command, clap::Error> {
-    Command::from_arg_matches(&cli::usage::guard_paths(Command::command()).try_get_matches()?)
+    let matches = Command::command().try_get_matches()?;
+    cli::usage::check_paths(&matches)?;
+    Command::from_arg_matches(&matches)
 }
 
 fn main() -> ExitCode {

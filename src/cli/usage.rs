@@ -1,9 +1,8 @@
 //! Keeps passwords out of the messages about a wrong command line.
 
-use std::any::TypeId;
 use std::path::PathBuf;
 
-use clap::builder::{PathBufValueParser, TypedValueParser};
+use clap::ArgMatches;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use rowmill_diagnostic::has_password;
 
@@ -18,15 +17,13 @@ pub fn is_login(word: &str) -> bool {
     word.contains("://") && has_password(word)
 }
 
-/// Has every argument that takes a path refuse such a URL.
-pub fn guard_paths(command: clap::Command) -> clap::Command {
-    let checked = |path: PathBuf| if is_login(&path.to_string_lossy()) { Err(NOT_A_PATH) } else { Ok(path) };
-    command.mut_subcommands(guard_paths).mut_args(|argument| {
-        match argument.get_value_parser().type_id() == TypeId::of::<PathBuf>() {
-            true => argument.value_parser(PathBufValueParser::new().try_map(checked)),
-            false => argument,
-        }
-    })
+/// Refuses such a URL in every argument that takes a path.
+pub fn check_paths(matches: &ArgMatches) -> Result<(), clap::Error> {
+    let paths = matches.ids().filter_map(|id| matches.try_get_many::<PathBuf>(id.as_str()).ok().flatten());
+    if paths.flatten().any(|path| is_login(&path.to_string_lossy())) {
+        return Err(clap::Error::raw(ErrorKind::ValueValidation, format!("{NOT_A_PATH}\n")));
+    }
+    matches.subcommand().map_or(Ok(()), |(_, own)| check_paths(own))
 }
 
 /// An error that does not repeat the word at fault, if that may be a password.
