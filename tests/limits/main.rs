@@ -131,7 +131,9 @@ fn a_long_unknown_name_is_not_compared_in_full() {
 #[test]
 fn rows_that_leave_most_columns_out_stay_within_memory() {
     let columns = String::from_iter((0..1000).map(|n| format!("c{n},")));
-    for (source, row) in [("read_csv: { header: false, lenient: true", "1\n"), ("read_json: { lines: true", "{}\n")] {
+    for (source, row) in
+        [("read_csv: { header: false, lenient: true", "1\n"), ("read_json: { lines: true", "{\"c0\":1}\n")]
+    {
         yaml(&format!("flow: [{source}, path: in, columns: [{columns}] }}, select: [c0], write_csv: out]"))
             .file("in", row.repeat(100_000))
             .succeeds();

@@ -158,7 +158,8 @@ impl Bound {
         self.columns.arrange(&head.positions, unnamed, encoding);
         // Wide rows get larger pieces, so that the work done once a column stays small beside the rows.
         let size = piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
-        let size = within_cells(size, &read[offset..], b'\n', head.dialect.fields.len());
+        let row_end = head.dialect.row_end.bytes().last().copied().unwrap_or(b'\n');
+        let size = within_cells(size, &read[offset..], row_end, head.dialect.fields.len());
         let pieces = Pieces::new(input, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
         let reader = Reader {
             host: host.clone(),
