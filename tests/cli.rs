@@ -188,3 +188,15 @@ fn textconv_hides_the_variables_that_the_working_tree_lists_as_secret() {
     fs::write(tree.path().join("rowmill.env.yaml"), "secret_variables: [Code]").unwrap();
     assert!(outline().contains("Code") && !outline().contains("Kestrel"));
 }
+
+#[test]
+fn a_header_that_is_shorter_than_its_encoding_would_write_it_costs_no_data() {
+    let package = "rowmill: 1\nflow: [read_csv: { path: in.csv, encoding: 54936 }, write_csv: out.csv]";
+    let folder = folder(&[("p.yaml", package)]);
+    for (rows, expected) in [(&b"id,\x80\n12,3\n"[..], "id,€\n12,3\n"), (b"id,\x80\n", "id,€\n")] {
+        fs::write(folder.path().join("in.csv"), rows).unwrap();
+        let ended = rowmill(folder.path(), &["run", "p.yaml"]);
+        assert_eq!(ended.code, 0, "{}", ended.stderr);
+        assert_eq!(fs::read_to_string(folder.path().join("out.csv")).unwrap(), expected);
+    }
+}

@@ -62,6 +62,12 @@ impl Opening {
         }
         let before = &text[..head.len];
         let line = 1 + rows::count_lines(before, head.rows as usize, &head.dialect);
-        Ok(Some(Self { head, encoding, offset: encoded_len(before), line }))
+        // GB18030 reads the euro sign from one byte and writes it as two, so the head may end sooner.
+        let is_short = |&end: &usize| encoding.decode(bytes[mark..end].to_vec()).0.len() < before.len();
+        let offset = match encoding.number() {
+            54936 => mark + Vec::from_iter(mark..bytes.len()).partition_point(is_short),
+            _ => encoded_len(before),
+        };
+        Ok(Some(Self { head, encoding, offset, line }))
     }
 }
