@@ -1,7 +1,7 @@
 //! The secret values that a run has met, so that none reaches a message, a log or a checkpoint.
 
 use parking_lot::RwLock;
-use rowmill_diagnostic::{Diagnostic, Place, has_password};
+use rowmill_diagnostic::{Diagnostic, Place, has_password, names_password};
 use rowmill_types::{Column, DataType, Printer};
 
 /// Hiding anything shorter would garble messages, and tell more than it hid.
@@ -15,10 +15,9 @@ const LONGEST_TARGET: usize = 4096;
 
 /// Whether a variable that nobody has marked holds a password all the same: by its name, or in a connection string.
 pub fn looks_secret(name: &str, value: &Column) -> bool {
-    let is_named_so = || ["password", "pwd"].iter().any(|end| name.to_lowercase().ends_with(end));
     let texts = value.texts().filter(|_| matches!(value.data_type(), DataType::Str { .. } | DataType::WStr { .. }));
     let text = texts.map(|texts| texts.str(0)).filter(|text| text.len() <= LONGEST_TARGET && !text.contains('\n'));
-    text.is_some_and(|text| !text.is_empty() && (has_password(&without_open_address(text)) || is_named_so()))
+    text.is_some_and(|text| !text.is_empty() && (has_password(&without_open_address(text)) || names_password(name)))
 }
 
 /// Text in which a web address with no login is no longer a URL. An `@` in its path, or after it, is a mail address's.

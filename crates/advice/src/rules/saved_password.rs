@@ -1,6 +1,6 @@
 //! A password that anyone who has the package can read.
 
-use rowmill_diagnostic::Place;
+use rowmill_diagnostic::{Place, names_password};
 use rowmill_model::connections::{Keywords, Syntax};
 use rowmill_model::tasks::Arguments;
 use rowmill_model::{
@@ -138,10 +138,6 @@ fn is_in_sql(sql: &str) -> bool {
 
 fn was_encrypted(value: &str, subject: &Subject) -> bool {
     subject.was_unlocked && subject.saved.secrets.iter().any(|secret| secret.0 == value)
-}
-
-fn names_password(name: &str) -> bool {
-    ["password", "passwd", "pwd"].iter().any(|end| name.to_lowercase().ends_with(end))
 }
 
 /// Whether a value is more than a blank, a mask, or a slot that is filled later.

@@ -66,7 +66,8 @@ pub fn may_be_secret(parameter: &Variable, value: &str, package: &Package) -> bo
         || sources(parameter, package).into_iter().skip(1).any(|own| is_secret(own, &saved(own)))
 }
 
-/// Whether a name or a text looks like a secret. A URL's user or query may be a token under any name.
+/// Whether a name or a text looks like a secret. A URL's user or query may be a token under any name. This is wider than
+/// what a run masks, since leaving a value out of a record costs little, while a mask garbles every message that has it.
 pub fn looks_secret(name: &str, text: &str) -> bool {
     let may_log_in = text.split_once("://").is_some_and(|(_, rest)| rest.contains(['@', '?']));
     may_log_in || has_password(text) || is_secret_name(name) || shown(text) != text
