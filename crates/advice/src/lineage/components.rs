@@ -15,34 +15,29 @@ use super::places::{Named, Sureness};
 use super::stream::Stream;
 use super::{Access, Kind, Part};
 
-/// What is on a component's outputs. The last of them stands for any that follow.
-struct Outputs {
-    plain: Vec<Stream>,
-    rejected: Stream,
-}
-
 /// Follows every column of a flow from its sources to its destinations.
 pub fn trace(flow: &DataFlow, task: &mut Part) {
     let Ok(order) = rowmill_plan::upstream_first(flow) else { return task.unknown("its paths form a cycle") };
-    let mut outputs = Vec::from_iter(flow.components.iter().map(|_| None::<Outputs>));
+    // What is on the paths into each component, with the number of the input. It is kept only until that is reached.
+    let mut arriving = vec![Vec::<(usize, Stream)>::new(); flow.components.len()];
     for at in order {
         let component = &flow.components[at];
-        let mut paths = Vec::from_iter(flow.paths.iter().filter(|path| path.to == at));
-        paths.sort_by_key(|path| path.input);
-        let inputs = Vec::from_iter(paths.into_iter().filter_map(|path| {
-            let Outputs { plain, rejected } = outputs[path.from].as_ref()?;
-            match path.port {
-                Port::Output(output) => plain.get(output).or(plain.last()).cloned(),
-                Port::Error => Some(rejected.clone()),
-            }
-        }));
+        let mut inputs = std::mem::take(&mut arriving[at]);
+        inputs.sort_by_key(|(input, _)| *input);
+        let inputs = Vec::from_iter(inputs.into_iter().map(|(_, stream)| stream));
         let part = &mut Part { tracing: task.tracing, component: Some(&component.name), ..*task };
         let mut plain = part.component(component, &inputs);
         if let (Lineage::Inherited(saved), Some(first)) = (&component.lineage, plain.first_mut()) {
             *first = first.with(saved.iter().map(|column| (column, first.rows.column(&column.name))));
         }
-        let rejected = rejected(component, inputs.first(), plain.first().unwrap_or(&Stream::default()));
-        outputs[at] = Some(Outputs { plain, rejected });
+        for path in flow.paths.iter().filter(|path| path.from == at) {
+            let stream = match path.port {
+                // The last output stands for any that follow.
+                Port::Output(output) => plain.get(output).or(plain.last()).cloned(),
+                Port::Error => Some(rejected(component, inputs.first(), plain.first().unwrap_or(&Stream::default()))),
+            };
+            arriving[path.to].extend(stream.map(|stream| (path.input, stream)));
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The settings that are saved in a part of a package, as they stand, for comparing what the model does not hold.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use rowmill_diagnostic::{Result, SourceText};
@@ -55,12 +55,12 @@ impl SavedSetting {
 pub fn all_saved_parts(source: &SourceText) -> Result<Vec<SavedPart>> {
     read(source, |root, names| {
         let parts = Vec::from_iter(root.descendants().filter(|element| noun(*element).is_some()));
-        let apart = Vec::from_iter(parts.iter().map(|part| part.range().start));
+        let apart = HashSet::from_iter(parts.iter().map(|part| part.range().start));
         [root].into_iter().chain(parts).map(|owner| part(owner, names, &apart)).collect()
     })
 }
 
-fn part(owner: Element, names: &Names, apart: &[usize]) -> SavedPart {
+fn part(owner: Element, names: &Names, apart: &HashSet<usize>) -> SavedPart {
     let mut settings = Vec::new();
     add_settings(owner, &[], names, apart, &mut settings);
     SavedPart { path: path(owner), settings }
@@ -75,7 +75,8 @@ pub fn saved_parts(source: &SourceText, offsets: &[usize], apart: &[usize]) -> R
             Vec::from_iter(offsets.iter().map(|at| *parts.iter().rfind(|own| holds(own, at)).unwrap_or(&root)));
         owners.sort_by_key(|owner| owner.range().start);
         owners.dedup_by_key(|owner| owner.range().start);
-        owners.into_iter().map(|owner| part(owner, names, apart)).collect()
+        let apart = HashSet::from_iter(apart.iter().copied());
+        owners.into_iter().map(|owner| part(owner, names, &apart)).collect()
     })
 }
 
@@ -133,7 +134,13 @@ fn is_sensitive(element: Element) -> bool {
     element.is_encrypted() || element.written("Sensitive") == Some("1") && !element.tag().ends_with("Parameter")
 }
 
-fn add_settings(element: Element, path: &[String], names: &Names, apart: &[usize], found: &mut Vec<SavedSetting>) {
+fn add_settings(
+    element: Element,
+    path: &[String],
+    names: &Names,
+    apart: &HashSet<usize>,
+    found: &mut Vec<SavedSetting>,
+) {
     let is_noise = |name: &str| BOOKKEEPING.iter().chain(&IDS).any(|own| own.eq_ignore_ascii_case(name));
     let is_marked = element.ancestors().any(|own| is_sensitive(own) || own.attribute("Sensitive") == Some("True"));
     let mut add = |name: Option<&str>, value: &str| {

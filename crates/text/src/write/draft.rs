@@ -52,6 +52,7 @@ fn draft(
         variables: variables.filter(|variable| variable.namespace != Variable::SYSTEM).collect(),
         left_out,
         text,
+        sought: Default::default(),
         spells_out,
         field_types: BTreeMap::new(),
         inlined: BTreeSet::new(),

@@ -24,6 +24,7 @@ mod template;
 mod tree;
 mod variables;
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use computed::Computed;
@@ -61,6 +62,8 @@ struct Writer<'p> {
     left_out: &'p [&'p Executable],
     /// All the words of an earlier draft, in lower case.
     text: String,
+    /// Whether it has each word that was sought. Every task seeks the same few.
+    sought: RefCell<BTreeMap<String, bool>>,
     /// The types that flat-file connections are to declare, by connection and field.
     field_types: BTreeMap<(String, String), DataType>,
     /// The connections that steps have spelled out, and that need no declaration.
@@ -98,7 +101,7 @@ impl<'p> Writer<'p> {
 
     /// Whether the package has this word anywhere, as in an expression or a script.
     fn mentions(&self, word: &str) -> bool {
-        self.text.contains(&word.to_lowercase())
+        *self.sought.borrow_mut().entry(word.to_lowercase()).or_insert_with_key(|word| self.text.contains(word))
     }
 
     /// Records a part that Rowmill lacks. That is only a warning if it `may_be_idle`.
