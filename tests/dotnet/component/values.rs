@@ -212,3 +212,78 @@ public override void Input0_ProcessInputRow(Input0Buffer Row) {
     assert_eq!(site.read("small.out"), "xyA");
     assert!(site.read("large.out") == large + "A" && site.read("large2.out") == site.read("large.out"));
 }
+
+#[test]
+fn the_indexer_takes_every_type_and_names_any_other() {
+    let ((file, columns), names) = (input(), each(&COLUMNS, ", ", |own| own.0.into()));
+    let package = format!(
+        "flow:
+  - name: rows
+    read_csv: {{ path: in.csv, lenient: true, empty: 'null', columns: {columns} }}
+  - write_csv: plain.csv
+  - {{ from: rows, script: {{ file: again.cs, change: [{names}] }} }}
+  - write_csv: same.csv"
+    );
+    let script = r#"public override void ProcessInput(int id, PipelineBuffer buffer) {
+    while (buffer.NextRow()) {
+        for (int at = 0; at < buffer.ColumnCount; at++) {
+            object value = buffer[at];
+            buffer[at] = DBNull.Value;
+            if (!buffer.IsNull(at)) throw new Exception("it is not NULL");
+            buffer[at] = value;
+        }
+        foreach (object other in new object[] { 'c', DayOfWeek.Monday, new int[1], new object() })
+            try { buffer[0] = other; } catch (Exception refusal) { Console.WriteLine(refusal.Message); }
+    }
+}"#;
+    let site = Site::new(&package, &[("in.csv", &file), ("again.cs", script)]);
+    site.expect("run package.yaml", 0, &["used as Char.", "used as DayOfWeek.", "used as Int32[].", "used as Object."]);
+    assert_eq!(site.read("same.csv"), site.read("plain.csv"));
+}
+
+#[test]
+fn text_of_each_length_crosses_with_a_foreign_character_at_each_place() {
+    let package = "flow:
+  - read_csv: { path: in.csv, columns: [length, text] }
+  - script: { file: copy.cs, add: [units, copy] }
+  - write_csv: { path: out.csv, columns: [units, copy] }";
+    let mut rows = String::new();
+    for length in 1..=40 {
+        // The low byte of the last is ASCII.
+        for (place, foreign) in (0..=length).flat_map(|place| ['é', 'Ł'].map(|foreign| (place, foreign))) {
+            let text = ('0'..).take(length).enumerate().map(|(at, own)| if at == place { foreign } else { own });
+            rows += &format!("{length},{}\n", String::from_iter(text));
+        }
+    }
+    let script = "Row.Units = Row.Text.Length.ToString(); Row.Copy = Row.Text;";
+    let site = Site::new(package, &[("in.csv", &format!("length,text\n{rows}")), ("copy.cs", script)]);
+    site.run();
+    assert_eq!(site.read("out.csv"), format!("units,copy\n{rows}"));
+}
+
+#[test]
+fn decimals_of_each_size_and_scale_are_fitted_as_dotnet_rounds_them() {
+    let package = "flow:
+  - script: { file: fit.cs, role: source, columns: { a: 'decimal(5,2)', b: 'decimal(18,0)', c: money, d: 'decimal(28,9)' } }
+  - write_csv: out.csv";
+    let script = r#"public override void PrimeOutput(int count, int[] ids, PipelineBuffer[] buffers) {
+    var (buffer, random, fitted, refused) = (buffers[0], new Random(8), 0, 0);
+    decimal[] mosts = { 999.99m, 999_999_999_999_999_999m, 922_337_203_685_477.5807m, 9_999_999_999_999_999_999.999_999_999m };
+    buffer.AddRow();
+    for (int bits = 0; bits <= 96; bits++)
+    for (byte scale = 0; scale <= 28; scale++) {
+        UInt128 full = (UInt128.One << bits) - 1, some = new UInt128((ulong)random.NextInt64(), (ulong)random.NextInt64() * 3) & full;
+        UInt128 digits = random.Next(3) switch { 0 => full, 1 => some, _ => some / 10 * 5 };
+        var value = new decimal((int)digits, (int)(digits >> 32), (int)(digits >> 64), random.Next(2) == 0, scale);
+        int at = random.Next(mosts.Length);
+        decimal rounded = decimal.Round(value, mosts[at].Scale, MidpointRounding.AwayFromZero);
+        bool fits = Math.Abs(rounded) <= mosts[at] || (at == 2 && rounded == decimal.FromOACurrency(long.MinValue));
+        try { buffer.SetDecimal(at, value); } catch (DoesNotFitBufferException) when (!fits) { refused++; continue; }
+        decimal read = buffer.GetDecimal(at);
+        if (!fits || read != rounded || read.Scale != mosts[at].Scale) throw new Exception($"{value} became {read}");
+        fitted++;
+    }
+    Console.WriteLine($"both outcomes: {fitted > 1000 && refused > 100}");
+}"#;
+    Site::new(package, &[("fit.cs", script)]).expect("run package.yaml", 0, &["both outcomes: True"]);
+}

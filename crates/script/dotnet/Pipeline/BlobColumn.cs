@@ -47,7 +47,7 @@ public sealed partial class PipelineBuffer
         bytes += (long)start.Length + count;
     }
 
-    public void ResetBlobData(int columnIndex) => Emptied(Typed(columnIndex, Family.Blob), 0, " bytes")?.Append(row, []);
+    public void ResetBlobData(int columnIndex) => Emptied(Typed(columnIndex, Family.Blob), 0, " bytes").Append(row, []);
 
     /// <summary>A value that the engine keeps in a file crosses by itself, and takes the place of the last such one.</summary>
     ReadOnlySpan<byte> Blob(int index)

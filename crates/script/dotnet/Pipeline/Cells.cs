@@ -1,5 +1,6 @@
 // The values of one column of a buffer, laid out as they cross the wire.
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Text;
 using Rowmill.Runtime;
@@ -28,13 +29,29 @@ internal sealed class Cells(int width, bool hasHeap)
 
     public ReadOnlySpan<byte> BytesOf(int row) => Heap.AsSpan((int)Words[row], (int)(Words[row] >> 32));
 
-    /// <summary>Latin-1 needs no pass to count the characters.</summary>
-    public string TextOf(int row) => isAscii ? Encoding.Latin1.GetString(BytesOf(row)) : Encoding.UTF8.GetString(BytesOf(row));
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public string TextOf(int row)
+    {
+        long word = Words[row];
+        ReadOnlySpan<byte> rest = Heap.AsSpan((int)word);
+        return (rest.Length < ShortText.Longest ? null : ShortText.Widened(rest, (int)(word >> 32))) ?? Decoded(row);
+    }
 
+    /// <summary>Latin-1 needs no pass to count the characters.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    string Decoded(int row) => isAscii ? Encoding.Latin1.GetString(BytesOf(row)) : Encoding.UTF8.GetString(BytesOf(row));
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public Int128 WideOf(int row) => width == 1 ? Words[row] : new Int128((ulong)Words[2 * row + 1], (ulong)Words[2 * row]);
 
-    public void Set(int row, long word) => (States[row], Words[row]) = (CellState.Value, word);
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public void Set(int row, long word)
+    {
+        States[row] = CellState.Value;
+        Words[row] = word;
+    }
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Set(int row, Int128 value)
     {
         States[row] = CellState.Value;
@@ -43,6 +60,7 @@ internal sealed class Cells(int width, bool hasHeap)
     }
 
     /// <summary>Leaves a row without a value. Only the current row is written, so its bytes are the heap's last.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     public void Clear(int row, CellState state)
     {
         if (hasHeap) used -= (int)(Words[row] >> 32);
@@ -64,6 +82,20 @@ internal sealed class Cells(int width, bool hasHeap)
         used += bytes;
         Set(row, (used - length) | (length << 32));
     }
+
+    /// <summary>Gives a row that has no value a text, and tells how many bytes that took.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public int SetText(int row, string text)
+    {
+        int length = ShortText.TryNarrow(text, Heap.AsSpan(used)) ? text.Length : Encode(text);
+        Set(row, (uint)used | ((long)length << 32));
+        used += length;
+        return length;
+    }
+
+    /// <summary>Writes a text to <see cref="Room"/>, and gives its bytes' count.</summary>
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    int Encode(string text) => Encoding.UTF8.GetBytes(text, Room(text.Length < 4096 ? 3 * text.Length : Encoding.UTF8.GetByteCount(text)));
 
     public void Append(int row, ReadOnlySpan<byte> bytes)
     {

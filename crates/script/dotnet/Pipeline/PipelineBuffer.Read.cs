@@ -4,7 +4,6 @@ using System.Buffers.Binary;
 using System.Runtime.CompilerServices;
 using Microsoft.SqlServer.Dts.Runtime.Wrapper;
 using Rowmill.Pipeline;
-using Rowmill.Runtime;
 
 namespace Microsoft.SqlServer.Dts.Pipeline;
 
@@ -13,6 +12,7 @@ public sealed partial class PipelineBuffer
     /// <summary>The engine counts days and ticks from 1970.</summary>
     const long Epoch = 719_162 * TimeSpan.TicksPerDay;
 
+    [MethodImpl(PerRow)]
     public bool IsNull(int columnIndex) => Current(SlotAt(columnIndex)).States[row] is CellState.Null or CellState.Unset;
 
     public bool GetBoolean(int columnIndex) => Word(columnIndex, Family.Boolean) != 0;
@@ -26,11 +26,14 @@ public sealed partial class PipelineBuffer
     public ulong GetUInt64(int columnIndex) => (ulong)Value(columnIndex, Family.UInt64).WideOf(row);
     public float GetSingle(int columnIndex) => (float)GetDouble(columnIndex);
     public double GetDouble(int columnIndex) => BitConverter.Int64BitsToDouble(Word(columnIndex, Family.Float));
-    public decimal GetDecimal(int columnIndex) => Column.ToDecimal(Value(columnIndex, Family.Decimal).WideOf(row), slots[columnIndex].Info.Scale);
     public DateTime GetDate(int columnIndex) => GetDateTime(columnIndex);
     public TimeSpan GetTime(int columnIndex) => new(Word(columnIndex, Family.Time));
     public byte[] GetBytes(int columnIndex) => Value(columnIndex, Family.Bytes).BytesOf(row).ToArray();
 
+    [MethodImpl(PerRow)]
+    public decimal GetDecimal(int columnIndex) => Decimals.Of(Value(columnIndex, Family.Decimal).WideOf(row), slots[columnIndex].Scale);
+
+    [MethodImpl(PerRow)]
     public DateTime GetDateTime(int columnIndex)
     {
         long word = Word(columnIndex, Family.Moment);
@@ -51,6 +54,7 @@ public sealed partial class PipelineBuffer
     }
 
     /// <summary>Unlike the other types, NULL text is null rather than an error.</summary>
+    [MethodImpl(PerRow)]
     public string? GetString(int columnIndex)
     {
         Cells cells = Current(Typed(columnIndex, Family.String));
@@ -84,7 +88,7 @@ public sealed partial class PipelineBuffer
         },
     };
 
-    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    [MethodImpl(MethodImplOptions.AggressiveInlining | PerRow)]
     long Word(int index, Family family) => Value(index, family).Words[row];
 
     [MethodImpl(MethodImplOptions.AggressiveInlining)]

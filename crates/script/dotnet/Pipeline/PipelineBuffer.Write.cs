@@ -2,7 +2,6 @@
 using System;
 using System.Buffers.Binary;
 using System.Runtime.CompilerServices;
-using System.Text;
 using Microsoft.SqlServer.Dts.Runtime.Wrapper;
 using Rowmill.Pipeline;
 
@@ -13,36 +12,38 @@ public sealed partial class PipelineBuffer
     public object? this[int columnIndex]
     {
         get => GetObject(columnIndex);
-        // Inlined into a wrapper's setter, the tests of the type and the box are compiled away.
+        // Inlined into a wrapper's setter, the tests of the type are compiled away. So is the box, as long as no branch
+        // hands the object itself to a method.
         [MethodImpl(MethodImplOptions.AggressiveInlining)]
         set
         {
-            if (value is int whole) SetInt64(columnIndex, whole);
-            else if (value is string text) SetString(columnIndex, text);
-            else if (value is long large) SetInt64(columnIndex, large);
-            else if (value is double real) SetDouble(columnIndex, real);
-            else if (value is decimal exact) SetDecimal(columnIndex, exact);
-            else if (value is DateTime moment) SetDateTime(columnIndex, moment);
-            else SetObject(columnIndex, value);
+            if (value is string) SetString(columnIndex, value as string);
+            else if (value is int) SetInt64(columnIndex, (int)value);
+            else if (value is long) SetInt64(columnIndex, (long)value);
+            else if (value is decimal) SetDecimal(columnIndex, (decimal)value);
+            else if (value is double) SetDouble(columnIndex, (double)value);
+            else if (value is DateTime) SetDateTime(columnIndex, (DateTime)value);
+            else if (value is bool) SetBoolean(columnIndex, (bool)value);
+            else if (value is short) SetInt64(columnIndex, (short)value);
+            else if (value is byte) SetInt64(columnIndex, (byte)value);
+            else if (value is float) SetDouble(columnIndex, (float)value);
+            else if (value is Guid) SetGuid(columnIndex, (Guid)value);
+            else if (value is TimeSpan) SetTime(columnIndex, (TimeSpan)value);
+            else if (value is DateTimeOffset) SetDateTimeOffset(columnIndex, (DateTimeOffset)value);
+            else if (value is sbyte) SetInt64(columnIndex, (sbyte)value);
+            else if (value is ushort) SetInt64(columnIndex, (ushort)value);
+            else if (value is uint) SetInt64(columnIndex, (uint)value);
+            else if (value is ulong) SetUInt64(columnIndex, (ulong)value);
+            else if (value is byte[]) SetBytes(columnIndex, value as byte[]);
+            else if (value is null or DBNull) SetNull(columnIndex);
+            else WrongType(SlotAt(columnIndex), TypeOf(value).Name);
         }
     }
 
-    void SetObject(int index, object? value)
-    {
-        switch (value)
-        {
-            case null or DBNull: SetNull(index); break;
-            case bool flag: SetBoolean(index, flag); break;
-            case sbyte or byte or short or ushort or uint: SetInt64(index, Convert.ToInt64(value)); break;
-            case ulong large: SetUInt64(index, large); break;
-            case float real: SetSingle(index, real); break;
-            case TimeSpan time: SetTime(index, time); break;
-            case DateTimeOffset instant: SetDateTimeOffset(index, instant); break;
-            case Guid guid: SetGuid(index, guid); break;
-            case byte[] binary: SetBytes(index, binary); break;
-            default: WrongType(SlotAt(index), value.GetType().Name); break;
-        }
-    }
+    /// <summary>GetType, which the compiler would take for a method that may keep the box. An object's first word is its type.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    static Type TypeOf(object value) =>
+        Type.GetTypeFromHandle(RuntimeTypeHandle.FromIntPtr(Unsafe.Add(ref Unsafe.As<StrongBox<nint>>(value).Value, -1)))!;
 
     public void SetNull(int columnIndex) => Writable(SlotAt(columnIndex)).Clear(row, CellState.Null);
 
@@ -57,13 +58,15 @@ public sealed partial class PipelineBuffer
     public void SetSingle(int columnIndex, float value) => SetDouble(columnIndex, value);
     public void SetDate(int columnIndex, DateTime value) => SetDateTime(columnIndex, value);
 
+    [MethodImpl(PerRow)]
     public void SetInt64(int columnIndex, long value)
     {
         Slot slot = Typed(columnIndex, Family.Integer);
-        if (value < (long)slot.Least || value > (long)slot.Most) slot.Refuse(value);
+        if (!slot.Holds(value)) slot.Refuse(value);
         Writable(slot).Set(row, value);
     }
 
+    [MethodImpl(PerRow)]
     public void SetDouble(int columnIndex, double value)
     {
         Slot slot = Typed(columnIndex, Family.Float);
@@ -72,6 +75,7 @@ public sealed partial class PipelineBuffer
         Writable(slot).Set(row, BitConverter.DoubleToInt64Bits(held));
     }
 
+    [MethodImpl(PerRow)]
     public void SetDecimal(int columnIndex, decimal value)
     {
         Slot slot = Typed(columnIndex, Family.Decimal);
@@ -79,6 +83,7 @@ public sealed partial class PipelineBuffer
         Writable(slot).Set(row, scaled);
     }
 
+    [MethodImpl(PerRow)]
     public void SetDateTime(int columnIndex, DateTime value)
     {
         Slot slot = Typed(columnIndex, Family.Moment);
@@ -107,28 +112,30 @@ public sealed partial class PipelineBuffer
         Writable(Typed(columnIndex, Family.Guid)).Set(row, BinaryPrimitives.ReadInt128BigEndian(digits));
     }
 
+    [MethodImpl(PerRow)]
     public void SetString(int columnIndex, string? value)
     {
-        if (Emptied(Typed(columnIndex, Family.String), value?.Length, " characters") is not { } cells) return;
-        int most = value!.Length < 4096 ? 3 * value.Length : Encoding.UTF8.GetByteCount(value);
-        int length = Encoding.UTF8.GetBytes(value, cells.Room(most));
-        cells.Extend(row, length);
-        bytes += length;
+        Slot slot = Typed(columnIndex, Family.String);
+        if (value is null) Writable(slot).Clear(row, CellState.Null);
+        else bytes += Emptied(slot, value.Length, " characters").SetText(row, value);
     }
 
     public void SetBytes(int columnIndex, byte[]? value)
     {
-        Emptied(Typed(columnIndex, Family.Bytes), value?.Length, " bytes")?.Append(row, value);
+        Slot slot = Typed(columnIndex, Family.Bytes);
+        if (value is null) Writable(slot).Clear(row, CellState.Null);
+        else Emptied(slot, value.Length, " bytes").Append(row, value);
         bytes += value?.Length ?? 0;
     }
 
-    /// <summary>Sets a column to NULL, and gives its cells if a value of this length is to follow.</summary>
-    Cells? Emptied(Slot slot, int? length, string units)
+    /// <summary>Drops what was written to a column in this row, and gives its cells for a value of this length.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    Cells Emptied(Slot slot, int length, string units)
     {
-        if (length > slot.Info.MaxLength) slot.Refuse(length.Value, units);
+        if (length > slot.Info.MaxLength) slot.Refuse(length, units);
         Cells cells = Writable(slot);
-        cells.Clear(row, CellState.Null);
-        return length is null ? null : cells;
+        if (cells.States[row] != CellState.Unset) cells.Clear(row, CellState.Null);
+        return cells;
     }
 
     static long Cut(long ticks, Slot slot) => ticks - ticks % slot.Resolution;
@@ -138,7 +145,7 @@ public sealed partial class PipelineBuffer
     {
         if (!HasRow) NoRow();
         if (!slot.IsWritable) ReadOnly(slot);
-        slot.IsDirty = true;
+        (slot.IsDirty, slot.Untouched) = (true, 0);
         return slot.Written;
     }
 

@@ -11,6 +11,9 @@ namespace Microsoft.SqlServer.Dts.Pipeline;
 /// <summary>The rows of the input, or those that the script adds to an asynchronous output.</summary>
 public sealed partial class PipelineBuffer
 {
+    /// <summary>Optimised at its first call. Otherwise .NET waits for 100 ms or more, which is a million rows.</summary>
+    const MethodImplOptions PerRow = MethodImplOptions.AggressiveOptimization;
+
     readonly Execution execution = Execution.Current;
     readonly Slot[] slots;
     readonly bool rounds;
@@ -46,7 +49,15 @@ public sealed partial class PipelineBuffer
 
     public BufferColumn GetColumnInfo(int columnIndex) => SlotAt(columnIndex).Info;
 
+    [MethodImpl(MethodImplOptions.AggressiveInlining | PerRow)]
     public bool NextRow()
+    {
+        if (row + 1 >= count || bytes > mostBytes || output >= 0) return NextRowAtEdge();
+        row++;
+        return true;
+    }
+
+    bool NextRowAtEdge()
     {
         if (output >= 0) throw new InvalidOperationException("NextRow is for the buffer of an input.");
         if (row == count) return false;
@@ -54,6 +65,7 @@ public sealed partial class PipelineBuffer
         return ++row < count;
     }
 
+    [MethodImpl(PerRow)]
     public void AddRow()
     {
         if (output < 0) throw new InvalidOperationException("AddRow is for the buffer of an asynchronous output.");
@@ -135,19 +147,24 @@ public sealed partial class PipelineBuffer
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
     Slot SlotAt(int index)
     {
-        if ((uint)index >= (uint)slots.Length) NoColumn(index);
-        return slots[index];
+        Slot[] all = slots;
+        if ((uint)index >= (uint)all.Length) NoColumn(index);
+        return all[index];
     }
 
     static void NoColumn(int index) => throw new ArgumentOutOfRangeException("columnIndex", index, "The buffer has no such column.");
 
     /// <summary>The cells that hold a column's value in the current row. A column crosses only once it has been read.</summary>
     [MethodImpl(MethodImplOptions.AggressiveInlining)]
-    Cells Current(Slot slot)
+    Cells Current(Slot slot) => (uint)row < (uint)slot.Untouched ? slot.Given : Latest(slot);
+
+    [MethodImpl(MethodImplOptions.NoInlining | PerRow)]
+    Cells Latest(Slot slot)
     {
         int at = Row;
         if (!slot.IsInput || (slot.IsDirty && slot.Written.States[at] != CellState.Unset)) return slot.Written;
         if (!slot.IsLoaded) Load(slot);
+        if (!slot.IsDirty) slot.Untouched = count;
         return slot.Given;
     }
 

@@ -1,5 +1,6 @@
 // One column of a buffer: what it is, the cells that the flow gave, and those that the script wrote.
 using System;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using Microsoft.SqlServer.Dts.Pipeline;
 using Microsoft.SqlServer.Dts.Runtime.Wrapper;
@@ -16,6 +17,8 @@ internal sealed class Slot
     public readonly Family Family;
     /// <summary>The bounds of an exact number, without its point.</summary>
     public readonly Int128 Least, Most;
+    readonly long leastWord, mostWord;
+    public readonly int Scale;
     /// <summary>The ticks in the last digit of a time.</summary>
     public readonly long Resolution;
     /// <summary>Whether it comes from the input, whether the script may write it, and whether anything downstream reads it.</summary>
@@ -24,6 +27,8 @@ internal sealed class Slot
     public readonly Cells Given, Written;
     /// <summary>Whether the cells of this buffer have crossed, and whether the script has written any.</summary>
     public bool IsLoaded, IsDirty;
+    /// <summary>The buffer's length while every row is known to have its value in <see cref="Given"/>, and otherwise 0.</summary>
+    public int Untouched;
     /// <summary>The last BLOB of this buffer that was read from a file.</summary>
     public (int Row, byte[] Value) Fetched;
 
@@ -31,6 +36,7 @@ internal sealed class Slot
     {
         Info = new BufferColumn(plan);
         (Least, Most) = (MemoryMarshal.Read<Int128>(plan.Raw(16)), MemoryMarshal.Read<Int128>(plan.Raw(16)));
+        (leastWord, mostWord, Scale) = (long.CreateSaturating(Least), long.CreateSaturating(Most), Info.Scale);
         (Resolution, Width) = (plan.Int(), (int)plan.Int());
         (IsInput, IsWritable, IsWanted) = (plan.Bool(), plan.Bool(), plan.Bool());
         Family = FamilyOf(Info.DataType);
@@ -54,13 +60,17 @@ internal sealed class Slot
         _ => Family.Integer,
     };
 
+    /// <summary>Whether an exact number, without its point, is within the bounds.</summary>
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
+    public bool Holds(long digits) => digits >= leastWord && digits <= mostWord;
+
     /// <summary>Moves what was written to some rows to a message, if anything was and it has a reader.</summary>
     public void Send(Message message, int first, int rows)
     {
         message.Bool(IsDirty && IsWanted);
         if (IsDirty && IsWanted) Written.Send(message, first, rows);
         else if (IsDirty) Written.Forget(first, rows);
-        IsDirty = false;
+        (IsDirty, Untouched) = (false, 0);
     }
 
     public void Refuse<T>(T value, string units = "") =>
