@@ -28,6 +28,9 @@ pub trait Service {
     fn wanted(&self) -> Result<()> {
         Ok(())
     }
+
+    /// Gets ready for later calls while the script works on a reply. It must not wait.
+    fn look_ahead(&mut self) {}
 }
 
 /// No service.
@@ -87,6 +90,8 @@ impl Channel {
         loop {
             let line = Line { socket, process: &self.process, service, cancellation };
             line.send(kind, &head, &body)?;
+            drop(body);
+            line.service.look_ahead();
             let (arrived, mut message) = line.receive()?;
             if arrived != CALL {
                 return Ok((arrived, message));
@@ -168,7 +173,7 @@ fn is_delay(error: &io::Error) -> bool {
 struct Line<'a> {
     socket: &'a Socket,
     process: &'a Process,
-    service: &'a dyn Service,
+    service: &'a mut dyn Service,
     cancellation: &'a Cancellation,
 }
 

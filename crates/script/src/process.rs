@@ -28,6 +28,8 @@ pub const GRACE: Duration = Duration::from_millis(700);
 const STEP: Duration = Duration::from_micros(250);
 /// A longer line of output is passed on in parts.
 const LONGEST_LINE: u64 = 1 << 20;
+/// The bytes that a socket should hold, so that a buffer's rows cross without the two sides taking turns.
+const SOCKET_BYTES: usize = 1 << 20;
 
 /// What takes the lines that the host, or a program that a script has started, writes to its standard streams.
 pub type Printer = Arc<dyn Fn(&str) + Send + Sync>;
@@ -76,6 +78,9 @@ impl Process {
                 .help("set TMPDIR to a folder that you can write to, and whose path is short")
         })?;
         command.arg(folder.socket()).args([&sdk.compilers, &sdk.references]).arg(cache.path());
+        // The collector's youngest generation gets 4 MB, so that a script's short-lived strings stay in the processor's
+        // cache. It grows when more survives. The runtime's file of settings has no key for this.
+        command.env("DOTNET_GCgen0size", "400000");
         command.envs(Zone::local_name().map(|name| ("TZ", name)));
         let start = move || {
             let (output, input) = io::pipe()?;
@@ -121,6 +126,8 @@ impl Process {
         let socket =
             self.accept(&Cancellation::default().within(Some(Duration::from_secs(60)))).map_err(|_| self.lost())?;
         let patience = Some(Cancellation::POLL);
+        // Where it is refused, rows only cross more slowly.
+        let _ = socket.set_send_buffer_size(SOCKET_BYTES);
         socket.set_read_timeout(patience).and_then(|()| socket.set_write_timeout(patience)).map_err(cannot_reach)?;
         Ok((number, socket))
     }

@@ -86,4 +86,8 @@ impl Service for Chain<'_> {
     fn wanted(&self) -> Result<()> {
         self.0.wanted()
     }
+
+    fn look_ahead(&mut self) {
+        self.0.look_ahead();
+    }
 }

@@ -18,6 +18,8 @@ internal sealed class Channel
     enum Kind : byte { Call, Reply, Failure }
 
     const int StackSize = 16 << 20;
+    /// <summary>The bytes that a socket should hold, so that a buffer's rows cross without the two sides taking turns.</summary>
+    const int SocketBytes = 1 << 20;
 
     /// <summary>Only the thread that takes Rowmill's orders uses it.</summary>
     static readonly Dictionary<long, Channel> open = [];
@@ -25,20 +27,22 @@ internal sealed class Channel
     [ThreadStatic]
     static Channel? served;
 
-    readonly Stream stream;
+    readonly NetworkStream stream;
     readonly CancellationTokenSource abort = new();
     /// <summary>Held for a whole call, and by the serving thread while no entry runs and Rowmill does not listen.</summary>
     readonly object turn = new();
     readonly Thread thread;
 
-    Channel(Stream stream) => (this.stream, thread) = (stream, new Thread(Serve, StackSize) { IsBackground = true });
+    Channel(NetworkStream stream) => (this.stream, thread) = (stream, new Thread(Serve, StackSize) { IsBackground = true });
 
     /// <summary>The channel whose entry this thread runs.</summary>
     public static Channel Served => served ?? throw new InvalidOperationException("this thread serves no channel");
 
-    public static Stream Connect(string path)
+    public static NetworkStream Connect(string path)
     {
         var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
+        if (!OperatingSystem.IsWindows())
+            socket.SendBufferSize = SocketBytes;
         socket.Connect(new UnixDomainSocketEndPoint(path));
         return new NetworkStream(socket, ownsSocket: true);
     }
@@ -131,15 +135,17 @@ internal sealed class Channel
 
     void Send(Kind kind, Message head, Message body)
     {
-        const int Small = 1 << 14;
-        var frame = new Message().Int((long)head.Written.Length + body.Written.Length);
+        var frame = new Message().Int((long)head.Written.Count + body.Written.Count);
         frame.Raw(1)[0] = (byte)kind;
-        head.Written.CopyTo(frame.Raw(head.Written.Length));
-        int joined = body.Written.Length <= Small ? body.Written.Length : 0;
-        body.Written[..joined].CopyTo(frame.Raw(joined));
-        stream.Write(frame.Written);
-        if (joined < body.Written.Length)
-            stream.Write(body.Written);
+        try
+        {
+            // A blocking socket sends all of it.
+            stream.Socket.Send([frame.Written, head.Written, body.Written]);
+        }
+        catch (SocketException broken)
+        {
+            throw new IOException(broken.Message, broken);
+        }
     }
 
     Reader Receive(out Kind kind, Reader? spent = null)

@@ -12,7 +12,7 @@ internal sealed class Message
     byte[] buffer = new byte[256];
     int length;
 
-    public ReadOnlySpan<byte> Written => buffer.AsSpan(0, length);
+    public ArraySegment<byte> Written => new(buffer, 0, length);
 
     /// <summary>Empties it, and keeps its memory.</summary>
     public Message Clear()

@@ -23,6 +23,8 @@ pub struct Traffic<'a> {
     /// The input's buffer that the script has, and how many of its selected rows have come back.
     buffer: Buffer,
     passed: usize,
+    /// The buffer after that one with its message, or the error that the script gets when it asks for them.
+    ahead: Option<Result<(Buffer, Message)>>,
     /// Which columns the script has read. Those cross with every later buffer.
     is_read: Vec<bool>,
     /// The first call that failed. It lost rows, so the flow fails even if the script catches the exception.
@@ -59,6 +61,12 @@ impl Service for Traffic<'_> {
         let has_time = || self.grace.get_or_init(|| Cancellation::default().within(Some(GRACE))).check().is_ok();
         self.failure.clone().map_or_else(self.desk.wanted(), Err).or_else(|end| has_time().then_some(()).ok_or(end))
     }
+
+    fn look_ahead(&mut self) {
+        if self.ahead.is_none() && !self.buffer.rows().is_empty() && self.desk.has_more() {
+            self.ahead = Some(self.fetch());
+        }
+    }
 }
 
 impl<'a> Traffic<'a> {
@@ -71,6 +79,7 @@ impl<'a> Traffic<'a> {
             descriptions,
             buffer,
             passed: 0,
+            ahead: None,
             is_read,
             failure: None,
             grace: OnceCell::new(),
@@ -87,25 +96,30 @@ impl<'a> Traffic<'a> {
         self.failure.map_or(result.map_err(blame), Err)
     }
 
-    /// The next buffer's length, which is 0 after the last, and the columns that the script reads.
     fn next(&mut self) -> Result<Message> {
-        (self.buffer, self.passed) = (self.desk.next()?.unwrap_or_else(|| Buffer::new(0)), 0);
-        let rows = self.buffer.rows().len();
-        let mut message = Message::new().int(rows as i64);
-        for (slot, &is_read) in self.ports.input_slots().iter().zip(&self.is_read) {
-            message = if is_read && rows > 0 { self.send(message.bool(true), slot)? } else { message.bool(false) };
-        }
+        let (buffer, message) = match self.ahead.take() {
+            Some(ahead) => self.desk.wanted()().and(ahead)?,
+            None => self.fetch()?,
+        };
+        (self.buffer, self.passed) = (buffer, 0);
         Ok(message)
     }
 
-    fn send(&self, message: Message, slot: &Slot) -> Result<Message> {
-        self.buffer.selected(&[slot.field.id])?.iter().try_fold(message, cells::send)
+    /// The next buffer, and a message with its length, which is 0 after the last, and the columns that the script reads.
+    fn fetch(&self) -> Result<(Buffer, Message)> {
+        let buffer = self.desk.next()?.unwrap_or_else(|| Buffer::new(0));
+        let rows = buffer.rows().len();
+        let mut message = Message::new().int(rows as i64);
+        for (slot, &is_read) in self.ports.input_slots().iter().zip(&self.is_read) {
+            message = if is_read && rows > 0 { send(message.bool(true), &buffer, slot)? } else { message.bool(false) };
+        }
+        Ok((buffer, message))
     }
 
     fn first_read(&mut self, request: &mut Reader) -> Result<Message> {
         let (at, slot) = item(self.ports.input_slots(), request)?;
         self.is_read[at] = true;
-        self.send(Message::new(), slot)
+        send(Message::new(), &self.buffer, slot)
     }
 
     fn blob(&self, request: &mut Reader) -> Result<Message> {
@@ -176,6 +190,10 @@ impl<'a> Traffic<'a> {
             Ok(())
         })
     }
+}
+
+fn send(message: Message, buffer: &Buffer, slot: &Slot) -> Result<Message> {
+    buffer.selected(&[slot.field.id])?.iter().try_fold(message, cells::send)
 }
 
 /// A new column that is read downstream. One that the script never wrote is NULL.
