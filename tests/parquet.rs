@@ -215,3 +215,11 @@ fn damage_to_any_byte_never_breaks_the_reader_down() {
     }
     assert!(refused > 0);
 }
+
+#[test]
+fn a_source_on_a_parquet_target_is_told_what_reads_it() {
+    let flow =
+        "- read_table: { connection: lake, table: t }\n- write_csv: out.csv\nconnections: { lake: 'sqlite:a.db' }";
+    let ended = run(tempfile::tempdir().unwrap().path(), flow, "--connection lake=parquet:lake");
+    assert!(ended.code == 1 && ended.stderr.contains("`read_parquet: DIR/TABLE`"), "{ended:?}");
+}

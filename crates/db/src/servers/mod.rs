@@ -20,6 +20,23 @@ use crate::{Server, codes};
 /// Turns a package's path into this machine's.
 pub type LocalPath<'a> = &'a dyn Fn(&str) -> Result<PathBuf>;
 
+/// How many seconds a server has to answer once a wait for it should have ended.
+const GRACE: u32 = 5;
+
+/// The error for a commit that was sent and never answered.
+fn in_doubt(cause: &Diagnostic) -> Diagnostic {
+    let message = format!("the commit was not confirmed, and may have taken effect: {}", cause.message);
+    Diagnostic::error(codes::CONNECTION_LOST, message).help("see whether the changes are there before running again")
+}
+
+/// Refuses SQL that a library in C would take to end at its NUL, and so run without the conditions after that.
+fn whole(sql: &str) -> Result<&str> {
+    match sql.contains('\0') {
+        true => Err(Diagnostic::error(codes::SQL, "the SQL has a NUL character").help("give such text as a parameter")),
+        false => Ok(sql),
+    }
+}
+
 /// What a rehearsal has in place of a server whose target cannot be used.
 pub(crate) fn unknown() -> Arc<dyn Server> {
     Arc::new(Hostless(rowmill_tsql::Dialect::SqlServer))
@@ -35,6 +52,13 @@ pub fn server(settings: &Database, local_path: LocalPath) -> Result<Arc<dyn Serv
     }
     if ["postgresql://", "postgres://"].iter().any(|scheme| settings.target.reveal().starts_with(scheme)) {
         return postgres::server(settings.target.reveal(), local_path);
+    }
+    if settings.target.reveal().starts_with("parquet:") {
+        return Err(Diagnostic::error(
+            codes::BAD_TARGET,
+            "a `parquet:` target is for destinations only, and runs no SQL",
+        )
+        .help("read a table's folder with `read_parquet: DIR/TABLE`, or give this connection a database"));
     }
     if let Some(server) = sqlserver::server(settings, local_path)? {
         return Ok(server);

@@ -18,6 +18,7 @@ crate::tests!(
     a_driver_that_rolls_back_fails_the_commit,
     reads_through_a_server_cursor,
     a_lost_connection_is_named,
+    a_commit_that_is_not_answered_is_in_doubt,
 );
 
 /// The value of a keyword in the test database's target.
@@ -157,4 +158,17 @@ fn a_lost_connection_is_named(db: &mut Subject) {
     let problem = db.load_with("t", &[0], &checking(), batches).expect_err("the server has gone").problem;
     assert_eq!(problem.code, codes::CONNECTION_LOST, "{problem}");
     assert_eq!(db.database.rows("select count(*) from t"), ["0"]);
+}
+
+fn a_commit_that_is_not_answered_is_in_doubt(db: &mut Subject) {
+    db.run("create table t (id int unique initially deferred)");
+    let mut holder = db.database.connect();
+    must(holder.transact(Step::Begin(None), &db.watch));
+    must(holder.run(&sql("insert into t values (1)"), &[], None, &db.watch));
+    db.step(Step::Begin(None));
+    db.run("insert into t values (1)");
+    let problem = db.session.transact(Step::Commit, &db.watch.within(1)).expect_err("the key is held");
+    assert!(["may have taken effect", "within 1 s"].iter().all(|words| problem.message.contains(words)), "{problem}");
+    db.step(Step::Rollback);
+    assert_eq!(db.error("select 1").code, codes::CONNECTION_LOST);
 }

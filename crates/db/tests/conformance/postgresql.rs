@@ -12,7 +12,7 @@ use rowmill_flow::Cancellation;
 use rowmill_test_databases::{must, server};
 use rowmill_types::DataType;
 
-use crate::subject::{Subject, checking, numbers, rows, sql, taken};
+use crate::subject::{Subject, assert_refused, checking, numbers, rows, sql, taken};
 
 crate::tests!(
     a_silent_host_is_passed_over,
@@ -21,6 +21,9 @@ crate::tests!(
     a_copy_that_does_not_start_leaves_no_stray_answer,
     text_survives_a_change_of_encoding,
     a_float_that_is_no_number_fails_its_row,
+    settings_replace_the_host_and_the_port,
+    a_load_obeys_rules,
+    a_commit_that_is_cancelled_tells_its_outcome,
 );
 
 /// The start of the database's URL, the server's address, the database's name, and the settings.
@@ -127,4 +130,44 @@ fn a_float_that_is_no_number_fails_its_row(db: &mut Subject) {
         assert_eq!(answer.lines(), ["0.1", "NaN", "NULL", "Infinity", "-Infinity"]);
         assert!(answer.column(0, data_type).is_err());
     }
+}
+
+fn settings_replace_the_host_and_the_port(db: &mut Subject) {
+    let ([login, address, name, settings], (_silent, other)) = (parts(db), listener());
+    let (host, port) = address.split_once(':').expect("it has a port");
+    let overruled = must(server(&format!("{login}@{other}/{name}?{settings}&host={host}&port={port}")));
+    assert_eq!(overruled.identity(), must(server(db.database.target())).identity());
+    db.session = must(overruled.connect(&db.watch));
+    assert_eq!(db.lines("select current_database()"), [name]);
+}
+
+fn a_load_obeys_rules(db: &mut Subject) {
+    db.run("create table t (id int generated always as identity check (id <> 7))");
+    db.run("create table large (id int)");
+    db.run("create rule r as on insert to t where new.id > 9 do instead insert into large values (new.id)");
+    taken(db.load("t", rows([numbers([1, 10, 2])])));
+    db.run("create table plain (id int check (id <> 7))");
+    db.run("create rule r as on insert to plain do also insert into large values (new.id)");
+    let batches = [numbers([5]), numbers([6, 7])].map(|batch| Ok(rows([batch])));
+    assert_eq!(assert_refused(db.atomically(|db| db.load_with("plain", &[0], &checking(), batches)), 2).row, Some(2));
+    assert_eq!(db.lines("select id from t order by id"), ["1", "2"]);
+    assert_eq!(db.lines("select id from large"), ["10"]);
+}
+
+fn a_commit_that_is_cancelled_tells_its_outcome(db: &mut Subject) {
+    db.run("create table t (id int)");
+    // It lets the second commit go on. Some versions of the server signal a session twice for one request.
+    db.run(
+        "create function slow() returns trigger language plpgsql as 'begin \
+         begin perform pg_sleep(120); exception when query_canceled then perform pg_sleep(0.2); end; \
+         raise query_canceled; \
+         exception when query_canceled then if new.id = 1 then raise; end if; return null; end'",
+    );
+    db.run("create constraint trigger slow after insert on t initially deferred for each row execute function slow()");
+    for (id, error) in [(1, Some(codes::TIMEOUT)), (2, None)] {
+        db.step(Step::Begin(None));
+        db.run(&format!("insert into t values ({id})"));
+        assert_eq!(db.session.transact(Step::Commit, &db.watch.within(1)).err().map(|problem| problem.code), error);
+    }
+    assert_eq!(db.lines("select id from t"), ["2"]);
 }

@@ -17,6 +17,7 @@ crate::tests!(
     a_parameter_may_have_several_markers,
     text_takes_the_type_of_its_place,
     a_value_is_never_sql,
+    a_nul_cuts_off_no_condition,
     errors_have_codes,
     an_error_after_the_first_rows_is_returned,
     rows_come_in_batches,
@@ -193,4 +194,11 @@ fn a_refused_row_ends_run_each(db: &mut Subject) {
 fn a_faulty_statement_is_not_a_refused_row(db: &mut Subject) {
     let refusal = db.run_each("delete from cities where id = ?", rows([numbers([1, 2])])).expect_err("no such table");
     assert_eq!(refusal.problem.code, codes::MISSING_TABLE);
+}
+
+fn a_nul_cuts_off_no_condition(db: &mut Subject) {
+    towns(db);
+    // A server may refuse the statement, or read all of it.
+    _ = db.try_run("delete from towns\0 where id = 3", &[]);
+    assert_eq!(db.lines("select count(*) from towns"), ["2"]);
 }

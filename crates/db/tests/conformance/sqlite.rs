@@ -3,10 +3,10 @@
 use std::sync::{Arc, mpsc};
 
 use rowmill_db::{Filling, codes};
-use rowmill_test_databases::{must, server};
+use rowmill_test_databases::{Answer, must, server};
 use rowmill_types::{DataType, Printer};
 
-use crate::subject::{Subject, assert_refused, column, numbers, rows, taken};
+use crate::subject::{Subject, assert_refused, column, numbers, rows, sql, taken};
 
 crate::tests!(
     other_programs_see_numbers_and_iso_text,
@@ -21,6 +21,7 @@ crate::tests!(
     conflict_clauses_do_not_mislead,
     files_are_named_and_left_as_they_are,
     a_misspelt_name_in_quotes_is_no_string,
+    a_name_that_is_not_utf8_is_an_error,
 );
 
 const CENTS: DataType = DataType::Numeric { precision: 9, scale: 2 };
@@ -173,4 +174,16 @@ fn a_misspelt_name_in_quotes_is_no_string(db: &mut Subject) {
     taken(db.load("t", rows([numbers([1])])));
     assert_eq!(db.lines("select count(at) from log"), ["1"]);
     assert_eq!(db.error(r#"select "Unit Prize" from t"#).code, codes::CHANGED_COLUMN);
+}
+
+fn a_name_that_is_not_utf8_is_an_error(db: &mut Subject) {
+    db.run("create table t (id int, cafe text); pragma writable_schema = on");
+    db.run("update sqlite_schema set sql = 'create table t (id int, caf' || cast(x'e9' as text) || ' text)'");
+    db.session = db.database.connect();
+    let all = sql("select * from t");
+    let described = db.session.describe(&all, &[], &db.watch).map(drop);
+    for outcome in [described, db.session.run(&all, &[], Some(&mut Answer::default()), &db.watch).map(drop)] {
+        assert!(outcome.expect_err("the name is Latin-1").message.contains("`caf\u{fffd}`, is not UTF-8"));
+    }
+    assert_eq!(db.lines("select count(id) from t"), ["0"]);
 }

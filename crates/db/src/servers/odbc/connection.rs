@@ -5,6 +5,7 @@
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::ptr::{null_mut, without_provenance_mut};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use odbc_api::sys::{self, CompletionType, ConnectionAttribute, HDbc, Handle, HandleType, InfoType, SqlReturn};
 use rowmill_diagnostic::{Diagnostic, Result};
@@ -112,12 +113,12 @@ fn environment() -> Result<&'static Owned> {
     ENVIRONMENT.get_or_init(make).as_ref().map_err(Diagnostic::clone)
 }
 
-/// An open connection. Dropping it rolls back, and closes it.
-pub struct Connection(Owned);
+/// An open connection. Dropping it rolls back, and closes it. The flag says that it has been abandoned.
+pub struct Connection(Owned, AtomicBool);
 
 impl Connection {
     pub fn open(connection_string: &str) -> Result<Self> {
-        let connection = Self(Owned::allocate(HandleType::Dbc, Some(environment()?))?);
+        let connection = Self(Owned::allocate(HandleType::Dbc, Some(environment()?))?, false.into());
         connection.set(ConnectionAttribute::LOGIN_TIMEOUT, LOGIN_TIMEOUT)?;
         let (text, option) = (wide(&format!("{connection_string}\0")), sys::DriverConnectOption::NoPrompt);
         let (handle, length) = (connection.raw(), sys::NTS as i16);
@@ -135,8 +136,18 @@ impl Connection {
         self.0.raw().as_hdbc()
     }
 
+    /// Leaves it to a call that has not returned, for which the driver would make any other wait.
+    pub fn abandon(&self) {
+        self.1.store(true, Relaxed);
+    }
+
+    fn usable(&self) -> Result<HDbc> {
+        if self.1.load(Relaxed) { Err(errors::lost("a commit was not answered")) } else { Ok(self.raw()) }
+    }
+
     /// A handle for a statement, which must be dropped before the connection is.
     pub fn allocate_statement(&self) -> Result<Owned> {
+        self.usable()?;
         Owned::allocate(HandleType::Stmt, Some(&self.0))
     }
 
@@ -154,14 +165,14 @@ impl Connection {
         let mut name = [0_u16; 256];
         let (out, room) = (name.as_mut_ptr().cast(), size_of_val(&name) as i16);
         // SAFETY: the handle is live, and `out` has `room` bytes.
-        self.0.check(unsafe { sys::SQLGetInfoW(self.raw(), of, out, room, &mut 0) })?;
+        self.0.check(unsafe { sys::SQLGetInfoW(self.usable()?, of, out, room, &mut 0) })?;
         Ok(narrow(&name))
     }
 
     /// Sets an attribute whose value is a number.
     fn set(&self, attribute: ConnectionAttribute, value: usize) -> Result<()> {
         // SAFETY: the handle is live, and no caller names an attribute that takes a pointer.
-        let outcome = unsafe { sys::SQLSetConnectAttrW(self.raw(), attribute, without_provenance_mut(value), 0) };
+        let outcome = unsafe { sys::SQLSetConnectAttrW(self.usable()?, attribute, without_provenance_mut(value), 0) };
         self.0.check(outcome).map(drop)
     }
 
@@ -173,7 +184,7 @@ impl Connection {
     fn get(&self, attribute: ConnectionAttribute) -> Result<usize> {
         let mut value = 0_usize;
         // SAFETY: the handle is live, and no caller names an attribute that is wider than `value`.
-        let outcome = unsafe { sys::SQLGetConnectAttrW(self.raw(), attribute, (&raw mut value).cast(), 0, &mut 0) };
+        let outcome = unsafe { sys::SQLGetConnectAttrW(self.usable()?, attribute, (&raw mut value).cast(), 0, &mut 0) };
         self.0.check(outcome).map(|_| value)
     }
 

@@ -12,7 +12,7 @@ mod types;
 mod write;
 
 use std::sync::Arc;
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{self, RecvTimeoutError, channel};
 use std::time::Instant;
 
 use rowmill_diagnostic::{Diagnostic, Result};
@@ -42,7 +42,8 @@ impl Server for Target {
     }
 
     fn connect(&self, watch: &Watch) -> Result<Box<dyn Session>> {
-        let connection = open(self.connection_string(), watch)?;
+        let text = self.connection_string();
+        let connection = Arc::new(Pending::start(move || Connection::open(&text)).wait(watch)??);
         let dialect = dialect(&connection.product()?);
         let mut session =
             Odbc { connection, dialect, transaction: Transaction::None, process: None, tsql: Default::default() };
@@ -57,15 +58,24 @@ impl Server for Target {
     }
 }
 
-/// A login cannot be cancelled, so it has a thread of its own, which is left behind if the wait must end.
-fn open(connection_string: String, watch: &Watch) -> Result<Connection> {
-    let ((sender, receiver), start) = (channel(), Instant::now());
-    std::thread::spawn(move || drop(sender.send(Connection::open(&connection_string))));
-    loop {
-        match receiver.recv_timeout(Watch::POLL) {
-            Ok(connection) => return connection,
-            Err(RecvTimeoutError::Timeout) => watch.waited(start.elapsed())?,
-            Err(RecvTimeoutError::Disconnected) => return Err(Diagnostic::internal("an ODBC login gave no answer")),
+/// A login or a commit. ODBC cannot cancel those, so each has a thread, which is left behind if the wait must end.
+struct Pending<T>(mpsc::Receiver<T>);
+
+impl<T: Send + 'static> Pending<T> {
+    fn start(call: impl FnOnce() -> T + Send + 'static) -> Self {
+        let (sender, receiver) = channel();
+        std::thread::spawn(move || drop(sender.send(call())));
+        Self(receiver)
+    }
+
+    fn wait(&self, watch: &Watch) -> Result<T> {
+        let start = Instant::now();
+        loop {
+            match self.0.recv_timeout(Watch::POLL) {
+                Ok(answer) => return Ok(answer),
+                Err(RecvTimeoutError::Timeout) => watch.waited(start.elapsed())?,
+                Err(RecvTimeoutError::Disconnected) => return Err(Diagnostic::internal("an ODBC call gave no answer")),
+            }
         }
     }
 }
@@ -86,7 +96,7 @@ fn render(sql: &Sql) -> String {
 }
 
 struct Odbc {
-    connection: Connection,
+    connection: Arc<Connection>,
     dialect: Dialect,
     transaction: Transaction,
     /// PostgreSQL's number for the session.

@@ -11,6 +11,7 @@ use super::buffer::{Buffer, Form};
 use super::connection::{Connection, Owned, narrow, wide};
 use super::errors;
 use super::types::Reported;
+use crate::servers::whole;
 use crate::{Refusal, Watch, codes};
 
 /// The status of a row, or of a row of parameters, that failed.
@@ -113,7 +114,7 @@ impl<'a> Statement<'a> {
     }
 
     pub fn prepare(&mut self, text: &str) -> Result<()> {
-        let text = wide(&format!("{text}\0"));
+        let text = wide(&format!("{}\0", whole(text)?));
         // SAFETY: the handle is live, and the text ends in a zero.
         self.waiting(|handle| unsafe { sys::SQLPrepareW(handle, text.as_ptr(), sys::NTS as i32) }).map(drop)
     }
@@ -152,7 +153,7 @@ impl<'a> Statement<'a> {
     }
 
     pub fn execute(&mut self, text: &str) -> Result<()> {
-        let text = wide(&format!("{text}\0"));
+        let text = wide(&format!("{}\0", whole(text)?));
         // SAFETY: the handle is live, the text ends in a zero, and the statement keeps what is bound to it.
         self.waiting(|handle| unsafe { sys::SQLExecDirectW(handle, text.as_ptr(), sys::NTS as i32) }).map(drop)
     }

@@ -4,7 +4,8 @@ use odbc_api::sys::CompletionType;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::Dialect;
 
-use super::Odbc;
+use super::{Odbc, Pending};
+use crate::servers::{GRACE, in_doubt};
 use crate::{Isolation, Step, Watch, codes};
 
 /// Who began the transaction that is open.
@@ -84,6 +85,21 @@ impl Odbc {
         self.end(CompletionType::Commit, watch)
     }
 
+    fn commit_in_driver(&mut self, watch: &Watch) -> Result<()> {
+        let connection = self.connection.clone();
+        let commit = Pending::start(move || connection.end_transaction(CompletionType::Commit));
+        let answer = commit.wait(watch).or_else(|ended| commit.wait(&Watch::default().within(GRACE)).or(Err(ended)));
+        match answer {
+            Ok(Err(lost)) if lost.code == codes::CONNECTION_LOST => Err(in_doubt(&lost)),
+            Ok(answer) => answer,
+            Err(ended) => {
+                self.connection.abandon();
+                self.transaction = Transaction::None;
+                Err(in_doubt(&ended))
+            }
+        }
+    }
+
     fn end(&mut self, how: CompletionType, watch: &Watch) -> Result<()> {
         match self.transaction {
             Transaction::None => {}
@@ -91,7 +107,10 @@ impl Odbc {
                 self.execute(if how == CompletionType::Commit { "COMMIT" } else { "ROLLBACK" }, watch)?
             }
             Transaction::Ours(replaced) => {
-                self.connection.end_transaction(how)?;
+                match how {
+                    CompletionType::Commit => self.commit_in_driver(watch)?,
+                    CompletionType::Rollback => self.connection.end_transaction(how)?,
+                }
                 self.connection.set_autocommit(true)?;
                 replaced.map(|level| self.connection.replace_isolation(level)).transpose()?;
             }

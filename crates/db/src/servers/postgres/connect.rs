@@ -56,7 +56,8 @@ pub fn server(url: &str, local_path: LocalPath) -> Result<Arc<dyn Server>> {
             .find_map(|pair| pair.strip_prefix(key))
             .map(|value| percent_decode_str(value).decode_utf8_lossy())
     };
-    let mut config: Config = format!("{base}?{}", others.join("&")).parse().map_err(|error| {
+    let all = format!("{base}?{}", others.join("&")).parse();
+    let mut config = all.and_then(|all| Ok(hosts::overrule(&all, &base.parse()?))).map_err(|error| {
         if may_hold_password {
             bad("what follows its ? is not a list of settings")
         } else {

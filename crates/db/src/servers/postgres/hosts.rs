@@ -23,6 +23,26 @@ pub fn fault(config: &Config) -> Option<&'static str> {
     }
 }
 
+/// Lets a URL's `host` and `port` settings replace those before its `?`, as libpq does. The driver has put them in
+/// `all` after those of `base`.
+pub fn overrule(all: &Config, base: &Config) -> Config {
+    fn latest<T>(all: &[T], earlier: usize) -> &[T] {
+        all.get(earlier..).filter(|later| !later.is_empty()).unwrap_or(all)
+    }
+    let mut config = without_hosts(all);
+    for host in latest(all.get_hosts(), base.get_hosts().len()) {
+        match host {
+            Host::Tcp(name) => config.host(name),
+            #[cfg(unix)]
+            Host::Unix(folder) => config.host_path(folder),
+        };
+    }
+    latest(all.get_ports(), base.get_ports().len()).iter().for_each(|&port| _ = config.port(port));
+    all.get_hostaddrs().iter().for_each(|&address| _ = config.hostaddr(address));
+    all.get_connect_timeout().into_iter().for_each(|&time| _ = config.connect_timeout(time));
+    config
+}
+
 /// The settings for each host, in the order in which to try them.
 pub fn each(all: &Config) -> Vec<Config> {
     let one = |at: usize| {

@@ -1,4 +1,4 @@
-//! Bulk loads, by COPY.
+//! Bulk loads, by COPY unless the table has a rule for INSERT, which COPY would pass over.
 
 use std::pin::Pin;
 
@@ -8,6 +8,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_tsql::{Dialect, Sql};
 use rowmill_types::{Column, DataType};
 use tokio_postgres::CopyInSink;
+use tokio_postgres::types::Type;
 
 use super::{Halt, Postgres, encode};
 use crate::{Filling, Load, Parameter, Refusal, Rows, TableColumn, Watch};
@@ -71,7 +72,7 @@ impl Postgres {
                 column.default.as_deref().filter(|default| !load.settings.keep_nulls && is_constant(default));
             constants.push(constant.map(|_| self.defaults(column, 1, watch)).transpose()?);
         }
-        let (mut copying, mut sent) = (None::<Copying>, 0);
+        let (insert, mut copying, mut sent) = (self.ruled_insert(load, watch)?, None::<Copying>, 0);
         for rows in all {
             let mut rows = rows?;
             encode::refuse_nul(&rows).map_err(|refusal| moved(refusal, sent))?;
@@ -91,6 +92,11 @@ impl Postgres {
                 let defaults = as_type(&defaults, values.data_type(), column)?;
                 *values = values.overlay(&defaults.spread(&empty, rows.len), &empty);
             }
+            if let Some(insert) = &insert {
+                self.pipeline(insert, &rows, watch).map_err(|refusal| moved(refusal, sent))?;
+                sent += rows.len as u64;
+                continue;
+            }
             let binary =
                 columns.iter().all(|column| takes_binary(column)).then(|| encode::binary(&rows, &numeric)).flatten();
             let is_binary = binary.is_some();
@@ -105,6 +111,24 @@ impl Postgres {
         self.end_copy(copying, watch)?;
         let mut identities = columns.iter().filter(|column| column.filling == Filling::Identity);
         Ok(identities.try_for_each(|column| self.reseed(load, column, watch))?)
+    }
+
+    /// The INSERT of one row, if the table has a rule for it.
+    fn ruled_insert(&self, load: &Load, watch: &Watch) -> Result<Option<Sql>, Halt> {
+        let rules = "SELECT FROM pg_catalog.pg_rewrite \
+                     WHERE ev_class = pg_catalog.to_regclass($1) AND ev_type = '3' AND ev_enabled <> 'D'";
+        let table = Dialect::PostgreSql.table(&load.table.name);
+        if !load.table.has_triggers
+            || self.wait(watch, self.client.query_typed(rules, &[(&table, Type::TEXT)]))?.is_empty()
+        {
+            return Ok(None);
+        }
+        let mut sql = Sql::new(format!("INSERT INTO {} OVERRIDING SYSTEM VALUE VALUES (", target(load)));
+        for at in 0..load.columns.len() {
+            sql.push(if at > 0 { ", " } else { "" }).parameter(at);
+        }
+        sql.push(")");
+        Ok(Some(sql))
     }
 
     fn begin_copy(&self, load: &Load, is_binary: bool, before: u64, watch: &Watch) -> Result<Copying, Halt> {

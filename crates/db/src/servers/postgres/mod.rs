@@ -25,12 +25,10 @@ use self::connect::{Heard, Tls};
 pub use self::encode::refuse_nul;
 pub use self::load::reseeding;
 pub use self::routines::routine;
+use super::{GRACE, in_doubt};
 use crate::{
     Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Session, Step, Table, Watch, codes,
 };
-
-/// How many seconds the server has to take a request to cancel. After that the connection is closed.
-const GRACE: u32 = 5;
 
 /// The driver is asynchronous, and runs only while this session's caller waits.
 struct Postgres {
@@ -112,6 +110,23 @@ impl Postgres {
             Ok(_) => _ = self.runtime.block_on(Watch::brief().over(self.client.batch_execute(""))),
             Err(_) => self.close(),
         }
+    }
+
+    /// A commit may succeed though its wait has ended, so its answer is heard out.
+    fn commit(&self, watch: &Watch) -> Result<()> {
+        let mut answer = std::pin::pin!(self.client.batch_execute("COMMIT"));
+        let (answer, ended) = match self.runtime.block_on(watch.over(&mut answer)) {
+            Ok(answer) => (answer, None),
+            Err(problem) => {
+                self.cancel();
+                let late = self.runtime.block_on(Watch::default().within(GRACE).over(answer));
+                (late.inspect_err(|_| self.close()).map_err(|_| in_doubt(&problem))?, Some(problem))
+            }
+        };
+        answer.map_err(|error| {
+            let problem = ended.unwrap_or_else(|| errors::refusal(&error).problem);
+            if error.as_db_error().is_some() { problem } else { in_doubt(&problem) }
+        })
     }
 
     /// Closes the connection, on which the server rolls back.
@@ -201,11 +216,14 @@ impl Session for Postgres {
     }
 
     fn transact(&mut self, step: Step, watch: &Watch) -> Result<()> {
-        let is_futile = step == Step::Commit && self.standing.get() == Standing::Failed;
         let sql = match step {
             Step::Begin(None) => "BEGIN".to_owned(),
             Step::Begin(Some(isolation)) => format!("BEGIN ISOLATION LEVEL {}", level(isolation)),
-            Step::Commit => "COMMIT".to_owned(),
+            Step::Commit => {
+                let is_futile = self.standing.replace(Standing::Idle) == Standing::Failed;
+                self.commit(watch)?;
+                return if is_futile { Err(not_committed()) } else { Ok(()) };
+            }
             Step::Rollback => "ROLLBACK".to_owned(),
             Step::Save(number) => format!("SAVEPOINT rowmill_{number}"),
             Step::Undo(number) => format!("ROLLBACK TO rowmill_{number}; RELEASE rowmill_{number}"),
@@ -213,12 +231,11 @@ impl Session for Postgres {
         };
         let result = self.simple(&sql, watch);
         match step {
-            Step::Commit | Step::Rollback => self.standing.set(Standing::Idle),
+            Step::Rollback => self.standing.set(Standing::Idle),
             _ if result.is_ok() => self.standing.set(Standing::InTransaction),
             _ => {}
         }
-        result?;
-        if is_futile { Err(not_committed()) } else { Ok(()) }
+        Ok(result.map(drop)?)
     }
 
     fn tsql_state(&mut self) -> Option<&mut crate::SessionState> {

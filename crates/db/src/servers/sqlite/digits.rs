@@ -90,6 +90,9 @@ impl Sqlite {
     fn rounded(&self, table: &TableName, rowid: i64, long: &[&str]) -> rusqlite::Result<Option<Diagnostic>> {
         let sql = format!("SELECT * FROM {} WHERE _rowid_ = ?", Dialect::Sqlite.table(table));
         let mut statement = self.connection.prepare_cached(&sql)?;
+        if let Err(problem) = self.check_names() {
+            return Ok(Some(problem));
+        }
         let at_risk = |declared: &str| {
             let digits = types::data_type(declared).and_then(|data_type| data_type.precision());
             Affinity::of(declared).rounds_decimals() && digits.is_none_or(|digits| usize::from(digits) > REAL_DIGITS)

@@ -122,11 +122,12 @@ impl Sqlite {
     }
 
     /// The text of the statement that runs next.
-    fn text_to_run(&self, sql: &Sql, spelled: &[usize]) -> String {
+    fn text_to_run(&self, sql: &Sql, spelled: &[usize]) -> Result<String> {
         let Sums { text, may_be_text } = Sums::of(render(sql, spelled));
+        super::whole(&text)?;
         self.sum_may_be_text.store(may_be_text, Relaxed);
         self.clock.release();
-        text
+        Ok(text)
     }
 
     /// Runs any number of statements with a row of parameters.
@@ -138,7 +139,7 @@ impl Sqlite {
         mut receiver: Option<&mut dyn Receiver>,
     ) -> Result<Reply> {
         let spelled = self.spelled(values, row)?;
-        let text = self.text_to_run(sql, &spelled);
+        let text = self.text_to_run(sql, &spelled)?;
         let (mut batch, mut reply) = (Batch::new(&self.connection, &text), Reply::default());
         while let Some(mut statement) = self.checked(batch.next())? {
             self.checked(values.bind_parameters(&mut statement, row, &spelled))?;
@@ -180,9 +181,9 @@ impl Session for Sqlite {
     fn describe(&mut self, sql: &Sql, _parameters: &[Parameter], watch: &Watch) -> Result<Vec<Described>> {
         self.waits.watch(watch);
         self.checked(catalog::refresh(&self.connection))?;
-        let text = self.text_to_run(sql, &[]);
+        let text = self.text_to_run(sql, &[])?;
         let first = Batch::new(&self.connection, &text).find(|statement| Ok(statement.column_count() > 0));
-        Ok(self.checked(first)?.as_ref().map(read::describe).unwrap_or_default())
+        self.checked(first)?.map_or(Ok(Vec::new()), |statement| self.columns(&statement))
     }
 
     fn run(

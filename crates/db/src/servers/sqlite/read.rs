@@ -1,10 +1,12 @@
 //! Rows into columns. Any value may stand in any of SQLite's columns, so each keeps a type that holds it exactly.
 
+use std::ffi::CStr;
+
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::decimal::POWERS;
 use rowmill_types::{Column, DataType};
-use rusqlite::Statement;
 use rusqlite::types::ValueRef;
+use rusqlite::{Statement, ffi};
 
 use super::exact::{Exact, REAL_DIGITS};
 use super::{Sqlite, types};
@@ -12,20 +14,40 @@ use crate::{ColumnBuilder, Described, Receiver, Rows, codes};
 
 const BYTES: DataType = DataType::Bytes { length: DataType::UNLIMITED };
 
-/// The columns of a statement's result. Those of expressions have no type.
-pub fn describe(statement: &Statement) -> Vec<Described> {
-    // A CAST to a declared type can garble a value: one to DATE keeps only the year.
-    let described = |column: rusqlite::Column| Described {
-        name: column.name().to_owned(),
-        data_type: column.decl_type().and_then(types::data_type),
-        sql_type: None,
-    };
-    statement.columns().map(described).collect()
-}
-
 impl Sqlite {
+    /// Refuses the statement that was prepared last if the library would panic at one of its columns.
+    pub(super) fn check_names(&self) -> Result<()> {
+        // SAFETY: only this thread uses the connection, so the statement and its texts last while they are read. SQLite
+        // gives no columns for a null statement, and ends each text with a zero.
+        let foreign = unsafe {
+            let statement = ffi::sqlite3_next_stmt(self.connection.handle(), std::ptr::null_mut());
+            (0..ffi::sqlite3_column_count(statement))
+                .flat_map(|at| [ffi::sqlite3_column_name(statement, at), ffi::sqlite3_column_decltype(statement, at)])
+                .filter(|text| !text.is_null())
+                .map(|text| CStr::from_ptr(text))
+                .find(|text| text.to_str().is_err())
+                .map(|text| text.to_string_lossy().into_owned())
+        };
+        foreign.map_or(Ok(()), |text| {
+            Err(Diagnostic::error(codes::SQL, format!("a column's name or type, `{text}`, is not UTF-8"))
+                .help("declare the column again in UTF-8, or leave it out of the query"))
+        })
+    }
+
+    /// The columns of the statement that was prepared last. Those of expressions have no type.
+    pub(super) fn columns(&self, statement: &Statement) -> Result<Vec<Described>> {
+        self.check_names()?;
+        // A CAST to a declared type can garble a value: one to DATE keeps only the year.
+        let described = |column: rusqlite::Column| Described {
+            name: column.name().to_owned(),
+            data_type: column.decl_type().and_then(types::data_type),
+            sql_type: None,
+        };
+        Ok(statement.columns().map(described).collect())
+    }
+
     pub(super) fn read(&self, statement: &mut Statement, receiver: &mut dyn Receiver) -> Result<()> {
-        let columns = describe(statement);
+        let columns = self.columns(statement)?;
         receiver.begin(&columns)?;
         self.waits.restart()?;
         let mut collectors: Vec<Collector> = columns.iter().map(Collector::new).collect();

@@ -94,7 +94,7 @@ impl Sqlite {
     pub(super) fn repeat(&mut self, sql: &Sql, parameters: &Rows) -> Result<(), Refusal> {
         let values = Bindings::new(&parameters.columns)?;
         let written = self.log_writes(&values, parameters.len)?;
-        let prepare = |spelled: &[usize]| match self.connection.prepare_cached(&self.text_to_run(sql, spelled)) {
+        let prepare = |spelled: &[usize]| match self.connection.prepare_cached(&self.text_to_run(sql, spelled)?) {
             Err(rusqlite::Error::MultipleStatement) => Ok(None),
             other => self.checked(other).map(Some),
         };
