@@ -210,3 +210,37 @@ fn an_upload_in_active_mode_times_out() {
     let package = operations(&["send, local: /dev/zero, remote: /, overwrite: true"]);
     fails(site.run(&package, &site.url("ftp", LOGIN, "passive=false&direct=true&timeout=1")), "silent for 1 s");
 }
+
+#[test]
+fn a_server_that_never_calls_back_is_silent() {
+    let (site, package) = (Site::start("ftp-silent"), operations(&["receive, remote: /a.csv, local: ."]));
+    fails(site.run(&package, &site.url("ftp", LOGIN, "passive=false&timeout=1")), "FTP needs `passive`");
+}
+
+#[test]
+fn sftp_answers_a_prompt_and_knows_a_host_in_any_case() {
+    let (site, package) = (Site::start("sftp-prompt"), operations(&["create_remote_folder, remote: x"]));
+    site.write("known_hosts", site.read("known_hosts").replace("127.0.0.1", "localhost"));
+    let url = |login| site.url("sftp", login, "known_hosts=known_hosts").replace("127.0.0.1", "LocalHost");
+    fails(site.run(&package, &url("etl:s3cret-not@")), "Authentication failed");
+    succeeds(site.run(&package, &url(LOGIN)));
+    assert_eq!(site.list("remote"), ["x"]);
+}
+
+#[test]
+fn a_missing_password_hides_no_mistake() {
+    let folder = tempfile::tempdir().unwrap();
+    let server = r#"<DTS:ConnectionManager DTS:ConnectionString="127.0.0.1:0">
+        <DTS:FtpConnection DTS:ServerName="127.0.0.1" DTS:ServerUserName="etl">
+        <DTS:Property DTS:Name="ServerPassword" Sensitive="1" Encrypted="1">AQAAAA==</DTS:Property>
+        </DTS:FtpConnection></DTS:ConnectionManager>"#;
+    for (variable, words) in [("Text", ["needs-settings", "encrypted password"]), ("Gone", ["blocked", "Gone"])] {
+        let data = format!(
+            r#"<FtpData ConnectionName="{{A1}}" TaskLocalPath="User::{variable}" TaskIsLocalPathVar="True" TaskRemotePath="/"/>"#
+        );
+        let package = dtsx(8, ("FTP", server), ("FtpTask", &data), &holders("a.txt"));
+        std::fs::write(folder.path().join("p.dtsx"), package).unwrap();
+        let ended = rowmill(folder.path(), &["check", "p.dtsx", "--format", "json"]);
+        assert!(words.iter().all(|word| ended.stdout.contains(word)), "{ended:?}");
+    }
+}

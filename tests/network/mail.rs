@@ -94,3 +94,9 @@ fn a_handshake_that_is_never_answered_times_out() {
     let url = format!("smtps://{}?timeout=1", silent.local_addr().unwrap());
     fails(Site::start("smtp").run(&package("smtp", &[NOTE]), &url), "silent for 1 s");
 }
+
+#[test]
+fn a_refusal_is_not_taken_for_silence() {
+    let (site, task) = (Site::start("smtp"), NOTE.replace("body:", "subject: Busy, body:"));
+    fails(site.run(&package("smtp", &[&task]), &site.url("smtp", "", "")), "(451): Temporarily unavailable");
+}

@@ -15,7 +15,7 @@ import socket
 import ssl
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,8 @@ async def serve_mail(kind: str) -> None:
             message = email.message_from_bytes(
                 sent.original_content or b"", policy=email.policy.default
             )
+            if message["subject"] == "Busy":
+                return "451 Temporarily unavailable"
             body: Any = message.get_body()
             record = {
                 "recipients": sent.rcpt_tos,
@@ -76,12 +78,21 @@ async def serve_mail(kind: str) -> None:
     await server.serve_forever()
 
 
-async def serve_sftp() -> None:
+async def serve_sftp(kind: str) -> None:
     import asyncssh
 
     class Login(asyncssh.SSHServer):
         def password_auth_supported(self) -> bool:
-            return True
+            return kind == "sftp"
+
+        def kbdint_auth_supported(self) -> bool:
+            return kind == "sftp-prompt"
+
+        def get_kbdint_challenge(self, *_: str, **__: str) -> Any:  # noqa: ANN401
+            return "", "", "", [("Password:", False)]
+
+        def validate_kbdint_response(self, username: str, responses: Sequence[str]) -> bool:
+            return self.validate_password(username, *responses)
 
         def validate_password(self, username: str, password: str) -> bool:
             return (username, password) == (USER, PASSWORD)
@@ -123,6 +134,9 @@ def serve_ftp(kind: str) -> None:
         handler.handle_ssl_established = FTPHandler.handle
     if kind == "ftp-old":
         handler.proto_cmds = {k: v for k, v in handler.proto_cmds.items() if k != "MLSD"}
+    if kind == "ftp-silent":
+        handler.ftp_PORT = lambda session, _address: session.respond("200 Noted.")
+        handler.ftp_RETR = lambda session, _file: session.respond("150 Sending.")
     if kind == "ftp-faulty":
 
         def listing(*_: object, **__: object) -> Iterator[bytes]:
@@ -212,8 +226,8 @@ def end_with_input() -> None:
 if __name__ == "__main__":
     threading.Thread(target=end_with_input, daemon=True).start()
     match sys.argv[1]:
-        case "sftp":
-            asyncio.run(serve_sftp())
+        case files if files.startswith("sftp"):
+            asyncio.run(serve_sftp(files))
         case mail if mail.startswith("smtp"):
             asyncio.run(serve_mail(mail))
         case web if web.startswith("http"):

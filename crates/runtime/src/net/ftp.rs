@@ -51,7 +51,7 @@ pub(super) fn connect(endpoint: &Endpoint, ascii: bool) -> Reply<Box<dyn Session
     } else {
         stream.transfer_type(FileType::Binary)?;
     }
-    let home = stream.pwd()?;
+    let home = current_folder(&mut stream)?;
     Ok(Box::new(Ftp { stream, timeout, ascii, home }))
 }
 
@@ -74,6 +74,11 @@ fn tls(endpoint: &Endpoint) -> Reply<Handshake> {
         tls.add_root_certificate(authority);
     }
     Ok(Handshake(tls.danger_accept_invalid_certs(!endpoint.server.verify).build()?.into(), endpoint.timeout()))
+}
+
+/// The server doubles each quote in its answer, and the library leaves them so.
+fn current_folder(stream: &mut NativeTlsFtpStream) -> Reply<String> {
+    Ok(stream.pwd()?.replace("\"\"", "\""))
 }
 
 /// Whether the server did what it is free to refuse.
@@ -156,7 +161,7 @@ impl Session for Ftp {
 
     fn whole_path(&mut self, folder: &str) -> Reply<String> {
         self.stream.cwd(folder)?;
-        let whole = self.stream.pwd()?;
+        let whole = current_folder(&mut self.stream)?;
         Ok(self.stream.cwd(&self.home).map(|()| whole)?)
     }
 
@@ -181,6 +186,8 @@ impl Session for Ftp {
     fn put(&mut self, path: &str, contents: &mut dyn Read) -> Reply<()> {
         let mut data = self.stream.put_with_stream(path)?;
         limit(data.get_ref().get_ref(), self.timeout)?;
+        // The library closes TLS in good order only after a write, and a reset would fail the upload of an empty file.
+        _ = data.write(&[])?;
         let sent = if self.ascii { copy_lines(contents, &mut data) } else { io::copy(contents, &mut data).map(drop) };
         // A server that hangs up, as when its disk is full, gives the reason in its answer.
         data.finish()?;

@@ -26,12 +26,18 @@ use rowmill_model::{ConnectionKind, Name};
 use socket2::{SockRef, TcpKeepalive};
 
 use crate::context::Context;
+use crate::needs_setting;
 use crate::tasks::variable_text;
 
 const POLL: Duration = Duration::from_millis(20);
 const RETRY_PAUSE: Duration = Duration::from_millis(200);
 /// FTP's commands are silent for as long as a transfer lasts, and a firewall forgets a silent connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(60);
+/// How the libraries open an error that quotes a server's answer.
+const ANSWERS: [&str; 3] = ["Invalid response", "transient error", "permanent error"];
+/// Their words for a time-out.
+const SILENCES: [&str; 5] =
+    ["timed out", "temporarily unavailable", "would block", "api timeout", "handshake process was interrupted"];
 
 /// What an exchange with a server gives. [`Endpoint::exchange`] makes a diagnostic of its failure.
 type Reply<T> = Result<T, Box<dyn Error + Send + Sync>>;
@@ -124,10 +130,10 @@ impl Endpoint {
         let cause = error.to_string().replace(char::is_control, " ");
         let says = |words: &str| cause.to_lowercase().contains(words);
         let silence = format!("the server was silent for {} s", server.timeout);
-        let (cause, help) = if ["timed out", "temporarily unavailable", "handshake process was interrupted"]
-            .into_iter()
-            .any(says)
-        {
+        let is_answer = ANSWERS.iter().any(|opening| cause.starts_with(opening));
+        let (cause, help) = if is_answer {
+            (cause.trim(), None)
+        } else if SILENCES.into_iter().any(says) {
             let help = match server.protocol {
                 Protocol::Ftp => "raise the connection's `timeout`; behind a firewall, FTP needs `passive`",
                 _ => "raise the connection's `timeout`",
@@ -186,6 +192,16 @@ fn open(address: std::net::SocketAddr, timeout: Option<Duration>) -> io::Result<
 
 fn limit(stream: &TcpStream, timeout: Option<Duration>) -> io::Result<()> {
     stream.set_read_timeout(timeout).and(stream.set_write_timeout(timeout))
+}
+
+/// A task's server, and the rest of its settings. What the server lacks is reported unless the rest have a mistake that
+/// nothing given to the run would mend.
+pub fn both<T>(endpoint: Result<Endpoint>, rest: Result<T>) -> Result<(Endpoint, T)> {
+    let waits = |problem: &Diagnostic| needs_setting(problem) || problem.code == "not-found";
+    match rest {
+        Err(mistake) if !waits(&mistake) && endpoint.as_ref().is_err_and(waits) => Err(mistake),
+        rest => Ok((endpoint?, rest?)),
+    }
 }
 
 /// The value of a setting, wherever it is held.

@@ -6,7 +6,10 @@ use std::{env, fs};
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
-use ssh2::{CheckResult, ErrorCode, HashType, KnownHostFileKind, MethodType, OpenFlags, OpenType};
+use ssh2::{
+    CheckResult, ErrorCode, HashType, KeyboardInteractivePrompt, KnownHostFileKind, MethodType, OpenFlags, OpenType,
+    Prompt,
+};
 
 use super::remote::Session;
 use super::{Endpoint, Reply};
@@ -47,9 +50,29 @@ pub(super) fn connect(endpoint: &Endpoint) -> Reply<Box<dyn Session>> {
         Some(key) => {
             ssh.userauth_pubkey_file(&server.user, None, key, Some(password).filter(|text| !text.is_empty()))?
         }
+        None if only_prompts(ssh.auth_methods(&server.user)?) => {
+            ssh.userauth_keyboard_interactive(&server.user, &mut Password(Some(password)))?
+        }
+        // A server may let a user in for the asking.
+        None if ssh.authenticated() => {}
         None => ssh.userauth_password(&server.user, password)?,
     }
     Ok(Box::new(Sftp(ssh.sftp()?)))
+}
+
+/// Whether a server takes a password only as the answer to a prompt, as many do that use PAM.
+fn only_prompts(methods: &str) -> bool {
+    let offers = |method| methods.split(',').any(|own| own == method);
+    offers("keyboard-interactive") && !offers("password")
+}
+
+/// Answers the first hidden prompt. A later one asks for something else, such as a code or a new password.
+struct Password<'a>(Option<&'a str>);
+
+impl KeyboardInteractivePrompt for Password<'_> {
+    fn prompt(&mut self, _user: &str, _instructions: &str, prompts: &[Prompt]) -> Vec<String> {
+        prompts.iter().map(|prompt| self.0.take_if(|_| !prompt.echo).unwrap_or_default().to_owned()).collect()
+    }
 }
 
 /// The keys that the file of known hosts has for the server, less those that it revokes.
@@ -69,7 +92,10 @@ fn known_keys(ssh: &ssh2::Session, endpoint: &Endpoint) -> Reply<Vec<Vec<u8>>> {
     let is_revoked = |key: &str| text.lines().any(|line| line.starts_with("@revoked") && line.contains(key));
     let keys =
         entries.iter().filter(|entry| !is_revoked(entry.key())).filter_map(|entry| STANDARD.decode(entry.key()).ok());
-    Ok(keys.filter(|key| matches!(hosts.check_port(&server.host, server.port(), key), CheckResult::Match)).collect())
+    // OpenSSH saves a name in lower case, and the library compares it as it is.
+    let names = [server.host.to_ascii_lowercase(), server.host.clone()];
+    let is_for = |name: &str, key: &[u8]| matches!(hosts.check_port(name, server.port(), key), CheckResult::Match);
+    Ok(keys.filter(|key| names.iter().any(|name| is_for(name, key))).collect())
 }
 
 fn check_key(ssh: &ssh2::Session, pinned: Option<&str>, known: &[Vec<u8>]) -> Reply<()> {

@@ -33,8 +33,10 @@ struct Job<'a> {
 
 impl Behaviour for Ftp {
     fn validate(&self, context: &Context) -> Result<()> {
-        self.operation.is_remote().then(|| endpoint(&self.connection, context)).transpose()?;
-        Job::new(self, context).map(drop)
+        match self.operation.is_remote() {
+            true => net::both(endpoint(&self.connection, context), Job::new(self, context)).map(drop),
+            false => Job::new(self, context).map(drop),
+        }
     }
 
     fn run(&self, context: &Context) -> Result<Outcome> {

@@ -22,7 +22,6 @@ const MAX_MEGABYTES: u64 = 256;
 
 /// A message whose files have not been read.
 struct Draft {
-    endpoint: Endpoint,
     headers: MessageBuilder,
     text: String,
     text_file: Option<PathBuf>,
@@ -31,11 +30,11 @@ struct Draft {
 
 impl Behaviour for SendMail {
     fn validate(&self, context: &Context) -> Result<()> {
-        draft(self, context).map(drop)
+        addressed(self, context).map(drop)
     }
 
     fn run(&self, context: &Context) -> Result<Outcome> {
-        let Draft { endpoint, headers, text, text_file, attachments } = draft(self, context)?;
+        let (endpoint, Draft { headers, text, text_file, attachments }) = addressed(self, context)?;
         let sizes = attachments.iter().chain(&text_file).filter_map(|file| Some(fs::metadata(file).ok()?.len()));
         if sizes.fold(0, u64::saturating_add) > MAX_MEGABYTES << 20 {
             let problem = Diagnostic::error("limit", format!("the message is larger than {MAX_MEGABYTES} MB"));
@@ -57,8 +56,11 @@ impl Behaviour for SendMail {
     }
 }
 
+fn addressed(mail: &SendMail, context: &Context) -> Result<(Endpoint, Draft)> {
+    net::both(Endpoint::of(&mail.connection, &[Protocol::Smtp], context), draft(mail, context))
+}
+
 fn draft(mail: &SendMail, context: &Context) -> Result<Draft> {
-    let endpoint = Endpoint::of(&mail.connection, &[Protocol::Smtp], context)?;
     let text = net::resolve(&mail.body, context)?;
     let in_file = mail.body_in_file || mail.body.kind == LocationKind::Connection;
     if in_file && text.is_empty() {
@@ -69,7 +71,6 @@ fn draft(mail: &SendMail, context: &Context) -> Result<Draft> {
         text_file: in_file.then(|| local(&text)).transpose()?,
         attachments: mail.attachments.iter().map(local).collect::<Result<_>>()?,
         headers: headers(mail)?,
-        endpoint,
         text,
     })
 }

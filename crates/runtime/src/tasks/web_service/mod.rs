@@ -15,23 +15,13 @@ use rowmill_types::Column;
 use super::xml::{Operand, operand, with_deep_stack};
 use super::{Behaviour, variable_text};
 use crate::context::Context;
-use crate::net::{Endpoint, http};
+use crate::net::{self, Endpoint, http};
 
 const SCHEMA: &str = "http://www.w3.org/2001/XMLSchema";
 
 impl Behaviour for WebService {
     fn validate(&self, context: &Context) -> Result<()> {
-        Endpoint::of(&self.connection, &[Protocol::Http], context)?;
-        if self.wsdl.is_empty() {
-            return Err(Diagnostic::error("no-path", "the WSDL file has no path"));
-        }
-        context.local_path(&self.wsdl, Access::Read)?;
-        arguments(self, context)?;
-        match &self.output {
-            Some(TextSource::Variable(name)) => context.scope.declared(&name.text).map(drop),
-            Some(file) => operand::path(file, Access::Write, context).map(drop),
-            None => Ok(()),
-        }
+        net::both(Endpoint::of(&self.connection, &[Protocol::Http], context), check(self, context)).map(drop)
     }
 
     fn run(&self, context: &Context) -> Result<Outcome> {
@@ -63,6 +53,20 @@ impl Behaviour for WebService {
             Some(TextSource::Variable(name)) => vec![&name.text],
             _ => Vec::new(),
         }
+    }
+}
+
+/// Looks at all but the connection.
+fn check(task: &WebService, context: &Context) -> Result<()> {
+    if task.wsdl.is_empty() {
+        return Err(Diagnostic::error("no-path", "the WSDL file has no path"));
+    }
+    context.local_path(&task.wsdl, Access::Read)?;
+    arguments(task, context)?;
+    match &task.output {
+        Some(TextSource::Variable(name)) => context.scope.declared(&name.text).map(drop),
+        Some(file) => operand::path(file, Access::Write, context).map(drop),
+        None => Ok(()),
     }
 }
 
