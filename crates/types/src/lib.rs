@@ -29,8 +29,9 @@ mod rows;
 mod schema;
 mod sort_key;
 mod texts;
+pub mod units;
 mod utf16;
-mod vectors;
+pub mod vectors;
 
 pub use arrow_buffer::{BooleanBuffer, NullBuffer};
 pub use blob::{Blob, BlobFile, Blobs, LOAD_LIMIT, with_loaded};

@@ -5,17 +5,33 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x64};
 
-use crate::{Span, Texts};
+use crate::units::units_of_byte;
+use crate::{Span, Texts, vectorized};
 
+/// The 64 bytes at `at`.
 #[inline(always)]
-fn vector<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
+pub fn vector<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {
     u8x64::from_slice(simd, &bytes[at..at + 64])
 }
 
 /// The bits of the first `len` bytes of a vector.
 #[inline(always)]
-fn first(bits: u64, len: usize) -> u64 {
+pub fn first(bits: u64, len: usize) -> u64 {
     bits & !u64::MAX.unbounded_shl(len as u32)
+}
+
+/// Whether `marks`, which gives a bit for each of the 64 bytes at an offset, has one for any of a value's `len`.
+/// `longest` is the most that `len` can be. Values of up to 128 bytes then all take as many steps, which a branch
+/// predictor can learn.
+#[inline(always)]
+pub fn any_marked(len: usize, longest: usize, mut marks: impl FnMut(usize) -> u64) -> bool {
+    let (mut found, mut at, mut goes_on) = (first(marks(0), len), 0, longest > 64);
+    while goes_on {
+        at = len.min(at + 64);
+        found |= first(marks(at), len - at);
+        goes_on = len - at > 64;
+    }
+    found != 0
 }
 
 impl Texts {
@@ -31,7 +47,7 @@ impl Texts {
 
     /// The most UTF-16 units in a value of a text type.
     pub(crate) fn most_units(&self) -> usize {
-        dispatch!(Level::new(), simd => most_units(simd, self))
+        vectorized!(most_units(self))
     }
 }
 
@@ -53,18 +69,18 @@ fn trimmed<S: Simd, const START: bool, const END: bool>(simd: S, bytes: &[u8], v
 }
 
 #[inline(always)]
-fn most_units<S: Simd>(simd: S, texts: &Texts) -> usize {
+fn most_units(texts: &Texts) -> usize {
     let (bytes, mut most) = (texts.bytes(), 0);
     for span in texts.spans() {
         let (Range { mut start, end }, mut units) = (span.range(), 0);
         while start < end {
-            let vector = vector(simd, bytes, start);
-            // A character's first byte counts, and twice if there are four.
-            let (firsts, pairs) = (!(vector & 0xc0).simd_eq(0x80).to_bitmask(), vector.simd_ge(0xf0).to_bitmask());
-            units += first(firsts, end - start).count_ones() + first(pairs, end - start).count_ones();
-            start += 64;
+            let (vector, len, mut sum) = (&bytes[start..start + 64], (end - start).min(64) as u8, 0);
+            for at in 0..64 {
+                sum += units_of_byte(vector[usize::from(at)]) as u8 * u8::from(at < len);
+            }
+            (units, start) = (units + usize::from(sum), start + 64);
         }
         most = most.max(units);
     }
-    most as usize
+    most
 }

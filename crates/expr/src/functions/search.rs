@@ -5,9 +5,10 @@
 use std::ops::Range;
 
 use memchr::memmem::{self, Finder};
+use rowmill_types::units::units;
 use rowmill_types::{Column, Computed, DataType, Fault, TextsBuilder};
 
-use super::text::{build, units};
+use super::text::build;
 use crate::assumptions;
 use crate::call::{Bound, Call};
 use crate::kernel::{self, ints, nulls, quote, texts};

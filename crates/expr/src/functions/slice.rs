@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
+use rowmill_types::units::{units, units_of_byte, units_of_word};
 use rowmill_types::{DataType, Fault};
 
-use super::text::{units, units_of_byte, units_of_word};
 use crate::Mistake;
 use crate::call::{Bound, Call};
 use crate::kernel::{self, ints, strict, texts};
