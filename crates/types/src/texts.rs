@@ -202,18 +202,36 @@ impl TextsBuilder {
         }
     }
 
-    /// Adds `span` of `texts` to the value being built. A short one takes a single copy of a fixed size.
+    /// Adds `span` of `texts` to the value being built.
     #[inline(always)]
     pub fn append_span(&mut self, texts: &Texts, span: Span) {
+        self.append_first(&texts.bytes()[span.start as usize..], span.len as usize);
+    }
+
+    /// Adds the first `len` of some bytes to the value being built. A few take a single copy of a fixed size.
+    #[inline(always)]
+    pub fn append_first(&mut self, bytes: &[u8], len: usize) {
         const SHORT: usize = 48;
-        match texts.bytes()[span.start as usize..].first_chunk::<SHORT>() {
-            Some(chunk) if span.len as usize <= SHORT => {
-                let end = self.bytes.len() + span.len as usize;
+        match bytes.first_chunk::<SHORT>() {
+            Some(chunk) if len <= SHORT => {
+                let end = self.bytes.len() + len;
                 self.bytes.extend_from_slice(chunk);
                 self.bytes.truncate(end);
             }
-            _ => self.append(&texts.bytes()[span.range()]),
+            _ => self.append(&bytes[..len]),
         }
+    }
+
+    /// The number of the value being built.
+    #[inline]
+    pub fn row(&self) -> usize {
+        self.spans.len()
+    }
+
+    /// Adds an earlier value again, without copying it.
+    #[inline]
+    pub fn push_again(&mut self, row: usize) {
+        self.spans.push(self.spans[row]);
     }
 
     /// Ends the value being built.

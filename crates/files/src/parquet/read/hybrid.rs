@@ -71,3 +71,63 @@ fn bits(bytes: &[u8], first: usize, width: usize) -> u32 {
     };
     (word >> (first % 8) & ((1 << width) - 1)) as u32
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// Adds a run as the specification has it, a bit at a time, and gives its numbers.
+    fn add_run(stored: &mut Vec<u8>, mut numbers: Vec<u32>, is_packed: bool, width: usize) -> Vec<u32> {
+        let count = if is_packed { numbers.len().div_ceil(8) } else { numbers.len() };
+        let mut header = 2 * count + usize::from(is_packed);
+        while header > 0 {
+            stored.push((header % 128) as u8 | u8::from(header >= 128) << 7);
+            header /= 128;
+        }
+        if !is_packed {
+            stored.extend(&numbers[0].to_le_bytes()[..width.div_ceil(8)]);
+            return vec![numbers[0]; count];
+        }
+        numbers.resize(8 * count, 0);
+        let bits =
+            Vec::from_iter(numbers.iter().flat_map(|number| (0..width).map(move |bit| (number >> bit) as u8 & 1)));
+        stored.extend(bits.chunks(8).map(|bits| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit)));
+        numbers
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn gives_what_was_stored_in_any_steps_and_a_start_of_it_if_cut(
+            runs in vec((vec(any::<u32>(), 1..90), any::<bool>()), 0..6),
+            width in 0..=32_usize,
+            step in 1..70_usize,
+            cut in 1..40_usize,
+        ) {
+            let (mut stored, mut expected) = (Vec::new(), Vec::new());
+            for (numbers, is_packed) in runs {
+                let numbers = numbers.iter().map(|number| number.unbounded_shr(32 - width as u32)).collect();
+                expected.extend(add_run(&mut stored, numbers, is_packed, width));
+            }
+            let (stored, mut numbers) = (Bytes::from(stored), Vec::new());
+            let mut whole = Hybrid::new(stored.clone(), width);
+            for part in expected.chunks(step) {
+                prop_assert_eq!((whole.read(part.len(), &mut numbers), &numbers[..]), (Some(()), part));
+            }
+            prop_assert_eq!(whole.read(1, &mut numbers), None);
+            let mut short = Hybrid::new(stored.slice(..stored.len().saturating_sub(cut)), width);
+            prop_assert_eq!(short.read(expected.len(), &mut numbers).is_some(), expected.is_empty());
+            prop_assert!(expected.starts_with(&numbers));
+        }
+
+        #[test]
+        fn any_bytes_give_as_many_numbers_as_asked_or_none(bytes in vec(any::<u8>(), 0..40), width in 0..=32_usize, count in 0..200_usize) {
+            let mut numbers = Vec::new();
+            prop_assert_eq!(Hybrid::new(bytes.into(), width).read(count, &mut numbers).is_some(), numbers.len() == count);
+        }
+    }
+}

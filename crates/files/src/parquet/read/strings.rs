@@ -8,7 +8,7 @@ use bytes::Bytes;
 use foldhash::HashMap;
 use parquet::basic::Encoding;
 use parquet::column::page::{Page, PageReader};
-use rowmill_types::{Column, DataType, Span, Texts};
+use rowmill_types::{Column, DataType, Texts, TextsBuilder};
 
 use super::hybrid::Hybrid;
 
@@ -106,30 +106,26 @@ fn next_plain(page: &[u8], at: &mut usize) -> Option<Range<usize>> {
 
 /// Values that are copied into one column. Adding gives `None` once it can hold no more.
 pub struct Joined {
-    bytes: Vec<u8>,
-    spans: Vec<Span>,
-    long: HashMap<Range<*const u8>, Span>,
+    texts: TextsBuilder,
+    /// The first row of each long value.
+    long: HashMap<Range<*const u8>, usize>,
 }
 
 impl Joined {
-    /// A value up to this long takes a single copy of a fixed size.
-    const SHORT: usize = 48;
     const LONG: usize = 256;
 
     pub fn new(rows: usize) -> Self {
-        Self { bytes: Vec::with_capacity(16 * rows), spans: Vec::with_capacity(rows), long: HashMap::default() }
+        Self { texts: TextsBuilder::with_capacity(rows, 16 * rows), long: HashMap::default() }
     }
 
     /// Adds the first `len` of some bytes.
     #[inline(always)]
     fn push(&mut self, from: &[u8], len: usize) -> Option<()> {
-        let start = Some(self.bytes.len()).filter(|start| start + len <= Texts::MAX_BYTES)?;
-        match from.first_chunk::<{ Self::SHORT }>() {
-            Some(chunk) if len <= Self::SHORT => self.bytes.extend_from_slice(chunk),
-            _ => self.bytes.extend_from_slice(&from[..len]),
+        if self.texts.total_len() + len > Texts::MAX_BYTES {
+            return None;
         }
-        self.bytes.truncate(start + len);
-        self.spans.push(Span::between(start, start + len));
+        self.texts.append_first(from, len);
+        self.texts.end_value();
         Some(())
     }
 
@@ -137,10 +133,9 @@ impl Joined {
     #[inline(always)]
     pub fn push_shared(&mut self, from: &[u8], len: usize) -> Option<()> {
         if len >= Self::LONG {
-            let own = Span::between(self.bytes.len(), self.bytes.len() + len);
-            let first = *self.long.entry(from[..len].as_ptr_range()).or_insert(own);
-            if first != own {
-                self.spans.push(first);
+            let first = *self.long.entry(from[..len].as_ptr_range()).or_insert(self.texts.row());
+            if first != self.texts.row() {
+                self.texts.push_again(first);
                 return Some(());
             }
         }
@@ -148,7 +143,6 @@ impl Joined {
     }
 
     pub fn finish(self) -> Column {
-        let ascii = self.bytes.is_ascii();
-        Column::new(DataType::Image, Texts::new(self.bytes, self.spans, ascii))
+        Column::new(DataType::Image, self.texts.finish())
     }
 }
