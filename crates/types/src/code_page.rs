@@ -191,6 +191,21 @@ impl CodePage {
         }
     }
 
+    /// How many of `bytes` give the first `len` bytes of what [`Self::decode`] makes of them. Encoding that text again
+    /// would not tell, since some code pages read characters that they write otherwise, or cannot write.
+    pub fn stored_len(self, bytes: &[u8], len: usize) -> usize {
+        // No character takes more than four bytes.
+        let (mut least, mut most) = (0, bytes.len().min(len.saturating_mul(4)));
+        while least < most {
+            let middle = least.midpoint(most);
+            match self.decode(bytes[..middle].to_vec()).0.len() < len {
+                true => least = middle + 1,
+                false => most = middle,
+            }
+        }
+        least
+    }
+
     /// `text` in this code page, or the first character that it lacks.
     pub fn encode(self, text: &str) -> Result<Cow<'_, [u8]>, char> {
         let first_where = |lacks: &dyn Fn(char) -> bool| text.chars().find(|&c| lacks(c));

@@ -52,6 +52,19 @@ proptest! {
     }
 
     #[test]
+    fn the_bytes_that_a_start_of_the_text_came_from(
+        bytes in prop::collection::vec(prop_oneof![Just(0x80), 0x30..0x3a_u8, 0x81..0xc4_u8, any::<u8>()], 0..12),
+        number in prop::sample::select(vec![65001, 1200, 1201, 1252, 850, 932, 936, 949, 54936]),
+    ) {
+        let encoding = CodePage::new(number).unwrap();
+        for end in 0..=bytes.len() {
+            if let (text, true) = encoding.decode(bytes[..end].to_vec()) {
+                prop_assert_eq!(encoding.stored_len(&bytes, text.len()), end);
+            }
+        }
+    }
+
+    #[test]
     fn quoting_for_messages(text in "[ -~]{0,9}|(?s).{0,9}") {
         prop_assert_eq!(Column::text(&text).quote(0), format!("{text:?}"));
     }

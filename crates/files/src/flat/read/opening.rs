@@ -39,18 +39,13 @@ impl Opening {
     fn of(bytes: &[u8], at_end: bool, file: &FlatFile, dialect: &Dialect, expected: &Expected) -> Result<Option<Self>> {
         let (encoding, mark) = CodePage::from_mark(bytes).unwrap_or((file.encoding(), 0));
         let (text, valid) = encoding.decode(bytes[mark..].to_vec());
-        // Some double-byte code pages read characters that they cannot write.
-        let encoded_len = |text: &[u8]| {
-            let len = |c: char| encoding.encode(c.encode_utf8(&mut [0; 4])).map_or(2, |bytes| bytes.len());
-            let text = String::from_utf8_lossy(text);
-            mark + encoding.encode(&text).map_or_else(|_| text.chars().map(len).sum(), |bytes| bytes.len())
-        };
+        let offset = |len: usize| mark + encoding.stored_len(&bytes[mark..], len);
         let dialect = Dialect { units: dialect.units.map(|_| encoding), ..dialect.clone() };
         let Some(mut head) = head::read(&text, at_end && valid, file, &dialect, expected)? else {
             let place = Place::line(&file.path, 1 + rows::count_lines(&text, 0, &dialect));
             return match () {
                 // The last character may only be cut short.
-                _ if at_end || (!valid && encoded_len(&text) + 4 < bytes.len()) => {
+                _ if at_end || (!valid && offset(text.len()) + 4 < bytes.len()) => {
                     Err(encoding_error(encoding).at(place))
                 }
                 _ if bytes.len() >= MAX_ROW => Err(long_row_error().at(place)),
@@ -62,12 +57,6 @@ impl Opening {
         }
         let before = &text[..head.len];
         let line = 1 + rows::count_lines(before, head.rows as usize, &head.dialect);
-        // GB18030 reads the euro sign from one byte and writes it as two, so the head may end sooner.
-        let is_short = |&end: &usize| encoding.decode(bytes[mark..end].to_vec()).0.len() < before.len();
-        let offset = match encoding.number() {
-            54936 => mark + Vec::from_iter(mark..bytes.len()).partition_point(is_short),
-            _ => encoded_len(before),
-        };
-        Ok(Some(Self { head, encoding, offset, line }))
+        Ok(Some(Self { offset: offset(head.len), head, encoding, line }))
     }
 }
