@@ -13,6 +13,13 @@ pub const POWERS: [i128; 39] = {
     powers
 };
 
+/// Ten to a power below 32, which is exact up to 22. It takes no table, so a loop over it can use vectors.
+#[inline(always)]
+pub(crate) fn float_power(power: u32) -> f64 {
+    let part = |bit: u32, factor: f64| if power & bit == 0 { 1.0 } else { factor };
+    part(1, 1e1) * part(2, 1e2) * (part(4, 1e4) * part(8, 1e8)) * part(16, 1e16)
+}
+
 /// `value` times ten to the power `shift`, or `None` if that overflows.
 #[inline]
 pub fn shift(value: i128, shift: i32, rounding: Rounding) -> Option<i128> {

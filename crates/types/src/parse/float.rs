@@ -1,9 +1,10 @@
-//! Reads a column of floats that have no exponent: their digits in vectors, and then each rounded by one product.
+//! Reads a column of floats that have no exponent: their digits, and then their rounding, in vectors.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x32, u8x64, u64x8};
 
 use super::batch::{strays, value};
+use crate::decimal::float_power;
 use crate::{Span, Texts};
 
 /// Stands for a value that is left to the slower kernels.
@@ -12,18 +13,22 @@ pub const DECLINED: f64 = f64::INFINITY;
 /// The values that are loaded before any is read.
 const BATCH: usize = 64;
 
-/// Each value that is an optional minus and about nineteen digits at most, with any point, rounded to so many bits.
-pub fn read(texts: &Texts, point: u8, bits: u32) -> Vec<f64> {
-    dispatch!(Level::new(), simd => read_with(simd, texts, point, bits))
+/// The most digits after the point. A float holds the powers of ten up to this one exactly.
+const MOST_FRACTION: u8 = 22;
+
+/// Each value that is an optional minus and 22 digits at most, with any point, rounded to a single or a double.
+pub fn read(texts: &Texts, point: u8, single: bool) -> Vec<f64> {
+    dispatch!(Level::new(), simd => read_with(simd, texts, point, single))
 }
 
 #[inline(always)]
-fn read_with<S: Simd>(simd: S, texts: &Texts, point: u8, bits: u32) -> Vec<f64> {
-    let (bytes, mut values) = (texts.bytes(), vec![DECLINED; texts.len()]);
-    let (mut digits, mut shapes, mut eights) = ([[0; 32]; BATCH], [None; BATCH], [[0; 4]; BATCH]);
-    for (spans, values) in texts.spans().chunks(BATCH).zip(values.chunks_mut(BATCH)) {
-        for ((&span, digits), shape) in spans.iter().zip(&mut digits).zip(&mut shapes) {
-            *shape = load(simd, bytes, span, point, digits);
+fn read_with<S: Simd>(simd: S, texts: &Texts, point: u8, single: bool) -> Vec<f64> {
+    let (bytes, mut values) = (texts.bytes(), Vec::with_capacity(texts.len()));
+    let (mut digits, mut eights, mut sizes) = ([[0; 32]; BATCH], [[0; 4]; BATCH], [0.0; BATCH]);
+    let (mut minuses, mut fractions) = ([false; BATCH], [0; BATCH]);
+    for spans in texts.spans().chunks(BATCH) {
+        for (at, &span) in spans.iter().enumerate().take(BATCH) {
+            (minuses[at], fractions[at]) = load(simd, bytes, span, point, &mut digits[at]).unwrap_or((false, u8::MAX));
         }
         for (digits, eights) in
             digits.as_flattened().chunks_exact(64).zip(eights.as_flattened_mut().chunks_exact_mut(8))
@@ -31,14 +36,17 @@ fn read_with<S: Simd>(simd: S, texts: &Texts, point: u8, bits: u32) -> Vec<f64> 
             let digits: u64x8<S> = u8x64::from_slice(simd, digits).bitcast();
             strays(digits).simd_eq(0).select(value(digits), u64x8::splat(simd, u64::MAX)).store_slice(eights);
         }
-        for ((value, shape), &[excess, top, high, low]) in values.iter_mut().zip(&shapes).zip(&eights) {
-            if let Some((minus, fraction)) = *shape
-                && (excess == 0) & (top < 1844) & (high | low != u64::MAX)
-                && let Some(size) = quotient((top * 100_000_000 + high) * 100_000_000 + low, fraction, bits)
-            {
-                *value = f64::from_bits(size.to_bits() | u64::from(minus) << 63);
-            }
+        for at in 0..BATCH {
+            let [excess, top, high, low] = eights[at];
+            let (size, is_sure) = quotient([top, high, low].map(|eight| f64::from(eight as i32)), fractions[at]);
+            // A double that is halfway between two singles no longer tells which of them is nearer.
+            let is_sure = is_sure & !(single & (size.to_bits() << 35 == 1 << 63));
+            let size = if single { f64::from(size as f32) } else { size };
+            let fits = (excess == 0) & (top < 1_000_000) & (high | low != u64::MAX) & (fractions[at] <= MOST_FRACTION);
+            let value = f64::from_bits(size.to_bits() | u64::from(minuses[at]) << 63);
+            sizes[at] = if fits & is_sure { value } else { DECLINED };
         }
+        values.extend_from_slice(&sizes[..spans.len()]);
     }
     values
 }
@@ -59,28 +67,16 @@ fn load<S: Simd>(simd: S, bytes: &[u8], span: Span, point: u8, digits: &mut [u8;
     (count > 0).then_some((minus, after % 32))
 }
 
-/// For each power of ten, a number of bits, and its reciprocal with 63 more than those after the point.
-const RECIPROCALS: [(u32, u64); 20] = {
-    let (mut table, mut at) = ([(0, 0); 20], 0);
-    while at < table.len() {
-        let power = 10_u64.pow(at as u32);
-        let bits = 64 - (power - 1).leading_zeros();
-        table[at] = (bits, ((1_u128 << (63 + bits)) / power as u128) as u64);
-        at += 1;
-    }
-    table
-};
-
-/// `units` over a power of ten, as Eisel and Lemire find it. The product is too small by less than 4, which matters
-/// only next to a tie.
+/// The number of three groups of eight digits over a power of ten, and whether that is surely the nearest float.
+///
+/// A fused multiply-add gives exactly what a product's rounding lost, so the quotient is known to about twice a float's
+/// bits. That falls short only next to a tie.
 #[inline(always)]
-fn quotient(units: u64, power: u8, bits: u32) -> Option<f64> {
-    let &(power_bits, reciprocal) = RECIPROCALS.get(usize::from(power))?;
-    let product = ((u128::from(units.wrapping_shl(units.leading_zeros())) * u128::from(reciprocal)) >> 64) as u64;
-    let (shift, dropped) = (1 - (product >> 63) as u32, 64 - bits);
-    let (product, half) = (product << shift, 1 << (dropped - 1));
-    let rest = product & (2 * half - 1);
-    let mantissa = (product >> dropped) + u64::from(rest > half);
-    let unit = f64::from_bits(u64::from(1024 + dropped - shift - units.leading_zeros() - power_bits) << 52);
-    (half.wrapping_sub(rest) >= 4).then_some(mantissa as i64 as f64 * unit)
+fn quotient([top, high, low]: [f64; 3], power: u8) -> (f64, bool) {
+    let (upper, divisor) = (top * 1e8 + high, float_power(power.into()));
+    let (units, reciprocal) = (upper.mul_add(1e8, low), 1.0 / divisor);
+    let (lost, rough) = (upper.mul_add(1e8, -units) + low, units * reciprocal);
+    let error = (rough.mul_add(-divisor, units) + lost) * reciprocal;
+    let (one, other) = (error.mul_add(1.0 - 1e-9, rough), error.mul_add(1.0 + 1e-9, rough));
+    (one, one == other)
 }

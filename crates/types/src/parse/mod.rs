@@ -28,10 +28,9 @@ pub(crate) fn parse(column: &Column, texts: &Texts, cast: &Cast) -> Computed {
         _ if to.is_exact() => reader.exact(),
         _ if to.is_float() => {
             let point = cast.conventions.locale.0.point;
-            let bits = if to == DataType::R4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
             let plain = |span: Span| if point == b'.' { number::plain_float(&bytes[span.range()], to) } else { None };
             let full = |text: &[u8]| Ok(number::float(text, to, cast.conventions.locale)?);
-            reader.patch(float::read(reader.texts, point, bits), float::DECLINED, 0.0, plain, full)
+            reader.patch(float::read(reader.texts, point, to == DataType::R4), float::DECLINED, 0.0, plain, full)
         }
         _ if to.is_temporal() => reader.temporal(),
         _ if to.is_binary() => reader.hex(),

@@ -98,7 +98,7 @@ fn signed(value: i64, room: &mut [u8]) -> &mut [u8] {
 
 /// Eight digit values without their leading zeros.
 #[inline(always)]
-pub fn short_integer(digits: u64, room: &mut [u8]) -> usize {
+fn short_integer(digits: u64, room: &mut [u8]) -> usize {
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     put(&((digits | ZEROS) >> (8 * zeros)).to_le_bytes(), room) - zeros
 }

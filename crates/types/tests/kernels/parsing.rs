@@ -250,6 +250,19 @@ proptest! {
     }
 
     #[test]
+    fn floats_at_a_tie_agree_with_std(half in 1_u128 << 52..1 << 53, places in 0..8_u32, shift in 0..20_u32) {
+        let tie = ((2 * half + 1) * 5_u128.pow(places)) << shift;
+        let texts = [tie - 1, tie, tie + 1].map(|units| {
+            let mut text = units.to_string();
+            text.insert(text.len() - places as usize, '.');
+            text
+        });
+        let column = Column::new(DataType::STRING, Texts::from_iter(["7".repeat(40)].iter().chain(&texts)));
+        let read = Cast::new(R8, SSIS).apply(&column).clean().unwrap();
+        prop_assert_eq!(&read.slice::<f64>().unwrap()[1..], texts.map(|text| text.parse::<f64>().unwrap()));
+    }
+
+    #[test]
     fn timestamps_agree_with_jiff(seconds in -62_135_596_800..253_402_000_000_i64) {
         let time = jiff::Timestamp::from_second(seconds).unwrap();
         let formats = [

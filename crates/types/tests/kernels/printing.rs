@@ -131,6 +131,26 @@ proptest! {
         prop_assert_eq!(printed.parse::<f64>().unwrap(), number);
     }
 
+    /// Few bits make ties in the eighteenth digit.
+    #[test]
+    fn seventeen_digits_are_laid_out_by_their_power(bits: u64, zeros in 0..52, power in -70..70) {
+        let number = f64::from_bits(bits >> 12 >> zeros << zeros | 2_f64.powi(power).to_bits());
+        let edge: f64 = format!("1e{}", power / 3).parse().unwrap();
+        let numbers = vec![number, -number, edge.next_down(), edge, edge.next_up()];
+        let texts = Printer::new(SSIS).texts(&Column::new(R8, numbers.clone()));
+        for (row, number) in numbers.into_iter().enumerate() {
+            let scientific = format!("{number:.16e}");
+            let (digits, power) = scientific.split_once('e').unwrap();
+            let (digits, power) = (digits.trim_end_matches('0'), power.parse::<i32>().unwrap());
+            let places = digits.split_once('.').unwrap().1.len() as i32 - power;
+            let expected = match power < 17 && places <= 17 {
+                true => format!("{number:.*}", places.max(0) as usize),
+                false => format!("{}E{power:+}", digits.trim_end_matches('.')),
+            };
+            prop_assert_eq!(texts.str(row), expected);
+        }
+    }
+
     #[test]
     fn shortest_digits_agree_with_the_library(
         numbers in prop::collection::vec(prop_oneof![float(), (-7.0..17.0).prop_map(|power| 10_f64.powf(power))], 1..20),
