@@ -149,7 +149,7 @@ impl Table {
         dispatch!(Level::new(), simd => for &(row, field) in &escaped {
             let span = &mut self.fields[field][row];
             let value = &values[span.start as usize..];
-            let len = qualifiers::copy::<_, 2, 1>(simd, value, span.len as usize, qualifier, &mut room[end..]);
+            let len = qualifiers::halve(simd, value, span.len as usize, qualifier, &mut room[end..]);
             (*span, end) = (Span::between(first + end, first + end + len), end + len);
         });
         text.truncate(first + end);

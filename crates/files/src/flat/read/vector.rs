@@ -7,11 +7,12 @@
 use std::cell::RefCell;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x64, u32x8};
+use fearless_simd::{Level, dispatch, mask8x64, u8x64, u32x8};
 use rowmill_types::{Span, vectorized};
 
 use super::table::Table;
 use crate::flat::dialect::{Dialect, FieldEnd, RowEnd};
+use crate::flat::qualifiers::{picks_at_once, prefix_parity};
 
 /// The rows cut at a time. Their delimiters then stay in the first-level cache for all the columns.
 const RUN: usize = 64;
@@ -61,8 +62,8 @@ struct Marks {
     fields: Positions,
     /// Every terminator.
     rows: Positions,
-    /// The second of each doubled qualifier.
-    doubled: Positions,
+    /// Where in `fields` each field with doubled qualifiers ends.
+    escaped: Positions,
     /// For each block of 64 bytes, a bit for each qualifier that opens a field.
     openings: Vec<u64>,
 }
@@ -86,9 +87,20 @@ static BIT_POSITIONS: [[u32; 8]; 256] = {
     table
 };
 
-/// Adds the position of each set bit at `len`, eight bits to a store, with no branch.
+/// Adds the position of each set bit at `len`, many to a store.
 #[inline(always)]
 fn add_many<S: Simd>(simd: S, room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
+    if picks_at_once::<S>() {
+        let every = u8x64::from_slice(simd, &std::array::from_fn::<u8, 64, _>(|at| at as u8));
+        let places: [u8; 64] = every.compress(mask8x64::from_bitmask(simd, bits)).into();
+        let (room, count) = (&mut room[*len..*len + 64], bits.count_ones() as usize);
+        (0..16).for_each(|at| room[at] = base + u32::from(places[at]));
+        if count > 16 {
+            (16..64).for_each(|at| room[at] = base + u32::from(places[at]));
+        }
+        *len += count;
+        return;
+    }
     let (room, mut count, mut base) = (&mut room[*len..*len + 64], 0, u32x8::splat(simd, base));
     for byte in bits.to_le_bytes() {
         (base + u32x8::from_slice(simd, &BIT_POSITIONS[usize::from(byte)])).store_slice(&mut room[count..count + 8]);
@@ -100,7 +112,7 @@ fn add_many<S: Simd>(simd: S, room: &mut [u32], len: &mut usize, base: u32, bits
 /// The same where there is seldom more than one.
 #[inline(always)]
 fn add_few<S: Simd>(simd: S, room: &mut [u32], len: &mut usize, base: u32, bits: u64) {
-    if bits.count_ones() > 1 {
+    if picks_at_once::<S>() || bits.count_ones() > 1 {
         return add_many(simd, room, len, base, bits);
     }
     room[*len] = base + bits.trailing_zeros();
@@ -132,26 +144,10 @@ pub fn split(text: &[u8], dialect: &Dialect, table: &mut Table) {
     }
 }
 
-/// Each bit becomes the parity of the bits up to and including it.
+/// The bits moved one place on. The last of the `previous` block comes in.
 #[inline(always)]
-fn prefix_parity(bits: u64) -> u64 {
-    [1, 2, 4, 8, 16, 32].into_iter().fold(bits, |bits, distance| bits ^ (bits << distance))
-}
-
-/// The bits moved one place on. `carry` brings in the last bit of the previous block.
-#[inline(always)]
-fn after(bits: u64, carry: u64) -> u64 {
-    bits.wrapping_mul(2).wrapping_add(carry)
-}
-
-/// The last bit of each mask of the previous block.
-#[derive(Default)]
-struct Previous {
-    stops: u64,
-    returns: u64,
-    inside: u64,
-    closing: u64,
-    closed_returns: u64,
+fn after(bits: u64, previous: u64) -> u64 {
+    bits << 1 | previous >> 63
 }
 
 /// Marks the text up to its end, or to the first qualifier that breaks the rules.
@@ -160,96 +156,186 @@ fn scan<S: Simd>(simd: S, text: &[u8], syntax: Syntax, marks: &mut Marks) {
     let (blocks, rest) = text.as_chunks::<64>();
     let mut padded = [[0; 64]];
     padded[0][..rest.len()].copy_from_slice(rest);
-    (marks.fields.len, marks.rows.len, marks.doubled.len) = (1, 0, 0);
+    (marks.fields.len, marks.rows.len, marks.escaped.len) = (1, 0, 0);
     marks.fields.room(1)[0] = u32::MAX;
     marks.openings.clear();
-    // The text starts as if after a delimiter.
-    let (mut previous, mut base) = (Previous { stops: 1, ..Previous::default() }, 0);
+    let (mut bytes, mut found, mut base, mut is_escaped) = (Bytes::new(), Found::new(), 0, false);
     for blocks in blocks.chunks(BLOCKS).chain([&padded[..]]) {
-        // The loop is compiled again without the qualifier, and without CR, for the dialects that have none.
-        let masks = |syntax: Syntax| Masks { base, syntax, blocks };
-        let sound = match (syntax.qualifier.is_some(), syntax.may_return) {
-            (true, true) => masks(syntax).scan::<S, true, true>(simd, &mut previous, marks),
-            (true, false) => masks(syntax).scan::<S, true, false>(simd, &mut previous, marks),
-            (false, _) => masks(syntax).scan::<S, false, true>(simd, &mut previous, marks),
-        };
-        if !sound {
+        bytes.load(simd, blocks, syntax);
+        if found.fill(&bytes) {
+            bytes.forget_strays();
+            found.fill(&bytes);
+        }
+        let is_sound = found.cut_at_flaw();
+        let (before, mut field_count, mut row_count) = (marks.fields.len, marks.fields.len, marks.rows.len);
+        let (fields, rows) = (marks.fields.room(64 * BLOCKS), marks.rows.room(64 * BLOCKS));
+        for at in 0..found.len.min(BLOCKS) {
+            add_many(simd, fields, &mut field_count, base, found.stops[at]);
+            add_few(simd, rows, &mut row_count, base, found.rows[at]);
+            base += 64;
+        }
+        (marks.fields.len, marks.rows.len) = (field_count, row_count);
+        marks.openings.extend_from_slice(&found.openings[..found.len]);
+        found.add_escaped(before as u32, &mut is_escaped, &mut marks.escaped);
+        if !is_sound {
             return;
         }
-        base += 64 * blocks.len() as u32;
     }
 }
 
-/// Some blocks of the text, and the position of the first.
-struct Masks<'a> {
-    base: u32,
-    syntax: Syntax,
-    blocks: &'a [[u8; 64]],
+/// Where the bytes of the syntax are in some blocks, as a bit each. Each list starts with the block before those.
+struct Bytes {
+    len: usize,
+    quotes: [u64; BLOCKS + 1],
+    /// Delimiters and terminators.
+    stops: [u64; BLOCKS + 1],
+    rows: [u64; BLOCKS + 1],
+    returns: [u64; BLOCKS + 1],
+    /// All ones if the block ends between qualifiers. With this, no block need wait for the one before it.
+    ends_inside: [u64; BLOCKS + 1],
 }
 
-impl Masks<'_> {
-    /// Returns whether the qualifiers were all sound.
+/// What the bytes of one block mean.
+struct Meaning {
+    /// The bytes from an opening qualifier up to a closing one.
+    inside: u64,
+    /// The first byte of each field.
+    starts: u64,
+    /// The byte after each closing qualifier.
+    closed: u64,
+    /// A qualifier opens a field only at its start. These are data, and must not count.
+    strays: u64,
+}
+
+impl Bytes {
     #[inline(always)]
-    fn scan<S: Simd, const QUALIFIED: bool, const RETURNS: bool>(
-        self,
-        simd: S,
-        previous: &mut Previous,
-        marks: &mut Marks,
-    ) -> bool {
-        let Self { base, syntax, blocks } = self;
-        let (mut was, mut sound) = (std::mem::take(previous), true);
-        let mut found = [[0; 3]; BLOCKS];
+    fn new() -> Self {
+        let [quotes, mut stops, rows, returns, ends_inside] = [[0; BLOCKS + 1]; 5];
+        // The text starts as if after a delimiter.
+        stops[0] = 1 << 63;
+        Self { len: 0, quotes, stops, rows, returns, ends_inside }
+    }
+
+    /// Goes on to the next blocks.
+    #[inline(always)]
+    fn load<S: Simd>(&mut self, simd: S, blocks: &[[u8; 64]], syntax: Syntax) {
+        for list in [&mut self.quotes, &mut self.stops, &mut self.returns, &mut self.ends_inside] {
+            list[0] = list[self.len];
+        }
+        self.len = blocks.len().min(BLOCKS);
+        // No text has the byte 0xff.
+        let (quote, cr) = (syntax.qualifier.unwrap_or(0xff), if syntax.may_return { b'\r' } else { 0xff });
         let any_return = if syntax.must_return { 0 } else { u64::MAX };
-        for ((index, block), found) in (0..).zip(blocks).zip(&mut found) {
+        let (mut previous, mut parity) = (self.returns[0], self.ends_inside[0]);
+        for (at, block) in blocks[..self.len].iter().enumerate() {
             let block = u8x64::from_slice(simd, block);
-            let returns = if RETURNS && syntax.may_return { block.simd_eq(b'\r').to_bitmask() } else { 0 };
-            let mut rows = block.simd_eq(syntax.terminator).to_bitmask();
-            if RETURNS {
-                rows &= after(returns, was.returns) | any_return;
-            }
-            let stops = block.simd_eq(syntax.delimiter).to_bitmask() | rows;
-            was.returns = returns >> 63;
-            if !QUALIFIED {
-                *found = [stops, rows, 0];
-                continue;
-            }
-            let mut quotes = block.simd_eq(syntax.qualifier.unwrap_or_default()).to_bitmask();
-            // A qualifier opens a field only at its start. Elsewhere it is data, and must not count.
-            let (inside, starts, closed) = loop {
-                let inside = prefix_parity(quotes) ^ was.inside.wrapping_neg();
-                let (starts, closed) = (after(stops & !inside, was.stops), after(quotes & !inside, was.closing));
-                let stray = quotes & inside & !(starts | closed);
-                if stray == 0 {
-                    break (inside, starts, closed);
+            let (quotes, returns) = (block.simd_eq(quote).to_bitmask(), block.simd_eq(cr).to_bitmask());
+            let rows = block.simd_eq(syntax.terminator).to_bitmask() & (after(returns, previous) | any_return);
+            (previous, parity) = (returns, parity ^ u64::from(quotes.count_ones() % 2).wrapping_neg());
+            (self.quotes[at + 1], self.returns[at + 1], self.ends_inside[at + 1]) = (quotes, returns, parity);
+            (self.rows[at + 1], self.stops[at + 1]) = (rows, rows | block.simd_eq(syntax.delimiter).to_bitmask());
+        }
+    }
+
+    /// The block that follows the one at `before`.
+    #[inline(always)]
+    fn meaning(&self, before: usize) -> Meaning {
+        let (quotes, was_inside) = (self.quotes[before + 1], self.ends_inside[before]);
+        let inside = prefix_parity(quotes) ^ was_inside;
+        let starts = after(self.stops[before + 1] & !inside, self.stops[before] & !was_inside);
+        let closed = after(quotes & !inside, self.quotes[before] & !was_inside);
+        Meaning { inside, starts, closed, strays: quotes & inside & !(starts | closed) }
+    }
+
+    /// Each one changes the meaning of all that follows, so they go one by one.
+    #[inline(always)]
+    fn forget_strays(&mut self) {
+        for before in 0..self.len {
+            self.ends_inside[before + 1] = loop {
+                let Meaning { inside, strays, .. } = self.meaning(before);
+                if strays == 0 {
+                    break (inside >> 63).wrapping_neg();
                 }
-                quotes ^= stray & stray.wrapping_neg();
+                self.quotes[before + 1] ^= strays & strays.wrapping_neg();
             };
-            *found = [stops & !inside, rows & !inside, quotes & starts];
-            let late_return = if RETURNS { after(closed & returns, was.closed_returns) & !rows } else { 0 };
-            let unusual = (closed & !(stops | returns)) | late_return;
-            (was.stops, was.inside, was.closing) = ((stops & !inside) >> 63, inside >> 63, (quotes & !inside) >> 63);
-            was.closed_returns = (closed & returns) >> 63;
-            if unusual != 0 {
-                let (doubled, mut len) = (closed & quotes, marks.doubled.len);
-                add_few(simd, marks.doubled.room(64), &mut len, base + 64 * index, doubled);
-                marks.doubled.len = len;
-                let broken = (unusual & !doubled) | late_return;
-                if broken != 0 {
-                    *found = found.map(|bits| bits & !broken & (broken - 1));
-                    sound = false;
+        }
+    }
+}
+
+/// What some blocks hold outside qualifiers, as a bit each.
+struct Found {
+    len: usize,
+    stops: [u64; BLOCKS],
+    rows: [u64; BLOCKS],
+    /// The qualifiers that open a field.
+    openings: [u64; BLOCKS],
+    /// The second of each doubled qualifier.
+    doubled: [u64; BLOCKS],
+    /// What may not follow a closing qualifier.
+    flaws: [u64; BLOCKS],
+}
+
+impl Found {
+    #[inline(always)]
+    fn new() -> Self {
+        let [stops, rows, openings, doubled, flaws] = [[0; BLOCKS]; 5];
+        Self { len: 0, stops, rows, openings, doubled, flaws }
+    }
+
+    /// Takes the blocks side by side in vectors. Returns whether stray qualifiers have spoilt the result.
+    #[inline(always)]
+    fn fill(&mut self, bytes: &Bytes) -> bool {
+        let mut any_strays = 0;
+        self.len = bytes.len.min(BLOCKS);
+        for at in 0..self.len {
+            let Meaning { inside, starts, closed, strays } = bytes.meaning(at);
+            let [quotes, stops, rows, returns] =
+                [bytes.quotes[at + 1], bytes.stops[at + 1], bytes.rows[at + 1], bytes.returns[at + 1]];
+            (self.stops[at], self.rows[at]) = (stops & !inside, rows & !inside);
+            (self.openings[at], self.doubled[at]) = (quotes & starts, quotes & closed);
+            let closed_return = bytes.quotes[at] << 1 & bytes.returns[at] & !bytes.ends_inside[at];
+            self.flaws[at] = (closed & !(stops | returns | quotes)) | (after(closed & returns, closed_return) & !rows);
+            any_strays |= strays;
+        }
+        any_strays != 0
+    }
+
+    /// Leaves out everything from the first flaw on, and returns whether there is none.
+    #[inline(always)]
+    fn cut_at_flaw(&mut self) -> bool {
+        let flaws = &self.flaws[..self.len];
+        let suspects = if flaws.iter().fold(0, |any, own| any | own) == 0 { &[] } else { flaws };
+        let Some(at) = suspects.iter().position(|&own| own != 0) else { return true };
+        for list in [&mut self.stops, &mut self.rows, &mut self.openings] {
+            list[at] &= !flaws[at] & (flaws[at] - 1);
+        }
+        self.len = at + 1;
+        false
+    }
+
+    /// Adds the number of each stop that ends a field with doubled qualifiers. The first stop here has `number`, and
+    /// `is_escaped` tells whether the unfinished field has had any.
+    #[inline(always)]
+    fn add_escaped(&self, mut number: u32, is_escaped: &mut bool, escaped: &mut Positions) {
+        let doubled = &self.doubled[..self.len];
+        if !*is_escaped && doubled.iter().fold(0, |any, own| any | own) == 0 {
+            return;
+        }
+        let (mut len, room) = (escaped.len, escaped.room(64 * BLOCKS));
+        for (&stops, &doubled) in self.stops.iter().zip(doubled) {
+            // Any bit that is added within a field carries as far as the stop after it.
+            let (sum, carry) = (!stops).carrying_add(doubled, *is_escaped);
+            let mut ends = sum & stops;
+            loop {
+                room[len] = number + (stops & !ends & ends.wrapping_sub(1)).count_ones();
+                (len, ends) = (len + usize::from(ends != 0), ends & ends.wrapping_sub(1));
+                if ends == 0 {
                     break;
                 }
             }
+            (number, *is_escaped) = (number + stops.count_ones(), carry);
         }
-        let (mut field_count, mut row_count) = (marks.fields.len, marks.rows.len);
-        let (fields, rows) = (marks.fields.room(64 * BLOCKS), marks.rows.room(64 * BLOCKS));
-        for (index, found) in (0..).zip(&found[..blocks.len()]) {
-            add_many(simd, fields, &mut field_count, base + 64 * index, found[0]);
-            add_few(simd, rows, &mut row_count, base + 64 * index, found[1]);
-        }
-        marks.openings.extend(found[..blocks.len()].iter().map(|found| found[2]));
-        (marks.fields.len, marks.rows.len, *previous) = (field_count, row_count, was);
-        sound
+        escaped.len = len;
     }
 }
 
@@ -260,7 +346,7 @@ fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mu
     table.fields.iter_mut().for_each(|values| values.reserve(ends.len().min(stops.len() / width) + 1));
     table.rows.reserve(ends.len() + 1);
     // `stops[first]` is the byte before row number `row`.
-    let (mut row, mut first, mut doubled) = (0, 0, marks.doubled.all());
+    let (mut row, mut first, mut escaped) = (0, 0, marks.escaped.all());
     let (mut likeliest, mut spans) = ((0..width).rev().collect::<Vec<_>>(), Vec::new());
     while row < ends.len() {
         let lasts = stops[first + 1..].chunks_exact(width).map(|row| row[width - 1]);
@@ -270,7 +356,7 @@ fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mu
                 return;
             }
             first += stops[first + 1..].iter().take_while(|&&stop| stop <= ends[row]).count();
-            doubled = &doubled[doubled.partition_point(|&at| at < ends[row])..];
+            escaped = &escaped[escaped.partition_point(|&stop| stop as usize <= first)..];
             row += 1;
             continue;
         }
@@ -305,13 +391,10 @@ fn cut(text: &[u8], dialect: &Dialect, syntax: Syntax, marks: &Marks, table: &mu
             }
             unfound -= found;
         }
-        let (within, later) = doubled.split_at(doubled.iter().take_while(|&&at| at < run[count * width]).count());
-        for &at in within {
-            let field = run[1..].partition_point(|&stop| stop < at);
-            let value = (base + field / width, field % width);
-            table.escaped.extend((table.escaped.last() != Some(&value)).then_some(value));
-        }
-        (row, first, doubled) = (row + count, first + count * width, later);
+        let (within, later) = escaped.split_at(escaped.partition_point(|&stop| stop as usize <= first + count * width));
+        let numbers = within.iter().map(|&stop| stop - first as u32 - 1);
+        table.escaped.extend(numbers.map(|at| (base + (at / width as u32) as usize, (at % width as u32) as usize)));
+        (row, first, escaped) = (row + count, first + count * width, later);
         table.consumed = stops[first] as usize + 1;
     }
 }
@@ -375,6 +458,32 @@ mod tests {
         ) {
             let text = &text.as_bytes()[..text.floor_char_boundary(text.len().saturating_sub(cut))];
             prop_assert_eq!(Table::split(text, &dialect, at_end), Table::split_with(text, &dialect, at_end, |_, _, _| {}));
+        }
+
+        #[test]
+        fn rows_may_lie_across_two_runs_of_blocks(
+            dialect in dialect().prop_filter("qualified", |dialect| dialect.fields[0].qualified),
+            fields in prop::collection::vec("a[a\"]{0,3}|\"([a,\r\n]|\"\"){0,9}\"|\"\"\"a{60,70}\"", 4),
+            lead in 64 * BLOCKS - 50..64 * BLOCKS,
+        ) {
+            let end = if let RowEnd::Exactly(end) = &dialect.row_end { &end[..] } else { b"\r\n" };
+            let row = [fields[..dialect.fields.len()].join(",").as_bytes(), end].concat();
+            let first = "a".repeat(lead) + &",".repeat(dialect.fields.len() - 1);
+            let text = [first.as_bytes(), end, &row, &row].concat();
+            let mut table = Table::default();
+            table.fields = vec![Vec::new(); dialect.fields.len()];
+            split(&text, &dialect, &mut table);
+            prop_assert_eq!(table, Table::split_with(&text, &dialect, false, |_, _, _| {}));
+        }
+
+        #[test]
+        fn positions_are_those_of_the_set_bits(one: u64, other: u64, shift in 0..=64_u32) {
+            for (level, bits) in [Level::baseline(), Level::new()].into_iter().flat_map(|level| [(level, one), (level, one & other)]) {
+                let (bits, mut room, mut len) = (bits.unbounded_shl(shift), [0; 128], 0);
+                dispatch!(level, simd => add_many(simd, &mut room, &mut len, 0, bits));
+                dispatch!(level, simd => add_few(simd, &mut room, &mut len, 64, bits));
+                prop_assert_eq!(&room[..len], Vec::from_iter((0..128).filter(|at| bits >> (at % 64) & 1 == 1)));
+            }
         }
 
         #[test]

@@ -117,12 +117,12 @@ impl Layout {
         };
         let texts: Vec<Option<Texts>> = columns.iter().zip(fields).map(as_text).collect();
         self.check_widths(&texts, first, rows)?;
-        let room = |((column, texts), field): ((&Column, &Option<Texts>), &FieldLayout)| {
-            let value =
-                texts.as_ref().map_or_else(|| Printer::width(column), |texts| field.protector.room(texts.longest()));
+        let longest = Vec::from_iter(texts.iter().map(|texts| texts.as_ref().map(Texts::longest)));
+        let room = |((column, longest), field): ((&Column, &Option<usize>), &FieldLayout)| {
+            let value = longest.map_or_else(|| Printer::width(column), |len| field.protector.room(len));
             value + field.width.unwrap_or(0) + field.suffix.width()
         };
-        let width = self.opening.width() + columns.iter().zip(&texts).zip(fields).map(room).sum::<usize>();
+        let width = self.opening.width() + columns.iter().zip(&longest).zip(fields).map(room).sum::<usize>();
         let mut printed = Printed { bytes: Vec::new(), ambiguous: Vec::new() };
         LANES.with_borrow_mut(|lanes| {
             for (index, block) in rows.chunks((BLOCK_BYTES / width.max(1)).clamp(1, Lanes::ROWS)).enumerate() {
@@ -132,12 +132,12 @@ impl Layout {
                 }
                 for (at, field) in fields.iter().enumerate() {
                     let mut ambiguous = |row| printed.ambiguous.push((row, first + at));
-                    match (&texts[at], field.width) {
+                    match (texts[at].as_ref().zip(longest[at]), field.width) {
                         (None, _) => self.printer.append(&columns[at], block, lanes, &field.suffix),
                         (Some(texts), None) => {
                             field.protector.append(texts, block, lanes, &field.suffix, &mut ambiguous)
                         }
-                        (Some(texts), Some(width)) => lanes.append(block.iter(), &field.suffix, |&row, room| {
+                        (Some((texts, _)), Some(width)) => lanes.append(block.iter(), &field.suffix, |&row, room| {
                             let (len, value) =
                                 (Lanes::copy(texts, texts.spans()[row as usize], room), texts.get(row as usize));
                             field.protector.breaks_row(value).then(|| ambiguous(row));

@@ -1,9 +1,10 @@
 //! Writes text so that it reads back as one value, or notices that it will not.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Level, dispatch, u8x32};
+use fearless_simd::{Level, dispatch};
 use memchr::memmem;
 use rowmill_diagnostic::Result;
+use rowmill_types::vectors::{any_marked, vector};
 use rowmill_types::{Lanes, Suffix, Texts};
 
 use crate::flat::dialect::{Dialect, starts_with};
@@ -70,33 +71,26 @@ impl Protector {
     }
 
     /// Adds these rows to the lanes, and tells `ambiguous` of each that will not read back as it is.
+    /// With the texts comes the length of the longest.
     pub fn append(
         &self,
-        texts: &Texts,
+        texts: (&Texts, usize),
         rows: &[u32],
         lanes: &mut Lanes,
         suffix: &Suffix,
         ambiguous: &mut dyn FnMut(u32),
     ) {
         let mut careful = |row: u32, room: &mut [u8]| {
-            let (len, sound) = self.write(texts.get(row as usize), room);
+            let (len, sound) = self.write(texts.0.get(row as usize), room);
             (!sound).then(|| ambiguous(row));
             len
         };
-        let escaping = self.escaping();
-        match self.suspects[..] {
-            _ if self.protection == Protection::AsNeeded { alone: true } => {
-                lanes.append(rows.iter().copied(), suffix, careful)
-            }
-            [only] => {
-                dispatch!(Level::new(), simd => copy(simd, ([only], escaping), texts, rows, lanes, suffix, &mut careful))
-            }
-            ref several => {
-                // No text has the byte 0xff.
-                let suspects: [u8; 4] = std::array::from_fn(|at| several.get(at).copied().unwrap_or(0xff));
-                dispatch!(Level::new(), simd => copy(simd, (suspects, escaping), texts, rows, lanes, suffix, &mut careful));
-            }
+        if self.protection == (Protection::AsNeeded { alone: true }) {
+            return lanes.append(rows.iter().copied(), suffix, careful);
         }
+        // No text has the byte 0xff.
+        let rules = (std::array::from_fn(|at| self.suspects.get(at).copied().unwrap_or(0xff)), self.escaping());
+        dispatch!(Level::new(), simd => copy(simd, rules, texts, rows, lanes, suffix, &mut careful));
     }
 
     /// How every value with a suspect is written, if that is always the same.
@@ -202,41 +196,39 @@ fn holds(value: &[u8], needle: &[u8]) -> bool {
 
 /// Copies each value while looking for the suspects in it, and escapes those that have one, or has `careful` write them.
 #[inline(always)]
-fn copy<S: Simd, const N: usize>(
+fn copy<S: Simd>(
     simd: S,
-    (suspects, escaping): ([u8; N], Option<Escaping>),
-    texts: &Texts,
+    (suspects, escaping): ([u8; 4], Option<Escaping>),
+    (texts, longest): (&Texts, usize),
     rows: &[u32],
     lanes: &mut Lanes,
     suffix: &Suffix,
     careful: &mut dyn FnMut(u32, &mut [u8]) -> usize,
 ) {
     let (bytes, spans) = (texts.bytes(), texts.spans());
-    // Every value of the block is copied in the same number of steps, which a branch predictor can learn.
-    let steps = rows.iter().fold(1, |longest, &row| spans[row as usize].len.max(longest)).min(64).div_ceil(32) as usize;
     lanes.append(
         rows.iter(),
         suffix,
         #[inline(always)]
         |&row, room| {
             let (start, len) = (spans[row as usize].start as usize, spans[row as usize].len as usize);
-            let mut first = usize::MAX;
-            for at in (0..steps.max(len.div_ceil(32))).map(|step| 32 * step) {
-                let chunk = u8x32::from_slice(simd, &bytes[start + at..][..32]);
-                chunk.store_slice(&mut room[at..][..32]);
-                let mut found = chunk.simd_eq(suspects[0]);
-                for &suspect in &suspects[1..] {
-                    found |= chunk.simd_eq(suspect);
-                }
-                let found = found.to_bitmask();
-                first = first.min(if found == 0 { usize::MAX } else { at + found.trailing_zeros() as usize });
-            }
+            let value = &bytes[start..start + len + Texts::PADDING];
+            let is_suspect = any_marked(
+                len,
+                longest,
+                #[inline(always)]
+                |at| {
+                    let (chunk, [a, b, c, d]) = (vector(simd, value, at), suspects);
+                    chunk.store_slice(&mut room[at..at + 64]);
+                    (chunk.simd_eq(a) | chunk.simd_eq(b) | chunk.simd_eq(c) | chunk.simd_eq(d)).to_bitmask()
+                },
+            );
             match escaping {
-                _ if first >= len => len,
+                _ if !is_suspect => len,
                 Some(Escaping { qualifier, enclose }) => {
                     let quote = usize::from(enclose);
                     room[0] = qualifier;
-                    let len = qualifiers::copy::<S, 1, 2>(simd, &bytes[start..], len, qualifier, &mut room[quote..]);
+                    let len = qualifiers::double(simd, value, len, qualifier, &mut room[quote..]);
                     room[quote + len] = qualifier;
                     len + 2 * quote
                 }
@@ -268,7 +260,7 @@ mod tests {
             let (protector, texts) = (Protector::new(protection, delimiter.as_bytes(), &dialect), Texts::from_iter(&values));
             let (rows, mut lanes, mut ambiguous) = (Vec::from_iter(0..values.len() as u32), Lanes::default(), Vec::new());
             lanes.reset(rows.len(), protector.room(texts.longest()));
-            protector.append(&texts, &rows, &mut lanes, &Suffix::default(), &mut |row| ambiguous.push(row));
+            protector.append((&texts, texts.longest()), &rows, &mut lanes, &Suffix::default(), &mut |row| ambiguous.push(row));
             for ((row, lane), value) in (0..).zip(lanes.rows()).zip(texts.iter()) {
                 let mut room = [0; 512];
                 let (len, sound) = protector.write(value, &mut room);
