@@ -74,6 +74,19 @@ impl Lanes {
         self.append_tail(suffix);
     }
 
+    /// Adds the same value to every lane.
+    pub fn append_to_all(&mut self, texts: &Texts, span: Span) {
+        let (bytes, len) = (&mut self.bytes[..], span.len as usize);
+        let short = texts.bytes()[span.start as usize..].first_chunk::<32>().copied().filter(|_| len <= 32);
+        for cursor in &mut self.cursors {
+            match short {
+                Some(short) => bytes[*cursor..*cursor + short.len()].copy_from_slice(&short),
+                None => bytes[*cursor..*cursor + len].copy_from_slice(&texts.bytes()[span.range()]),
+            }
+            *cursor += len;
+        }
+    }
+
     /// Like [`Self::append`] for values of under 32 bytes. A room of a fixed size needs no further bounds checks.
     #[inline(always)]
     pub(crate) fn append_short(&mut self, suffix: &Suffix, write: impl Fn(usize, &mut [u8; Self::SLACK]) -> usize) {

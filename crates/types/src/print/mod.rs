@@ -5,7 +5,7 @@ mod number;
 pub(crate) mod pattern;
 mod temporal;
 
-use crate::{Blob, Column, Conventions, DataType, Lanes, Locale, Notation, Suffix, Texts, Values};
+use crate::{Blob, Column, Conventions, DataType, Lanes, Locale, Notation, Suffix, Texts, Values, vectorized};
 
 /// Prints values in one notation and locale. NULL prints as nothing. BLOBs must be in memory.
 #[derive(Debug, Clone, Copy)]
@@ -47,7 +47,7 @@ impl Printer {
         let mut target = Target { column, rows, lanes, suffix };
         match column.values() {
             Values::Bytes(texts) if data_type.is_text() => {
-                target.each(texts.spans(), |span, room| Lanes::copy(texts, span, room));
+                vectorized!(target.each(texts.spans(), |span, room| Lanes::copy(texts, span, room)));
             }
             Values::Bytes(texts) => target.each(texts.spans(), |span, room| hex(&texts.bytes()[span.range()], room)),
             Values::Blobs(_) => unreachable!("BLOBs are loaded or streamed to be printed"),

@@ -2,11 +2,14 @@
 
 use std::cell::RefCell;
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
 use jiter::Jiter;
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Buffer;
 use rowmill_host::Binder;
 use rowmill_model::components::JsonDestination;
+use rowmill_types::vectors::{any_marked, vector};
 use rowmill_types::{
     Column, ColumnId, Conventions, DataType, Failure, Fault, Field, Lanes, Printer, Span, Suffix, Texts, TextsBuilder,
 };
@@ -95,7 +98,7 @@ impl Members {
                 lanes.append(block.iter(), &start, |_, _| 0);
                 let mut is_empty = [true; Lanes::ROWS];
                 for (member, column) in self.members.iter().zip(&columns) {
-                    member.append(column, block, lanes, &mut is_empty, self.omit_nulls);
+                    member.append(column, block, lanes, &mut is_empty[..block.len()], self.omit_nulls);
                 }
                 lanes.append(block.iter(), &end, |_, _| 0);
                 lanes.drain_into(&mut text);
@@ -121,12 +124,17 @@ impl Member {
     /// `is_empty` tells for each lane whether it has no member yet.
     fn append(&self, column: &Column, rows: &[u32], lanes: &mut Lanes, is_empty: &mut [bool], omit_nulls: bool) {
         let (printer, nothing) = (Printer::new(Conventions::CONVENTIONAL), Suffix::default());
-        lanes.append(rows.iter().zip(is_empty), &nothing, |(&row, is_empty), room| {
-            let is_null = column.is_null(row as usize);
-            let opening = self.opening(*is_empty, is_null);
-            *is_empty &= is_null && omit_nulls;
-            Lanes::copy(&self.openings, opening, room)
-        });
+        if column.nulls().is_none() && is_empty.iter().fold(true, |alike, &own| alike & (own == is_empty[0])) {
+            lanes.append_to_all(&self.openings, self.opening(is_empty[0], false));
+            is_empty.fill(false);
+        } else {
+            lanes.append(rows.iter().zip(is_empty), &nothing, |(&row, is_empty), room| {
+                let is_null = column.is_null(row as usize);
+                let opening = self.opening(*is_empty, is_null);
+                *is_empty &= is_null && omit_nulls;
+                Lanes::copy(&self.openings, opening, room)
+            });
+        }
         match column.nulls() {
             _ if column.data_type() == DataType::Null => {}
             _ if !self.is_string => printer.append(column, rows, lanes, &nothing),
@@ -149,7 +157,8 @@ impl Member {
             return Err(Failure::new(row, Fault::BadJson, format!("JSON has no number for {}", column.quote(row))));
         }
         let Some(texts) = column.texts().filter(|_| column.data_type().is_text()) else { return Ok(column) };
-        if !self.as_json && texts.spans().iter().all(|&span| is_plain(texts, span)) {
+        let special = dispatch!(Level::new(), simd => need_escapes(simd, texts));
+        if !self.as_json && !special.iter().fold(false, |any, own| any | own) {
             return Ok(column);
         }
         let (mut spelled, mut quoted) =
@@ -164,7 +173,7 @@ impl Member {
                 })?;
                 // Line ends can stand only between tokens, and a row must stay on its line.
                 value.split(|byte| matches!(byte, b'\n' | b'\r')).for_each(|line| spelled.append(line.trim_ascii()));
-            } else if is_plain(texts, span) {
+            } else if !special[row] {
                 spelled.append_span(texts, span);
             } else {
                 quoted.clear();
@@ -178,13 +187,38 @@ impl Member {
     }
 }
 
-/// Whether a value needs no escapes. It is looked at in whole vectors, which its padding allows.
+/// Whether each value has a character that needs an escape.
 #[inline(always)]
-fn is_plain(texts: &Texts, span: Span) -> bool {
-    let (vectors, len) = (texts.bytes()[span.start as usize..].as_chunks::<16>().0, span.len as usize);
-    vectors.iter().zip((0..len).step_by(16)).all(|(vector, offset)| {
-        let within = (len - offset).min(16) as u8;
-        let is_special = |at: u8, byte: u8| (at < within) & ((byte < b' ') | (byte == b'"') | (byte == b'\\'));
-        !(0..16).fold(false, |any, at| any | is_special(at, vector[usize::from(at)]))
-    })
+fn need_escapes<S: Simd>(simd: S, texts: &Texts) -> Vec<bool> {
+    let (bytes, longest, mut special) = (texts.bytes(), texts.longest(), vec![false; texts.len()]);
+    for (special, span) in special.iter_mut().zip(texts.spans()) {
+        *special = any_marked(
+            span.len as usize,
+            longest,
+            #[inline(always)]
+            |at| {
+                let chunk = vector(simd, bytes, span.start as usize + at);
+                (chunk.simd_lt(b' ') | chunk.simd_eq(b'"') | chunk.simd_eq(b'\\')).to_bitmask()
+            },
+        );
+    }
+    special
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn finds_the_values_that_the_library_escapes(values in prop::collection::vec("(a{0,70}|[é \x7f]|[\"\\\\\x00\x1f]){0,4}", 1..6)) {
+            let escaped = values.iter().map(|value| serde_json::to_string(value).unwrap().len() > value.len() + 2);
+            let texts = Texts::from_iter(&values);
+            prop_assert_eq!(dispatch!(Level::new(), simd => need_escapes(simd, &texts)), Vec::from_iter(escaped));
+        }
+    }
 }
