@@ -8,10 +8,10 @@ use calamine::{Data, Dimensions, Reader, SheetType, SheetVisible, Xls, XlsError,
 use rowmill_diagnostic::{Diagnostic, Result};
 
 use super::book::{Contents, Sheet};
-use super::cells::{Cell, Cells, Piece, Take, Value, damaged, hand_over};
+use super::cells::{Cell, Cells, Piece, Take, Value, damaged, hand_over, too_large};
 use crate::excel::{Area, MAX_COLUMNS, MAX_ROWS};
 
-/// The cells of a full sheet in an .xls file.
+/// The most cells in the used ranges of all the sheets of an .xls file, which is as many as one full sheet has.
 const XLS_CELLS: usize = 65_536 * 256;
 
 type Input = BufReader<File>;
@@ -32,6 +32,9 @@ impl Binary {
             Ok(xls) if !is_encrypted => {
                 let contents = contents(&xls, xls.has_1904_epoch());
                 Ok((Self::Xls(Box::new(xls)), contents))
+            }
+            Err(XlsError::CellLimitExceeded { .. }) => {
+                Err(too_large(format!("the sheets of the workbook span more than {XLS_CELLS} cells")))
             }
             Err(error) if !is_encrypted && !matches!(error, XlsError::Password) => Err(damaged(error)),
             _ => Err(Diagnostic::error("encrypted-workbook", "the workbook is encrypted")

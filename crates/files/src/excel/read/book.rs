@@ -83,7 +83,7 @@ impl Workbook {
         }
         let mut archive = Archive::new(file)?;
         match archive.workbook_part()? {
-            part if part.ends_with(".bin") => Binary::xlsb(archive.into_file()).map(binary),
+            part if part.ends_with(".bin") => Binary::xlsb(archive.into_checked_file()?).map(binary),
             part => Xlsx::open(archive, &part).map(|(xlsx, contents)| (Format::Xlsx(Box::new(xlsx)), contents)),
         }
     }

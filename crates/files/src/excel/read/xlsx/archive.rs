@@ -53,8 +53,12 @@ impl Archive {
         self.zip
     }
 
-    pub fn into_file(self) -> BufReader<File> {
-        self.zip.into_inner()
+    /// The file, for a reader that stops short of each part's end, where its checksum is compared. So that is done here.
+    pub fn into_checked_file(mut self) -> Result<BufReader<File>> {
+        for at in 0..self.zip.len() {
+            std::io::copy(&mut self.zip.by_index(at).map_err(damaged)?, &mut std::io::sink()).map_err(damaged)?;
+        }
+        Ok(self.zip.into_inner())
     }
 
     /// The name of the part that lists the sheets.
