@@ -114,3 +114,26 @@ fn keys_that_come_back_after_many_others_join_their_groups() {
     let step = "aggregate: { group_by: c0, compute: { rows: count(), total: sum(c1) } }".to_owned();
     check(&[("in", &table, "")], &[step], "--threads 2", &expected).unwrap();
 }
+
+/// Once keys have been unique for a while, rows go to the sorter ungrouped, however often their keys then come.
+#[test]
+fn rows_that_pass_the_tables_by_join_their_groups() {
+    let key = |number: i128| (number < 40_000 || number % 2 == 0).then_some(number * 7919 % 50_021 - 25_000);
+    let value = |number: i128| (number % 10 > 0).then_some(number % 1001 - 500);
+    let cell = |number: Option<i128>| number.map_or(NULL, |number| Kind::Int.number(number));
+    let rows = (0..100_000).map(|number| vec![cell(key(number)), cell(value(number))]);
+    let table = Table { kinds: vec![Kind::Int; 2], rows: rows.collect() };
+    let mut groups: BTreeMap<Option<i128>, Vec<&Row>> = BTreeMap::new();
+    table.rows.iter().zip(0..).for_each(|(row, number)| groups.entry(key(number)).or_default().push(row));
+    let of = Key { column: 1, descending: false, ignore_case: false };
+    let functions = [Function::Count, Function::CountDistinct, Function::Sum, Function::Minimum];
+    let expected = Vec::from_iter(groups.iter().map(|(&key, rows)| {
+        let results = functions.map(|function| function.over(rows, of, Kind::Int));
+        line(&[cell(key)].into_iter().chain(results).collect::<Row>())
+    }));
+    let results = functions.iter().zip(0..).map(|(function, at)| format!("r{at}: {}", function.spell(of)));
+    let steps = [format!("aggregate: {{ group_by: c0, compute: {} }}", mapping(results))];
+    for options in ["--threads 1 --piece-bytes 20000", "--threads 2 --memory 100MB"] {
+        check(&[("in", &table, "")], &steps, options, &expected).unwrap();
+    }
+}

@@ -6,19 +6,35 @@
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
-use rowmill_types::{NO_ROW, Span, Texts, prefetch};
+use rowmill_types::simd::prelude::*;
+use rowmill_types::simd::{Level, dispatch, u32x8};
+use rowmill_types::{Span, Texts, prefetch};
 
 use crate::key_words::{BYTES, WORDS, mask, words};
+use crate::pages::{PAGE_BYTES, Pages};
 
-const FREE: u64 = u64::MAX;
-/// How many keys ahead a fetch is started.
-const AHEAD: usize = 24;
+/// The slots of a bucket, and how many of them may be taken on average.
+const SLOTS: usize = 8;
+const MOST_TAKEN: usize = 5;
+/// The tag of a free slot, which is no key's.
+const FREE: u32 = 0;
+/// The buckets of a page.
+const PAGE: usize = PAGE_BYTES / size_of::<Bucket>();
+/// The keys that go through each step together. What was fetched for them stays in the nearest cache.
+const STEP: usize = 192;
 
 /// A key among some padded bytes. A table uses only the low half of its hash.
 #[derive(Clone, Copy, Default)]
 pub struct Key {
     span: Span,
     pub hash: u64,
+}
+
+impl Key {
+    #[inline(always)]
+    fn tag(&self) -> u32 {
+        self.hash as u32 | 1
+    }
 }
 
 /// The keys with their hashes. All that meet in one table need the same hasher.
@@ -43,28 +59,111 @@ pub fn hashed(keys: &Texts, hasher: &RandomState) -> Vec<Key> {
 
 /// What became of some keys.
 pub struct Added {
-    /// Each key's entry, which is where its words start.
+    /// Each key's entry among the words.
     pub entries: Vec<u32>,
     /// The positions of the keys that were new.
     pub new: Vec<u32>,
 }
 
-/// The table. Its owner keeps it under 2^32 words.
+/// One line of the cache, which is searched without a branch. Its slots are taken from the first on, and a key that
+/// finds none free goes on to the next bucket.
+#[derive(Clone, Copy, Default)]
+#[repr(align(64))]
+struct Bucket {
+    tags: [u32; SLOTS],
+    entries: [u32; SLOTS],
+}
+
+impl Bucket {
+    /// A bit for each slot that has this tag.
+    #[inline(always)]
+    fn with<S: Simd>(&self, simd: S, tag: u32) -> u64 {
+        u32x8::from_slice(simd, &self.tags).simd_eq(tag).to_bitmask()
+    }
+}
+
+/// Buckets in the order of their tags, in pages for the same reason that entries are.
+struct Buckets {
+    pages: Vec<Box<[Bucket]>>,
+    len: usize,
+}
+
+impl Buckets {
+    /// `len` buckets with the slots of `old`. That takes one sweep, in which the new pages replace the old.
+    fn new(len: usize, old: Vec<Box<[Bucket]>>) -> Self {
+        let (mut new, mut taken) = (Self { pages: vec![Box::default(); len.div_ceil(PAGE)], len }, vec![0_u8; len]);
+        for page in old {
+            for Bucket { tags, entries } in &page {
+                for (&tag, &entry) in tags.iter().zip(entries).take_while(|(tag, _)| **tag != FREE) {
+                    let mut at = new.home(tag);
+                    while usize::from(taken[at]) == SLOTS {
+                        at = new.after(at);
+                    }
+                    new.make(at / PAGE);
+                    new.set(at, taken[at].into(), tag, entry);
+                    taken[at] += 1;
+                }
+            }
+        }
+        (0..new.pages.len()).for_each(|page| new.make(page));
+        new
+    }
+
+    #[inline(always)]
+    fn make(&mut self, page: usize) {
+        if self.pages[page].is_empty() {
+            self.pages[page] = vec![Bucket::default(); PAGE.min(self.len - page * PAGE)].into();
+        }
+    }
+
+    #[inline(always)]
+    fn home(&self, tag: u32) -> usize {
+        ((u64::from(tag) * self.len as u64) >> 32) as usize
+    }
+
+    #[inline(always)]
+    fn after(&self, at: usize) -> usize {
+        if at + 1 == self.len { 0 } else { at + 1 }
+    }
+
+    #[inline(always)]
+    fn get(&self, at: usize) -> &Bucket {
+        &self.pages[at / PAGE][at % PAGE]
+    }
+
+    #[inline(always)]
+    fn set(&mut self, at: usize, slot: usize, tag: u32, entry: u32) {
+        let bucket = &mut self.pages[at / PAGE][at % PAGE];
+        (bucket.tags[slot], bucket.entries[slot]) = (tag, entry);
+    }
+
+    #[inline(always)]
+    fn fetch(&self, keys: &[Key]) {
+        for key in keys {
+            prefetch(self.get(self.home(key.tag())));
+        }
+    }
+}
+
+/// The table. Its owner keeps its footprint under 16 GB.
 pub struct KeyTable {
     /// The words of a new entry.
     blank: Vec<u64>,
-    /// The low half of a key's hash, above its entry.
-    slots: Vec<u64>,
-    /// The entries, each followed by its key, and then some room.
-    words: Vec<u64>,
-    used: usize,
+    buckets: Buckets,
+    /// The entries, each followed by its key.
+    words: Pages,
     len: usize,
 }
 
 impl KeyTable {
     /// A table with slots for `expected` keys.
     pub fn new(blank: Vec<u64>, expected: usize) -> Self {
-        Self { blank, slots: vec![FREE; (2 * expected).next_power_of_two()], words: Vec::new(), used: 0, len: 0 }
+        Self {
+            blank,
+            buckets: Buckets::new(expected / (MOST_TAKEN - 1) + 1, Vec::new()),
+            words: Pages::default(),
+            len: 0,
+        }
     }
 
     /// The number of keys.
@@ -72,93 +171,132 @@ impl KeyTable {
         self.len
     }
 
-    /// The memory that it holds, and would hold while it next grows.
+    /// The memory that it holds, and as much again for it to grow or be copied.
     pub fn footprint(&self) -> usize {
-        2 * 8 * (self.slots.len() + self.words.capacity())
+        2 * (size_of::<Bucket>() * self.buckets.len + self.words.footprint())
     }
 
-    pub fn words_mut(&mut self) -> &mut [u64] {
+    pub fn words_mut(&mut self) -> &mut Pages {
         &mut self.words
     }
 
-    pub fn into_words(self) -> Vec<u64> {
+    pub fn into_words(self) -> Pages {
         self.words
     }
 
     /// Finds each key's entry, which is made if it is new.
     pub fn add(&mut self, bytes: &[u8], keys: &[Key]) -> Added {
-        self.reserve(keys.len());
-        match keys.iter().map(|key| key.span.len).max().unwrap_or(0) {
-            ..=8 => self.add_by::<1>(bytes, keys),
-            9..=16 => self.add_by::<2>(bytes, keys),
-            _ => self.add_by::<WORDS>(bytes, keys),
-        }
+        let mut added = Added { entries: vec![0; keys.len()], new: Vec::with_capacity(keys.len()) };
+        dispatch!(Level::new(), simd => match keys.iter().fold(0, |longest, key| key.span.len.max(longest)) {
+            ..=8 => self.add_by::<_, 1>(simd, bytes, keys, &mut added),
+            9..=16 => self.add_by::<_, 2>(simd, bytes, keys, &mut added),
+            _ => self.add_by::<_, WORDS>(simd, bytes, keys, &mut added),
+        });
+        added
     }
 
     /// Whether each key is there.
     pub fn contains(&self, bytes: &[u8], keys: &[Key]) -> Vec<bool> {
-        let is_there = |(key, likely): (&Key, u32)| {
-            let holds = |entry| self.holds::<WORDS>(entry, bytes, key.span);
-            likely != NO_ROW && self.slots[self.search(key.hash as u32, holds)] != FREE
-        };
-        keys.iter().zip(self.likely::<WORDS>(keys)).map(is_there).collect()
+        let mut found = vec![true; keys.len()];
+        dispatch!(Level::new(), simd => for (keys, found) in keys.chunks(STEP).zip(found.chunks_mut(STEP)) {
+            let mut missed = [0; STEP];
+            self.buckets.fetch(keys);
+            for &at in self.guess::<_, WORDS>(simd, bytes, keys, &[], &mut [0; STEP], &mut missed) {
+                found[at as usize] = self.search::<_, WORDS>(simd, bytes, &keys[at as usize]).is_ok();
+            }
+        });
+        found
     }
 
     /// Keys are compared `N` words at a time. Unless that is [`WORDS`], none is longer.
-    fn add_by<const N: usize>(&mut self, bytes: &[u8], keys: &[Key]) -> Added {
-        let (mut entries, mut new) = (self.likely::<N>(keys), Vec::new());
-        for (position, (entry, key)) in entries.iter_mut().zip(keys).enumerate() {
-            if *entry == NO_ROW || !self.holds::<N>(*entry, bytes, key.span) {
-                let at = self.search(key.hash as u32, |entry| self.holds::<N>(entry, bytes, key.span));
-                if self.slots[at] == FREE {
-                    self.slots[at] = key.hash << 32 | self.used as u64;
-                    self.push::<N>(bytes, key.span);
-                    new.push(position as u32);
+    #[inline(always)]
+    fn add_by<S: Simd, const N: usize>(&mut self, simd: S, bytes: &[u8], keys: &[Key], added: &mut Added) {
+        let (mut missed, mut later) = ([0; STEP], keys.chunks(STEP));
+        self.buckets.fetch(later.next().unwrap_or_default());
+        for (step, (keys, entries)) in keys.chunks(STEP).zip(added.entries.chunks_mut(STEP)).enumerate() {
+            if self.len + keys.len() > MOST_TAKEN * self.buckets.len {
+                let len = (2 * (self.len + keys.len())).div_ceil(MOST_TAKEN);
+                self.buckets = Buckets::new(len, std::mem::take(&mut self.buckets.pages));
+            }
+            for &at in self.guess::<S, N>(simd, bytes, keys, later.next().unwrap_or_default(), entries, &mut missed) {
+                let key = &keys[at as usize];
+                entries[at as usize] = match self.search::<S, N>(simd, bytes, key) {
+                    Ok(entry) => entry,
+                    Err((bucket, slot)) => {
+                        let entry = self.push::<N>(bytes, key.span);
+                        self.buckets.set(bucket, slot, key.tag(), entry);
+                        added.new.push((step * STEP) as u32 + at);
+                        entry
+                    }
+                };
+            }
+        }
+    }
+
+    /// Tries for each key the first entry with its tag in its own bucket, and gives the positions of those for which
+    /// that is wrong. Whether a key is new cannot be predicted, so nothing here branches on it.
+    /// The buckets of the `next` keys are fetched meanwhile.
+    #[inline(always)]
+    fn guess<'a, S: Simd, const N: usize>(
+        &self,
+        simd: S,
+        bytes: &[u8],
+        keys: &[Key],
+        next: &[Key],
+        entries: &mut [u32],
+        missed: &'a mut [u32; STEP],
+    ) -> &'a [u32] {
+        if self.len == 0 {
+            *missed = std::array::from_fn(|at| at as u32);
+            return &missed[..keys.len()];
+        }
+        for (key, entry) in keys.iter().zip(&mut *entries) {
+            let bucket = self.buckets.get(self.buckets.home(key.tag()));
+            let slots = bucket.with(simd, key.tag());
+            // Without the tag, the guess is the table's first entry, which is in the cache.
+            *entry =
+                std::hint::select_unpredictable(slots == 0, 0, bucket.entries[slots.trailing_zeros() as usize % SLOTS]);
+            let words = self.words.at(*entry);
+            prefetch(&words[0]);
+            prefetch(&words[self.blank.len() + N - 1]);
+        }
+        let mut count = 0;
+        for (at, (key, &entry)) in keys.iter().zip(&*entries).enumerate() {
+            self.buckets.fetch(next.get(at..=at).unwrap_or_default());
+            missed[count] = at as u32;
+            count += usize::from(!self.holds::<N>(entry, bytes, key.span));
+        }
+        &missed[..count]
+    }
+
+    /// The key's entry, or else the bucket and slot that are free for it.
+    #[inline(always)]
+    fn search<S: Simd, const N: usize>(&self, simd: S, bytes: &[u8], key: &Key) -> Result<u32, (usize, usize)> {
+        let mut at = self.buckets.home(key.tag());
+        loop {
+            let bucket = self.buckets.get(at);
+            let (mut slots, free) = (bucket.with(simd, key.tag()), bucket.with(simd, FREE));
+            while slots != 0 {
+                let entry = bucket.entries[slots.trailing_zeros() as usize];
+                if self.holds::<N>(entry, bytes, key.span) {
+                    return Ok(entry);
                 }
-                *entry = self.slots[at] as u32;
+                slots &= slots - 1;
             }
-        }
-        Added { entries, new }
-    }
-
-    /// The first entry with each key's hash, or [`NO_ROW`]. Those entries are then on their way into the cache.
-    #[inline(always)]
-    fn likely<const N: usize>(&self, keys: &[Key]) -> Vec<u32> {
-        let fetch = |key: &Key| prefetch(&self.slots[self.home(key.hash as u32)]);
-        keys.iter().take(AHEAD).for_each(fetch);
-        let likely = |(position, key): (usize, &Key)| {
-            keys.get(position + AHEAD).into_iter().for_each(fetch);
-            let entry = self.slots[self.search(key.hash as u32, |_| true)] as u32;
-            if let Some(words) = self.words.get(entry as usize..).and_then(|words| words.get(..self.blank.len() + N)) {
-                [words.first(), words.last()].into_iter().flatten().for_each(prefetch);
+            if free != 0 {
+                return Err((at, free.trailing_zeros() as usize));
             }
-            entry
-        };
-        keys.iter().enumerate().map(likely).collect()
-    }
-
-    #[inline(always)]
-    fn home(&self, tag: u32) -> usize {
-        tag as usize & (self.slots.len() - 1)
-    }
-
-    /// The first slot with this tag whose entry passes the test, or the free one where the search ends.
-    #[inline(always)]
-    fn search(&self, tag: u32, test: impl Fn(u32) -> bool) -> usize {
-        let mut at = self.home(tag);
-        while self.slots[at] != FREE && !((self.slots[at] >> 32) as u32 == tag && test(self.slots[at] as u32)) {
-            at = (at + 1) & (self.slots.len() - 1);
+            at = self.buckets.after(at);
         }
-        at
     }
 
     #[inline(always)]
     fn holds<const N: usize>(&self, entry: u32, bytes: &[u8], key: Span) -> bool {
-        let (stored, len) = (entry as usize + self.blank.len(), key.len as usize);
+        let (stored, len) = (self.words.at(entry), key.len as usize);
         let mut at = 0;
         loop {
             let (own, mask) = (words::<N>(&bytes[key.start as usize + at..], len - at), mask::<N>(len - at));
-            let stored = &self.words[stored + at / 8..][..N];
+            let stored = &stored[self.blank.len() + at / 8..][..N];
             let same = (0..N).fold(0, |differs, word| differs | ((stored[word] & mask[word]) ^ own[word])) == 0;
             at += 8 * N;
             if N < WORDS || at >= len || !same {
@@ -168,42 +306,74 @@ impl KeyTable {
     }
 
     #[inline(always)]
-    fn push<const N: usize>(&mut self, bytes: &[u8], key: Span) {
-        let (stored, len) = (self.used + self.blank.len(), key.len as usize);
-        let end = stored + len.div_ceil(8);
-        if self.words.len() < end + WORDS {
-            self.extend(end + WORDS);
+    fn push<const N: usize>(&mut self, bytes: &[u8], key: Span) -> u32 {
+        let len = key.len as usize;
+        let entry = self.words.push(self.blank.len() + len.div_ceil(8), WORDS);
+        let (own, stored) = self.words.at_mut(entry).split_at_mut(self.blank.len());
+        if !own.is_empty() {
+            own.copy_from_slice(&self.blank);
         }
-        if !self.blank.is_empty() {
-            self.words[self.used..stored].copy_from_slice(&self.blank);
+        let mut at = 0;
+        while at < len {
+            stored[at / 8..][..N].copy_from_slice(&words::<N>(&bytes[key.start as usize + at..], len - at));
+            at += 8 * N;
         }
-        for at in (0..len).step_by(8 * N) {
-            let own = words::<N>(&bytes[key.start as usize + at..], len - at);
-            self.words[stored + at / 8..][..N].copy_from_slice(&own);
-        }
-        (self.used, self.len) = (end, self.len + 1);
+        self.len += 1;
+        entry
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+
+    /// A key that begins no other. Long ones share their first words, and the words are mostly zeros.
+    fn key(number: u16, longest: usize) -> Vec<u8> {
+        let mut key = vec![0; usize::from(number) % (longest - 2)];
+        key.push(1);
+        key.extend(number.to_le_bytes());
+        key
     }
 
-    /// Makes room for a few entries, so that no page is touched long before it is needed.
-    #[cold]
-    fn extend(&mut self, least: usize) {
-        self.words.reserve(least - self.words.len());
-        self.words.resize(self.words.capacity().min(least + 512), 0);
-    }
+    proptest! {
+        #![proptest_config(crate::seeded(40))]
 
-    /// Keeps the slots at most half full after this many more keys.
-    fn reserve(&mut self, more: usize) {
-        let size = (2 * (self.len + more)).next_power_of_two();
-        if size > self.slots.len() {
-            let (mut taken, mut count) = (std::mem::replace(&mut self.slots, vec![FREE; size]), 0);
-            // Half of them are free, so a branch on that would be mispredicted.
-            for at in 0..taken.len() {
-                taken[count] = taken[at];
-                count += usize::from(taken[at] != FREE);
-            }
-            for &slot in &taken[..count] {
-                let at = self.search((slot >> 32) as u32, |_| false);
-                self.slots[at] = slot;
+        #[test]
+        fn it_agrees_with_a_map_however_hashes_collide(
+            batches in vec((vec(0..900_u16, 0..400), select(&[8, 16, 32, 90][..])), 1..5),
+            // With few bits left, tags are equal, buckets overflow, and searches run off the table's end.
+            lost_bits in select(&[0, 0xffff_0000, 0x0fff_ffff, u64::MAX][..]),
+            blank in vec(any::<u64>(), 0..3),
+            expected in prop_oneof![3 => 0..300_usize, 1 => Just(12_000)],
+        ) {
+            let (mut table, mut map) = (KeyTable::new(blank.clone(), expected), HashMap::new());
+            let hasher = RandomState::default();
+            for (numbers, longest) in batches {
+                let texts: Texts = numbers.iter().map(|&number| key(number, longest)).collect();
+                let mut keys = hashed(&texts, &hasher);
+                keys.iter_mut().for_each(|key| key.hash |= lost_bits);
+                let known: Vec<bool> = texts.iter().map(|key| map.contains_key(key)).collect();
+                prop_assert_eq!(table.contains(texts.bytes(), &keys), known);
+
+                let (added, mut new) = (table.add(texts.bytes(), &keys), Vec::new());
+                for ((key, &entry), position) in texts.iter().zip(&added.entries).zip(0_u32..) {
+                    let words = &mut table.words_mut().at_mut(entry)[..blank.len()];
+                    let (first_entry, count) = map.entry(key.to_vec()).or_insert((entry, 0));
+                    new.extend((*count == 0).then_some(position));
+                    prop_assert_eq!(entry, *first_entry);
+                    for (word, blank) in words.iter_mut().zip(&blank) {
+                        prop_assert_eq!(*word, blank.wrapping_add(*count));
+                        *word = word.wrapping_add(1);
+                    }
+                    *count += 1;
+                }
+                prop_assert_eq!((added.new, table.len()), (new, map.len()));
             }
         }
     }

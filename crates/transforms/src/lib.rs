@@ -25,8 +25,10 @@ pub mod merge;
 pub mod merge_join;
 mod merging;
 pub mod multicast;
+mod pages;
 pub mod percentage_sampling;
 pub mod pivot;
+mod radix;
 pub mod recordset;
 mod reference;
 mod repeats;
@@ -38,3 +40,10 @@ pub mod sort;
 mod sorter;
 pub mod union_all;
 pub mod unpivot;
+
+/// Property tests that try the same cases in every run.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1433);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+}

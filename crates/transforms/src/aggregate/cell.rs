@@ -3,6 +3,8 @@
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_types::{Column, DataType, Layout, Values, ordered_bits};
 
+use crate::pages::Pages;
+
 /// The cell of a group that has had no value.
 pub const EMPTY: i128 = i128::MIN;
 
@@ -57,15 +59,6 @@ impl Width {
         if self == Self::Narrow { DataType::I8 } else { WIDE }
     }
 
-    /// The cells that start at these words.
-    pub fn column(self, words: &[u64], starts: &[u32]) -> Column {
-        let starts = starts.iter().map(|&start| start as usize);
-        match self {
-            Self::Narrow => Column::new(DataType::I8, Vec::from_iter(starts.map(|start| words[start] as i64))),
-            Self::Wide => Column::new(WIDE, Vec::from_iter(starts.map(|start| Self::Wide.read(&words[start..])))),
-        }
-    }
-
     /// The cell that starts with these words.
     #[inline(always)]
     pub fn read(self, words: &[u64]) -> i128 {
@@ -77,7 +70,7 @@ impl Width {
     }
 }
 
-/// The cells in a column that [`Width::column`] made.
+/// The cells in a column that [`Cells::column`] made.
 pub fn cells_of(column: &Column) -> Vec<i128> {
     match column.slice::<i64>() {
         Some(narrow) => narrow.iter().map(|&word| Width::Narrow.read(&[word as u64])).collect(),
@@ -85,12 +78,28 @@ pub fn cells_of(column: &Column) -> Vec<i128> {
     }
 }
 
-/// The cell of each row's group, among cells that lie `stride` words apart.
-pub struct Cells<'a> {
-    pub words: &'a mut [u64],
-    pub stride: usize,
+/// One cell of each of some groups, which are entries among `words`.
+pub struct Cells<'a, W = &'a mut Pages> {
+    pub words: W,
+    /// The cell's first word in an entry.
+    pub first: usize,
     pub width: Width,
     pub groups: &'a [u32],
+}
+
+impl Cells<'_, &Pages> {
+    pub fn values(&self) -> Vec<i128> {
+        self.groups.iter().map(|&group| self.width.read(&self.words.at(group)[self.first..])).collect()
+    }
+
+    /// The same in the type of their width.
+    pub fn column(&self) -> Column {
+        let narrow = self.groups.iter().map(|&group| self.words.at(group)[self.first] as i64);
+        match self.width {
+            Width::Narrow => Column::new(DataType::I8, Vec::from_iter(narrow)),
+            Width::Wide => Column::new(WIDE, self.values()),
+        }
+    }
 }
 
 fn float_cell(sum: f64, error: f64) -> i128 {
@@ -125,30 +134,32 @@ impl Fold {
         }
     }
 
-    /// The cells of `count` whole groups, from the cells of their parts and the group of each part.
-    pub fn join(self, parts: Vec<i128>, groups: &[u32], count: usize, name: &str) -> Result<Vec<i128>> {
-        if parts.len() == count {
-            return Ok(parts);
+    /// The cells of whole groups, from the cells of their parts and the first part of each.
+    pub fn join(self, mut cells: Vec<i128>, starts: &[u32], name: &str) -> Result<Vec<i128>> {
+        if cells.len() > starts.len() {
+            self.apply(Neighbours { cells: &mut cells, starts }, name)?;
+            cells.truncate(starts.len());
         }
-        let (groups, parts): (Vec<u32>, Vec<i128>) =
-            groups.iter().copied().zip(parts).filter(|(_, cell)| *cell != EMPTY).unzip();
-        let (mut words, width) = (Width::Wide.empty().repeat(count), Width::Wide);
-        self.add(parts.into_iter(), None, Cells { words: &mut words, stride: 2, width, groups: &groups }, name)?;
-        Ok(words.chunks_exact(2).map(|cell| width.read(cell)).collect())
+        Ok(cells)
     }
 
     #[inline(always)]
     fn add(self, values: impl Iterator<Item = i128>, column: Option<&Column>, cells: Cells, name: &str) -> Result<()> {
+        self.apply(Rows { values, column, cells }, name)
+    }
+
+    #[inline(always)]
+    fn apply(self, pairs: impl Pairs, name: &str) -> Result<()> {
         let mut overflowed = false;
         match self {
-            Self::Count | Self::Sum => each(values, column, cells, |cell, value| {
+            Self::Count | Self::Sum => pairs.each(|cell, value| {
                 let (sum, wrapped) = cell.overflowing_add(value);
                 overflowed |= wrapped | (sum == EMPTY);
                 sum
             }),
-            Self::Minimum => each(values, column, cells, i128::min),
-            Self::Maximum => each(values, column, cells, i128::max),
-            Self::FloatSum => each(values, column, cells, |cell, value| {
+            Self::Minimum => pairs.each(i128::min),
+            Self::Maximum => pairs.each(i128::max),
+            Self::FloatSum => pairs.each(|cell, value| {
                 let ((left, left_error), (right, right_error)) = (float_parts(cell), float_parts(value));
                 let sum = left + right;
                 let taken = sum - left;
@@ -165,26 +176,55 @@ pub fn sum_overflow(name: &str) -> Diagnostic {
         .help("convert the column to a float first")
 }
 
-#[inline(always)]
-fn each(
-    values: impl Iterator<Item = i128>,
-    column: Option<&Column>,
-    cells: Cells,
-    mut combine: impl FnMut(i128, i128) -> i128,
-) {
-    let Cells { words, stride, width, groups } = cells;
-    let rows = groups.iter().map(|&group| group as usize * stride).zip(values);
-    match width {
-        Width::Narrow => valid(rows, column, |(at, value)| {
-            let cell = words[at] as i64;
-            words[at] = if cell == i64::MIN { value } else { combine(cell.into(), value) } as u64;
-        }),
-        Width::Wide => valid(rows, column, |(at, value)| {
-            let words = &mut words[at..at + 2];
-            let cell = Width::Wide.read(words);
-            let cell = if cell == EMPTY { value } else { combine(cell, value) };
-            words.copy_from_slice(&[(cell >> 64) as u64, cell as u64]);
-        }),
+/// Cells, and what is to be folded into them.
+trait Pairs {
+    /// `combine` never gets an empty cell.
+    fn each(self, combine: impl FnMut(i128, i128) -> i128);
+}
+
+/// The parts of groups. The whole groups take the first places.
+struct Neighbours<'a> {
+    cells: &'a mut [i128],
+    starts: &'a [u32],
+}
+
+impl Pairs for Neighbours<'_> {
+    #[inline(always)]
+    fn each(self, mut combine: impl FnMut(i128, i128) -> i128) {
+        let Self { cells, starts } = self;
+        for (group, &start) in starts.iter().enumerate() {
+            let end = starts.get(group + 1).map_or(cells.len(), |&end| end as usize);
+            let parts = cells[start as usize..end].iter().copied().filter(|&part| part != EMPTY);
+            cells[group] = parts.reduce(&mut combine).unwrap_or(EMPTY);
+        }
+    }
+}
+
+/// A value for each row, unless the column is NULL there, and the cell of each row's group.
+struct Rows<'a, 'b, V> {
+    values: V,
+    column: Option<&'a Column>,
+    cells: Cells<'b>,
+}
+
+impl<V: Iterator<Item = i128>> Pairs for Rows<'_, '_, V> {
+    #[inline(always)]
+    fn each(self, mut combine: impl FnMut(i128, i128) -> i128) {
+        let Self { values, column, cells: Cells { words, first, width, groups } } = self;
+        let rows = groups.iter().copied().zip(values);
+        match width {
+            Width::Narrow => valid(rows, column, |(group, value)| {
+                let word = &mut words.at_mut(group)[first];
+                let cell = *word as i64;
+                *word = if cell == i64::MIN { value } else { combine(cell.into(), value) } as u64;
+            }),
+            Width::Wide => valid(rows, column, |(group, value)| {
+                let words = &mut words.at_mut(group)[first..first + 2];
+                let cell = Width::Wide.read(words);
+                let cell = if cell == EMPTY { value } else { combine(cell, value) };
+                words.copy_from_slice(&[(cell >> 64) as u64, cell as u64]);
+            }),
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 mod cell;
 mod census;
 mod grouper;
+mod numeric;
+mod parts;
 mod plan;
 mod table;
 
@@ -13,11 +15,12 @@ use rowmill_diagnostic::Result;
 use rowmill_flow::{Buffer, Claim, Input, Operator, Sink, Source, Store};
 use rowmill_host::{Binder, Launch, Stage};
 use rowmill_model::components;
-use rowmill_types::{Column, ColumnId, DataType, Field, SortKey, calendar};
+use rowmill_types::{ColumnId, DataType, Field, SortKey};
 
 use self::grouper::Grouper;
+use self::parts::Groups;
 use self::plan::{Feed, Plan};
-use crate::sorter::{Sorted, Ties, Work};
+use crate::sorter::{Ties, Work};
 
 /// Binds the component.
 pub fn bind(settings: &components::Aggregate, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -43,8 +46,7 @@ impl Stage for Bound {
             let grouper = |more: Option<&SortKey<Field>>, cells: &[plan::Cell], ties| {
                 let keys: Vec<SortKey<DataType>> =
                     plan.keys.iter().chain(more).map(|key| key.on(key.column.data_type)).collect();
-                let widths: Vec<_> = cells.iter().map(|cell| cell.width).collect();
-                Grouper::new(&keys, &widths, ties, plan.conventions, &store, share, &launch.tuning)
+                Grouper::new(&keys, cells, ties, plan.conventions, &store, share, &launch.tuning)
             };
             let counted = plan.cells.iter().enumerate().filter_map(|(at, cell)| match &cell.feed {
                 Feed::DistinctValues(key) => Some((at, key.column.id, grouper(Some(key), &[], Ties::Drop))),
@@ -91,7 +93,7 @@ impl Sink for Aggregate {
         for grouping in &self.groupings {
             // As in SQL, totals over no rows are still a row.
             if grouping.plan.keys.is_empty() {
-                grouping.groups.add(&[], 1, |_, _| Ok(()))?;
+                grouping.groups.add(&[], 1, |_| Ok(()))?;
             }
             grouping.distinct.iter().for_each(|(.., pairs)| pairs.end());
         }
@@ -113,7 +115,7 @@ impl Source for Aggregate {
         for (output, grouping) in self.groupings.iter().enumerate() {
             match grouping
                 .work(self.ended.load(SeqCst))
-                .claim(move |parts, out| grouping.finish(parts).map(|buffer| out.send(output, buffer)))
+                .claim(move |groups, out| grouping.finish(groups).map(|buffer| out.send(output, buffer)))
             {
                 Claim::Done => {}
                 Claim::Starved => answer = Claim::Starved,
@@ -128,22 +130,20 @@ impl Grouping {
     fn add(&self, buffer: &Buffer) -> Result<()> {
         let (len, ids) = (buffer.rows().len(), self.plan.keys.iter().map(|key| key.column.id));
         let keys = buffer.selected(&ids.collect::<Vec<_>>())?;
-        self.groups.add(&keys, len, |table, groups| {
+        self.groups.add(&keys, len, |mut groups| {
             self.plan.cells.iter().enumerate().try_for_each(|(at, cell)| match cell.feed {
-                Feed::Rows => cell.fold.add_values(None, table.cells(at, groups), &cell.name),
-                Feed::Values(id) => {
-                    cell.fold.add_values(buffer.selected(&[id])?.first(), table.cells(at, groups), &cell.name)
-                }
+                Feed::Rows => cell.fold.add_values(None, groups.cells(at), &cell.name),
+                Feed::Values(id) => cell.fold.add_values(buffer.selected(&[id])?.first(), groups.cells(at), &cell.name),
                 Feed::DistinctValues(_) => Ok(()),
             })
         })?;
         let add_pairs = |(_, id, pairs): &(_, ColumnId, Grouper)| {
-            pairs.add(&[keys.clone(), buffer.selected(&[*id])?].concat(), len, |_, _| Ok(()))
+            pairs.add(&[keys.clone(), buffer.selected(&[*id])?].concat(), len, |_| Ok(()))
         };
         self.distinct.iter().try_for_each(add_pairs)
     }
 
-    fn work(&self, ended: bool) -> Work<'_> {
+    fn work(&self, ended: bool) -> Work<'_, Groups> {
         let mut counted = ended;
         for (at, _, pairs) in &self.distinct {
             match if self.groups.is_full() { Work::Starved } else { pairs.work() } {
@@ -167,51 +167,15 @@ impl Grouping {
     }
 
     /// Counts distinct pairs of a group and a value into the groups.
-    fn count(&self, at: usize, Sorted { keys, mut columns }: Sorted) -> Result<()> {
-        let (values, cell) = (columns.pop(), &self.plan.cells[at]);
-        self.groups.add(&columns, keys.len(), |table, groups| {
-            cell.fold.add_values(values.as_ref(), table.cells(at, groups), &cell.name)
-        })
+    fn count(&self, at: usize, Groups { len, mut keys, .. }: Groups) -> Result<()> {
+        let (values, cell) = (keys.pop(), &self.plan.cells[at]);
+        self.groups.add(&keys, len, |mut groups| cell.fold.add_values(values.as_ref(), groups.cells(at), &cell.name))
     }
 
-    /// Joins the parts of each group, which are neighbours, and makes the output's columns.
-    fn finish(&self, Sorted { keys, columns }: Sorted) -> Result<Buffer> {
-        let (key_columns, parts) = columns.split_at(self.plan.keys.len());
-        let spelling = |row: u32| {
-            key_columns
-                .iter()
-                .filter(|key| key.data_type().is_text())
-                .filter_map(Column::texts)
-                .map(move |texts| texts.get(row as usize))
-        };
-        let offsets = |row: u32| {
-            key_columns
-                .iter()
-                .filter(move |key| {
-                    matches!(key.data_type(), DataType::DbTimestampOffset { .. }) && !key.is_null(row as usize)
-                })
-                .filter_map(Column::slice::<i128>)
-                .map(move |values| calendar::unzoned(values[row as usize]).1)
-        };
-        let is_less =
-            |row, other| spelling(row).cmp(spelling(other)).then_with(|| offsets(row).cmp(offsets(other))).is_lt();
-        let (mut groups, mut leaders) = (Vec::with_capacity(keys.len()), Vec::<u32>::new());
-        for row in 0..keys.len() as u32 {
-            match leaders.last_mut().filter(|leader| keys.get(**leader as usize) == keys.get(row as usize)) {
-                // Of the spellings and offsets that make one key, the least is shown, whichever worker met it.
-                Some(leader) if is_less(row, *leader) => *leader = row,
-                Some(_) => {}
-                None => leaders.push(row),
-            }
-            groups.push(leaders.len() as u32 - 1);
-        }
-        let join = |(cell, parts): (&plan::Cell, &Column)| {
-            cell.fold.join(cell::cells_of(parts), &groups, leaders.len(), &cell.name)
-        };
-        let cells: Vec<Vec<i128>> = self.plan.cells.iter().zip(parts).map(join).collect::<Result<_>>()?;
-        let keys: Vec<Column> = key_columns.iter().map(|key| key.take(&leaders)).collect();
+    /// Makes the output's columns.
+    fn finish(&self, Groups { len, keys, cells }: Groups) -> Result<Buffer> {
         let column =
             |column: &plan::Finisher| Ok((column.field.id, column.finish(&keys, &cells, self.plan.conventions)?));
-        Ok(Buffer::of(leaders.len(), self.plan.columns.iter().map(column).collect::<Result<Vec<_>>>()?))
+        Ok(Buffer::of(len, self.plan.columns.iter().map(column).collect::<Result<Vec<_>>>()?))
     }
 }

@@ -4,8 +4,8 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_host::Binder;
 use rowmill_model::components::{AggregateColumn, Operation};
 use rowmill_types::{
-    Cast, Column, ColumnId, Conventions, DataType, Failure, Fault, Field, Layout, NullBuffer, Rounding, Schema,
-    SortKey, decimal, from_ordered_bits,
+    BooleanBuffer, Cast, Column, ColumnId, Conventions, DataType, Failure, Fault, Field, Layout, NullBuffer, Rounding,
+    Schema, SortKey, decimal, from_ordered_bits,
 };
 
 use super::cell::{EMPTY, Fold, Width, float_sum, sum_overflow};
@@ -20,6 +20,7 @@ pub struct Plan {
 }
 
 /// One running value of each group.
+#[derive(Clone)]
 pub struct Cell {
     pub fold: Fold,
     pub width: Width,
@@ -29,7 +30,7 @@ pub struct Cell {
 }
 
 /// What is folded into a cell.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 pub enum Feed {
     Rows,
     Values(ColumnId),
@@ -226,7 +227,12 @@ impl Finisher {
         };
         let column = match self.operation {
             Operation::GroupBy | Operation::Count | Operation::CountAll | Operation::CountDistinct => column,
-            _ => column.with_nulls(Some(cells[self.at.0].iter().map(|&cell| cell != EMPTY).collect::<NullBuffer>())),
+            _ => {
+                let cells = &cells[self.at.0];
+                column.with_nulls(Some(NullBuffer::new(BooleanBuffer::collect_bool(cells.len(), |at| {
+                    cells[at] != EMPTY
+                }))))
+            }
         };
         Cast::new(to, conventions).apply(&column).clean().map_err(|mut failure| {
             failure.value = format!("{} in {name}", failure.value).into();

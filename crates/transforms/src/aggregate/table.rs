@@ -1,14 +1,13 @@
 //! One worker's groups so far: the cells of each, and the values of its keys.
 
+use rowmill_diagnostic::Result;
 use rowmill_flow::Charge;
 use rowmill_types::Column;
 
-use super::cell::{Cells, Width};
 use crate::key_table::{Added, Key, KeyTable};
+use crate::pages::Pages;
 
 pub struct Table {
-    /// Each cell's first word, and its width.
-    cells: Vec<(usize, Width)>,
     groups: KeyTable,
     /// The groups in parts, each with the values of their key columns.
     parts: Vec<(Vec<u32>, Vec<Column>)>,
@@ -19,14 +18,9 @@ pub struct Table {
 }
 
 impl Table {
-    /// A table that is ready for `expected` groups with cells of these widths.
-    pub fn new(widths: &[Width], expected: usize, charge: Charge) -> Self {
-        let (mut blank, mut cells) = (Vec::new(), Vec::new());
-        for &width in widths {
-            cells.push((blank.len(), width));
-            blank.extend(width.empty());
-        }
-        Self { cells, groups: KeyTable::new(blank, expected), parts: Vec::new(), part_bytes: 0, rows_taken: 0, charge }
+    /// A table that is ready for `expected` groups, whose cells start as the words `blank`.
+    pub fn new(blank: Vec<u64>, expected: usize, charge: Charge) -> Self {
+        Self { groups: KeyTable::new(blank, expected), parts: Vec::new(), part_bytes: 0, rows_taken: 0, charge }
     }
 
     /// The memory that it holds, and would hold while it next grows or is emptied.
@@ -52,20 +46,14 @@ impl Table {
         self.groups.len()
     }
 
-    /// One cell of each of these groups.
-    pub fn cells<'a>(&'a mut self, cell: usize, groups: &'a [u32]) -> Cells<'a> {
-        let (first, width) = self.cells[cell];
-        Cells { words: self.groups.words_mut().get_mut(first..).unwrap_or_default(), stride: 1, width, groups }
+    /// The words in which the cells lie.
+    pub fn words_mut(&mut self) -> &mut Pages {
+        self.groups.words_mut()
     }
 
-    /// The groups in parts: their number, their key columns, and a column for each of their cells.
-    pub fn into_parts(self) -> impl Iterator<Item = (usize, Vec<Column>, Vec<Column>)> {
-        let Self { cells, groups, parts, charge, .. } = self;
-        let words = groups.into_words();
-        parts.into_iter().map(move |(groups, keys)| {
-            let _held = &charge;
-            let column = |&(first, width): &(usize, Width)| width.column(&words[first..], &groups);
-            (groups.len(), keys, cells.iter().map(column).collect())
-        })
+    /// Gives `take` the groups in parts: their key columns, the words, and each group's entry among those.
+    pub fn empty(self, mut take: impl FnMut(&[Column], &Pages, &[u32]) -> Result<()>) -> Result<()> {
+        let words = self.groups.into_words();
+        self.parts.into_iter().try_for_each(|(groups, keys)| take(&keys, &words, &groups))
     }
 }

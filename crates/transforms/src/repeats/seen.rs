@@ -11,6 +11,7 @@ use rowmill_host::Launch;
 use rowmill_types::Texts;
 
 use crate::key_table::{Key, KeyTable, hashed};
+use crate::radix;
 
 const TABLES: usize = 16;
 /// Under this many bytes, no table can have more words than it can number.
@@ -77,19 +78,16 @@ impl Visit<'_> {
     }
 
     fn each(self, keys: &Texts, ask: impl Fn(&mut Table, &[Key]) -> Vec<bool>) -> Vec<bool> {
-        let (keys, table) = (hashed(keys, &self.seen.hasher), |key: &Key| (key.hash >> 32) as usize % TABLES);
-        let (mut ends, mut total) = ([0; TABLES], 0);
-        keys.iter().for_each(|key| ends[table(key)] += 1);
-        ends.iter_mut().for_each(|count| total += std::mem::replace(count, total));
-        let (mut shares, mut places) = (vec![Key::default(); keys.len()], vec![0; keys.len()]);
-        for (key, place) in keys.iter().zip(&mut places) {
-            *place = ends[table(key)];
-            shares[*place] = *key;
-            ends[table(key)] += 1;
-        }
+        let (keys, table) = (hashed(keys, &self.seen.hasher), |key: Key| (key.hash >> 32) as usize % TABLES);
+        let (mut shares, mut places) = (vec![Key::default(); keys.len()], Vec::with_capacity(keys.len()));
+        let mut ends = [0; TABLES];
+        radix::distribute(&keys, &mut ends, table, |key, place| {
+            shares[place] = key;
+            places.push(place);
+        });
         let mut known = Vec::with_capacity(keys.len());
         for (leg, end) in self.legs.into_iter().zip(ends) {
-            let share = &shares[known.len()..end];
+            let share = &shares[known.len()..end as usize];
             known.extend(leg.run(|table| ask(table, share)));
         }
         places.into_iter().map(|place| known[place]).collect()

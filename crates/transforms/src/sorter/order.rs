@@ -2,9 +2,11 @@
 
 use rowmill_types::{RowCodec, Texts, prefetch};
 
-use super::radix::{self, ROW_BITS};
 use crate::key_words::{self, BYTES, WORDS};
+use crate::radix;
 
+/// The low bits of an entry, which hold the number of its row.
+const ROW_BITS: u32 = 32;
 /// The bytes of a key that stand beside a row's number in one `u128`.
 const DIGEST: usize = 12;
 
@@ -98,7 +100,7 @@ impl<'a> Rows<'a> {
                 *entry = u128::from(digest(&picks[..8])) << 64
                     | u128::from(digest(&picks[8..]) << ROW_BITS | u64::from(*entry as u32));
             }
-            radix::sort(group, &mut scratch);
+            radix::sort(group, &mut scratch, ROW_BITS);
             if settled >= longest {
                 continue;
             }
