@@ -3,8 +3,8 @@
 //! Fresh memory costs more than filling it does. A vector that doubles leaves behind as much as it holds, in sizes
 //! that nothing asks for again. Pages never move, and any table can reuse those that another has freed.
 
-/// The bytes of a page.
-pub const PAGE_BYTES: usize = 64 << 10;
+/// The bytes of a page. The allocator wastes one in eight of twice this size.
+pub const PAGE_BYTES: usize = 32 << 10;
 const PAGE: usize = PAGE_BYTES / 8;
 
 /// Words that are found by a number, the entry. Its owner keeps it under 2^30 words.

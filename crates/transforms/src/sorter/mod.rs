@@ -1,7 +1,7 @@
 //! Sorts any number of rows on every core, within the memory budget. Sort and Aggregate are both made of it.
 //!
-//! Rows come in blocks of some [`Format`], and are gathered into batches. Each batch is sorted into a run, whose blocks stay
-//! in memory or are spooled. The runs' merged order is then cut into slices, which any worker can sort by itself.
+//! Rows come in blocks of some [`Format`], and are gathered into batches. Each batch is sorted into a run, whose blocks
+//! stay in memory or are spooled. The runs' merged order is then cut into slices, which any worker can sort by itself.
 //! The sorter has no thread: it hands out [`Work`] for its component's source to give to the engine.
 
 mod format;
