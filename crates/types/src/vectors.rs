@@ -8,6 +8,14 @@ use fearless_simd::{Level, dispatch, u8x64};
 use crate::units::units_of_byte;
 use crate::{Span, Texts, vectorized};
 
+/// Whether kernels get an instruction for `mul_add`. It is otherwise a slow call.
+pub fn has_fused_multiply_add() -> bool {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    return Level::new().as_avx2().is_some();
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    true
+}
+
 /// The 64 bytes at `at`.
 #[inline(always)]
 pub fn vector<S: Simd>(simd: S, bytes: &[u8], at: usize) -> u8x64<S> {

@@ -5,6 +5,7 @@ use fearless_simd::{Level, dispatch, u8x32, u8x64, u64x8};
 
 use super::batch::{strays, value};
 use crate::decimal::float_power;
+use crate::vectors::has_fused_multiply_add;
 use crate::{Span, Texts};
 
 /// Stands for a value that is left to the slower kernels.
@@ -18,6 +19,9 @@ const MOST_FRACTION: u8 = 22;
 
 /// Each value that is an optional minus and 22 digits at most, with any point, rounded to a single or a double.
 pub fn read(texts: &Texts, point: u8, single: bool) -> Vec<f64> {
+    if !has_fused_multiply_add() {
+        return vec![DECLINED; texts.len()];
+    }
     dispatch!(Level::new(), simd => read_with(simd, texts, point, single))
 }
 

@@ -4,6 +4,7 @@ use super::number::EIGHT_DIGITS;
 use super::{Printer, Target, put};
 use crate::decimal::{float_power, significant_digits};
 use crate::digits::{ZEROS, spell_all};
+use crate::vectors::has_fused_multiply_add;
 use crate::{DataType, Lanes, Notation, vectorized};
 
 /// Where a lane's seventeen digits stand among the zeros that surround them.
@@ -28,10 +29,11 @@ fn floats<const SSIS: bool>(values: &[f64], point: u8, target: &mut Target) {
     let (values, single) = (target.gather(values, |value| value), target.column.data_type() == DataType::R4);
     let (count, widening) = if single { (8, 1_000_000_000) } else { (17, 1) };
     let (mut uppers, mut lows, mut powers) = ([0; Lanes::ROWS], [0; Lanes::ROWS], [UNKNOWN; Lanes::ROWS]);
-    for lane in 0..if single { 0 } else { Lanes::ROWS } {
+    let is_slow = single || !has_fused_multiply_add();
+    for lane in 0..if is_slow { 0 } else { Lanes::ROWS } {
         (uppers[lane], lows[lane], powers[lane]) = seventeen_digits::<SSIS>(values[lane].abs());
     }
-    if (SSIS || single) && powers.iter().fold(false, |any, &power| any | (power == UNKNOWN)) {
+    if (SSIS || is_slow) && powers.iter().fold(false, |any, &power| any | (power == UNKNOWN)) {
         for (lane, value) in values.iter().enumerate().take(target.rows.len()) {
             let (digits, power) = match value.abs() {
                 0.0 => (0, 0),
