@@ -180,7 +180,10 @@ fn a_name_that_is_not_utf8_is_an_error(db: &mut Subject) {
     db.run("create table t (id int, cafe text); pragma writable_schema = on");
     db.run("update sqlite_schema set sql = 'create table t (id int, caf' || cast(x'e9' as text) || ' text)'");
     db.session = db.database.connect();
-    let all = sql("select * from t");
+    // A virtual table prepares statements of its own, after ours.
+    db.run("create virtual table r using rtree (id, low, high)");
+    db.session = db.database.connect();
+    let all = sql("select t.* from t left join r on r.id = t.id");
     let described = db.session.describe(&all, &[], &db.watch).map(drop);
     for outcome in [described, db.session.run(&all, &[], Some(&mut Answer::default()), &db.watch).map(drop)] {
         assert!(outcome.expect_err("the name is Latin-1").message.contains("`caf\u{fffd}`, is not UTF-8"));

@@ -124,8 +124,11 @@ impl Postgres {
             }
         };
         answer.map_err(|error| {
-            let problem = ended.unwrap_or_else(|| errors::refusal(&error).problem);
-            if error.as_db_error().is_some() { problem } else { in_doubt(&problem) }
+            let cause = errors::refusal(&error).problem;
+            // A server that ends the session says so with an error of its own, whatever became of the commit.
+            let is_refused = error.as_db_error().is_some() && cause.code != codes::CONNECTION_LOST;
+            let problem = ended.unwrap_or(cause);
+            if is_refused { problem } else { in_doubt(&problem) }
         })
     }
 

@@ -91,6 +91,7 @@ impl Sqlite {
         let sql = format!("SELECT * FROM {} WHERE _rowid_ = ?", Dialect::Sqlite.table(table));
         let mut statement = self.connection.prepare_cached(&sql)?;
         if let Err(problem) = self.check_names() {
+            statement.discard();
             return Ok(Some(problem));
         }
         let at_risk = |declared: &str| {

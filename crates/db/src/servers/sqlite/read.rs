@@ -15,26 +15,33 @@ use crate::{ColumnBuilder, Described, Receiver, Rows, codes};
 const BYTES: DataType = DataType::Bytes { length: DataType::UNLIMITED };
 
 impl Sqlite {
-    /// Refuses the statement that was prepared last if the library would panic at one of its columns.
+    /// Fails if the library would panic at a column of an open statement. It does not tell which of those is its own.
     pub(super) fn check_names(&self) -> Result<()> {
-        // SAFETY: only this thread uses the connection, so the statement and its texts last while they are read. SQLite
-        // gives no columns for a null statement, and ends each text with a zero.
+        // SAFETY: only this thread uses the connection, so the statements and their texts last while they are read.
+        // SQLite ends each text with a zero.
         let foreign = unsafe {
-            let statement = ffi::sqlite3_next_stmt(self.connection.handle(), std::ptr::null_mut());
-            (0..ffi::sqlite3_column_count(statement))
-                .flat_map(|at| [ffi::sqlite3_column_name(statement, at), ffi::sqlite3_column_decltype(statement, at)])
+            let after = |statement| {
+                Some(ffi::sqlite3_next_stmt(self.connection.handle(), statement)).filter(|next| !next.is_null())
+            };
+            std::iter::successors(after(std::ptr::null_mut()), |&statement| after(statement))
+                .flat_map(|statement| (0..ffi::sqlite3_column_count(statement)).map(move |at| (statement, at)))
+                .flat_map(|(statement, at)| {
+                    [ffi::sqlite3_column_name(statement, at), ffi::sqlite3_column_decltype(statement, at)]
+                })
                 .filter(|text| !text.is_null())
                 .map(|text| CStr::from_ptr(text))
                 .find(|text| text.to_str().is_err())
                 .map(|text| text.to_string_lossy().into_owned())
         };
         foreign.map_or(Ok(()), |text| {
+            // A statement that was kept would have every later one refused.
+            self.connection.flush_prepared_statement_cache();
             Err(Diagnostic::error(codes::SQL, format!("a column's name or type, `{text}`, is not UTF-8"))
                 .help("declare the column again in UTF-8, or leave it out of the query"))
         })
     }
 
-    /// The columns of the statement that was prepared last. Those of expressions have no type.
+    /// The columns of a statement. Those of expressions have no type.
     pub(super) fn columns(&self, statement: &Statement) -> Result<Vec<Described>> {
         self.check_names()?;
         // A CAST to a declared type can garble a value: one to DATE keeps only the year.
