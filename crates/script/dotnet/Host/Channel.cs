@@ -41,8 +41,15 @@ internal sealed class Channel
     public static NetworkStream Connect(string path)
     {
         var socket = new Socket(AddressFamily.Unix, SocketType.Stream, ProtocolType.Unspecified);
-        if (!OperatingSystem.IsWindows())
-            socket.SendBufferSize = SocketBytes;
+        try
+        {
+            if (!OperatingSystem.IsWindows())
+                socket.SendBufferSize = SocketBytes;
+        }
+        catch (SocketException)
+        {
+            // A system that allows less is only slower.
+        }
         socket.Connect(new UnixDomainSocketEndPoint(path));
         return new NetworkStream(socket, ownsSocket: true);
     }
