@@ -9,7 +9,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 
 pub use place::{Place, SourceText};
-pub use render::{has_password, names_password};
+pub use render::{PASSWORD_WORDS, has_password, names_password};
 
 /// A result whose error can be shown to the user as it is.
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -51,10 +51,13 @@ fn with_neighbours(text: &str, range: &Range<usize>) -> Range<usize> {
     start..text[range.end..].match_indices('\n').nth(1).map_or(text.len(), |(at, _)| range.end + at + 1)
 }
 
+/// The ways to spell "password" in a name, in lower case.
+pub const PASSWORD_WORDS: [&str; 3] = ["password", "passwd", "pwd"];
+
 /// Whether a variable, a parameter or a property is named as a password is.
 pub fn names_password(name: &str) -> bool {
     let name = name.to_lowercase();
-    ["password", "passwd", "pwd"].iter().any(|end| name.ends_with(end))
+    PASSWORD_WORDS.iter().any(|end| name.ends_with(end))
 }
 
 /// Whether some text gives a password: in a URL, in a connection string, or as a key's own value.

@@ -1,10 +1,10 @@
 //! Finds the passwords that T-SQL spells out.
 
+use rowmill_diagnostic::PASSWORD_WORDS;
+
 use crate::Dialect;
 use crate::token::{Kind, Token, Tokens, tokens};
 
-/// What the name of a setting, a parameter or a column has in it if its value is a secret.
-const TELLING: [&str; 3] = ["password", "pwd", "secret"];
 /// What takes a password by its position.
 const TAKERS: &str = "openrowset opendatasource sp_addlogin sp_password sp_addlinkedsrvlogin sp_xp_cmdshell_proxy_account \
     xp_cmdshell encryptbypassphrase decryptbypassphrase";
@@ -14,7 +14,7 @@ pub fn without_passwords(text: &str, mask: &str) -> Option<String> {
     let tokens = tokens(text, Dialect::SqlServer);
     let takes = |at: usize| TAKERS.split(' ').any(|name| name.eq_ignore_ascii_case(&tokens[at].text));
     let taker = (0..tokens.len()).find(|&at| takes(at) && !tokens.has(at + 2, "bulk"));
-    let tells = |text: &str| TELLING.iter().any(|word| text.to_lowercase().contains(word));
+    let tells = |text: &str| PASSWORD_WORDS.iter().chain(&["secret"]).any(|word| text.to_lowercase().contains(word));
     // A procedure takes a bare word for a string.
     let is_argument = |at: usize| {
         let mut before = (0..at)

@@ -38,7 +38,9 @@ pub fn apply_configuration(package: &mut Package, values: Vec<ConfiguredValue>) 
 
 fn holds_password(path: &str, value: &str) -> bool {
     let (path, value) = (path.to_lowercase(), value.to_lowercase());
-    let is_named_so = ["password", "pwd"].iter().any(|word| path.contains(word) || value.contains(&format!("{word}=")));
+    let is_named_so = rowmill_diagnostic::PASSWORD_WORDS
+        .iter()
+        .any(|word| path.contains(word) || value.contains(&format!("{word}=")));
     is_named_so && !value.is_empty()
 }
 
