@@ -59,15 +59,13 @@ impl Table {
 
     /// The same, with `head_start` taking as many rows as it can before the scalar tokeniser takes the rest.
     pub fn split_with(
-        mut text: &[u8],
+        text: &[u8],
         dialect: &Dialect,
         at_end: bool,
         head_start: impl Fn(&[u8], &Dialect, &mut Self),
     ) -> Self {
-        if at_end {
-            // DOS programs end a file with Ctrl-Z.
-            text = text.strip_suffix(b"\x1a").unwrap_or(text);
-        }
+        // DOS programs end a file with Ctrl-Z. One that ends a piece waits for the next, which may be empty.
+        let text = text.strip_suffix(b"\x1a").unwrap_or(text);
         let mut table = Self { fields: vec![Vec::new(); dialect.fields.len()], ..Self::default() };
         head_start(text, dialect, &mut table);
         while table.consumed < text.len() && table.push_row(text, dialect, at_end) {}
