@@ -12,7 +12,7 @@ use rowmill_host::{Binder, Host};
 use rowmill_model::Name;
 use rowmill_tsql::TableName;
 
-use crate::{Connection, Lease, Link, Sessions, Step, Watch, codes};
+use crate::{BoundRowset, Connection, Lease, Link, Sessions, Step, Watch, codes};
 
 const SAVEPOINT: u32 = 1;
 
@@ -25,6 +25,8 @@ pub struct Databases {
     verifies: bool,
     seats: Mutex<Vec<Arc<Seat>>>,
     uses: Arc<Mutex<Vec<(Link, Use)>>>,
+    /// What its sources and references read.
+    readings: Mutex<Vec<(FlowLink, BoundRowset)>>,
 }
 
 /// What a component does in a database while the flow runs.
@@ -63,7 +65,15 @@ struct State {
 impl Databases {
     /// The databases of a flow that is about to be bound.
     pub fn new(sessions: Sessions, host: Arc<dyn Host>, watch: Watch, verifies: bool) -> Self {
-        Self { sessions, host, watch, verifies, seats: Mutex::default(), uses: Arc::default() }
+        Self {
+            sessions,
+            host,
+            watch,
+            verifies,
+            seats: Mutex::default(),
+            uses: Arc::default(),
+            readings: Mutex::default(),
+        }
     }
 
     /// The connection that a component names. It does not connect yet.
@@ -142,6 +152,38 @@ impl Databases {
     /// Whether the flow may change any.
     pub fn are_written(&self) -> bool {
         self.uses.lock().iter().any(|(_, usage)| matches!(usage, Use::Write { .. }))
+    }
+
+    pub(crate) fn expect_reading(&self, link: &FlowLink, rowset: &BoundRowset) {
+        self.readings.lock().push((link.clone(), rowset.clone()));
+    }
+
+    /// The first component that may read what the flow changes. Without `asks`, that goes by the tables' names alone.
+    pub fn reader_of_changes(&self, asks: bool) -> Result<Option<String>> {
+        for (link, rowset) in self.readings.lock().iter() {
+            let read = rowset.tables();
+            let clashes = |usage: &Use| match (usage, &read) {
+                (Use::Write { tables: Some(written), .. }, Some(read)) => {
+                    written.iter().any(|one| read.iter().any(|other| is_named_alike(one, other)))
+                }
+                (usage, _) => matches!(usage, Use::Write { .. }),
+            };
+            if if asks { link.may_change(read.as_deref())? } else { link.uses().iter().any(clashes) } {
+                return Ok(Some(link.component.clone()));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The way to the database that the flow changes, if that is one, and in one transaction.
+    pub(crate) fn only_transaction(&self) -> Option<FlowLink> {
+        let uses = self.uses.lock().clone();
+        let mut writes = uses.into_iter().filter(|(_, usage)| matches!(usage, Use::Write { .. })).peekable();
+        let first = writes.peek()?.0.clone();
+        let is_one = writes.all(|(link, usage)| {
+            link.identity == first.identity && matches!(usage, Use::Write { in_batches: false, .. })
+        });
+        is_one.then(|| self.seat(first, "the slice's marker"))
     }
 
     /// Commits each in turn, after the flow has succeeded.
@@ -338,7 +380,6 @@ impl FlowLink {
             (Some(written), Some(read)) => (written.concat(), read),
             _ => return Ok(true),
         };
-        let same = |one: &TableName, other: &TableName| one.table().to_lowercase() == other.table().to_lowercase();
         self.read(|connection| {
             let mut find = |names: &[TableName]| -> Result<Vec<_>> {
                 names.iter().filter_map(|name| connection.find_table(name).transpose()).collect()
@@ -346,12 +387,17 @@ impl FlowLink {
             let (read, written) = (find(read)?, find(&written)?);
             let clash = |one: &crate::Table, other: &crate::Table| {
                 let schemas = one.name.schema().zip(other.name.schema());
-                same(&one.name, &other.name) && schemas.is_none_or(|(one, other)| one.eq_ignore_ascii_case(other))
+                is_named_alike(&one.name, &other.name)
+                    && schemas.is_none_or(|(one, other)| one.eq_ignore_ascii_case(other))
             };
             Ok(read.iter().any(|table| table.is_view || written.iter().any(|other| clash(table, other)))
                 || written.iter().any(|table| table.is_view || table.has_triggers))
         })
     }
+}
+
+fn is_named_alike(one: &TableName, other: &TableName) -> bool {
+    one.table().to_lowercase() == other.table().to_lowercase()
 }
 
 impl Link {

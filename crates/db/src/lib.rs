@@ -21,6 +21,7 @@ pub mod review;
 mod servers;
 mod session;
 mod sessions;
+mod slices;
 pub mod source;
 mod staging;
 mod table;
@@ -39,5 +40,6 @@ pub use servers::sqlserver::{initial_catalog, is_on_server, override_settings, s
 pub use servers::{LocalPath, server, shown};
 pub use session::{Described, Isolation, Load, Parameter, Receiver, Refusal, Reply, Rows, Server, Session, Step};
 pub use sessions::{Lease, Link, Sessions, Transaction};
+pub use slices::Markers;
 pub use table::needed_column;
 pub use watch::Watch;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Buffer, Guard, Kind, Operator, Outputs, Store};
-use rowmill_host::{Binder, Launch, Stage, source_error_code as error_code};
+use rowmill_host::{Binder, Divisible, Host, KeyRange, Launch, Share, Stage, source_error_code as error_code};
 use rowmill_model::components::{QueryColumn, QuerySource};
 use rowmill_model::{Disposition, Name, NewColumn};
 use rowmill_tsql::Sql;
@@ -16,7 +16,7 @@ use rowmill_types::{Cast, Column, ColumnId, Computed, DataType};
 use crate::convert::Inbound;
 use crate::recorded::RecordedColumn;
 use crate::table::find_column;
-use crate::{BoundRowset, Connection, Databases, Described, FlowLink, Receiver, Reply, Rows, codes};
+use crate::{BoundRowset, Connection, Databases, Described, FlowLink, Receiver, Reply, Rows, codes, slices};
 
 /// Binds the component.
 pub fn bind(settings: &QuerySource, binder: &mut Binder, databases: &Databases) -> Result<Box<dyn Stage>> {
@@ -54,7 +54,8 @@ pub fn bind(settings: &QuerySource, binder: &mut Binder, databases: &Databases) 
         recorded.add(&link.link, table, reads.iter().map(column).collect());
     }
     let decoder = Decoder { reads, rejected, inbound: Inbound::new(&link.link, binder.conventions().rounding) };
-    Ok(Box::new(Bound { link, rowset, timeout: settings.timeout, decoder }))
+    databases.expect_reading(&link, &rowset);
+    Ok(Box::new(Bound { link, rowset, keys: None, timeout: settings.timeout, decoder }))
 }
 
 /// The columns that a table or a query has now.
@@ -156,6 +157,7 @@ impl Decoder {
 struct Bound {
     link: FlowLink,
     rowset: BoundRowset,
+    keys: Option<KeyRange>,
     timeout: u32,
     decoder: Decoder,
 }
@@ -172,13 +174,14 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        let Self { link, rowset, timeout, mut decoder } = *self;
+        let Self { link, rowset, keys, timeout, mut decoder } = *self;
         let mut fields: Vec<Name> = Vec::new();
         for read in decoder.reads.iter_mut().chain(&mut decoder.rejected) {
             read.at = fields.iter().position(|field| field.text == read.field.text).unwrap_or(fields.len());
             fields.extend((read.at == fields.len()).then(|| read.field.clone()));
         }
-        let (decoder, reading) = (Arc::new(decoder), Reading { rowset, fields, bytes: launch.tuning.piece_bytes });
+        let (decoder, reading) =
+            (Arc::new(decoder), Reading { rowset, keys, fields, bytes: launch.tuning.piece_bytes });
         let job = move |rows: Rows| {
             let decoder = decoder.clone();
             move |out: &mut Outputs| {
@@ -210,12 +213,39 @@ impl Stage for Bound {
             })
         }))
     }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(self)
+    }
+}
+
+impl Divisible for Bound {
+    fn way(&self) -> Result<&'static str, &'static str> {
+        match self.rowset {
+            BoundRowset::Table(_) => Ok("is divided by ranges of its table's key, if that turns out to be an integer"),
+            BoundRowset::Query(_) => Err("reads a query, and only a table has a key to divide by"),
+        }
+    }
+
+    fn divide(&self, count: usize, _host: &dyn Host) -> Result<Vec<Share>> {
+        let table = self.rowset.clone().into_table()?;
+        let ranges = self.link.link.with(self.timeout, |connection| slices::key_ranges(&table, count, connection))?;
+        Ok(ranges.into_iter().map(Share::Keys).collect())
+    }
+
+    fn take(&mut self, share: Share) {
+        if let Share::Keys(range) = share {
+            self.keys = Some(range);
+        }
+    }
 }
 
 /// The reading of some fields of a table or a query.
 pub struct Reading {
     /// What is read.
     pub rowset: BoundRowset,
+    /// The rows of a table that a slice keeps to.
+    pub keys: Option<KeyRange>,
     /// The fields, which are all that is selected from a table.
     pub fields: Vec<Name>,
     /// About how many bytes are taken at a time.
@@ -232,7 +262,8 @@ impl Reading {
                 let column = |field| Ok(dialect.quote(&table.columns[crate::needed_column(&table, field)?].name));
                 let list = self.fields.iter().map(column).collect::<Result<Vec<_>>>()?.join(", ");
                 let list = if list.is_empty() { "1" } else { &list };
-                let sql = Sql::new(format!("SELECT {list} FROM {}", dialect.table(&table.name)));
+                let filter = self.keys.as_ref().map(|range| slices::filter(range, dialect)).unwrap_or_default();
+                let sql = Sql::new(format!("SELECT {list} FROM {}{filter}", dialect.table(&table.name)));
                 connection.session.run(&sql, &[], Some(picker), &connection.watch)
             }
         })

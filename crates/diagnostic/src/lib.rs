@@ -3,6 +3,7 @@
 mod place;
 mod render;
 mod respelled;
+pub mod wire;
 pub mod words;
 
 use std::fmt;

@@ -41,7 +41,12 @@ impl InputFile {
         }
         let file = File::open(admit(path)?).map_err(failed)?;
         let reservation = Reservation::new(path.canonicalize().unwrap_or_else(|_| path.to_owned()), Use::Read)?;
-        let bytes = if codec.is_none() && file.metadata().map_err(failed)?.is_file() {
+        let is_regular = file.metadata().map_err(failed)?.is_file();
+        // What is taken from a pipe cannot be read again.
+        if !is_regular {
+            host.before_change()?;
+        }
+        let bytes = if codec.is_none() && is_regular {
             Bytes::File(file)
         } else {
             Bytes::Stream(Mutex::new(decoded(Box::new(file))?))

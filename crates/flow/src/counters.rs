@@ -2,11 +2,13 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use serde::{Deserialize, Serialize};
+
 use crate::ceiling::Footprint;
 use crate::{ComponentReport, Meter, Workspace};
 
 /// The counters of one flow or of several. One that rises and falls holds the most that it was at any moment.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Counters {
     /// The bytes read back from BLOB files.
     pub blob_bytes_read: u64,
@@ -40,19 +42,39 @@ impl Counters {
     /// Counts in a flow that has ended.
     pub fn add(&mut self, meter: &Meter, workspace: &Workspace) {
         let (components, flight, memory) = (meter.report(), &meter.flight, &workspace.memory);
-        self.rows_read += components.iter().map(ComponentReport::rows_read).sum::<u64>();
-        self.rows_written += components.iter().map(ComponentReport::rows_written).sum::<u64>();
-        self.blob_bytes_read += workspace.blob_bytes_read.load(Relaxed);
-        self.blob_bytes_written += workspace.blob_bytes_written.load(Relaxed);
-        self.buffers_spooled += workspace.buffers_spooled.load(Relaxed);
-        self.bytes_spooled += workspace.bytes_spooled.load(Relaxed);
-        (self.private_buffer_memory, self.private_buffers_in_use) = (memory.peak() as u64, memory.charges.peak());
-        let raise = |counter: &mut u64, level: u64| *counter = level.max(*counter);
-        raise(&mut self.blob_files_in_use, flight.most_blob_files.load(Relaxed));
-        raise(&mut self.buffer_memory, flight.most_memory.load(Relaxed).max(self.private_buffer_memory));
-        raise(&mut self.buffers_in_use, flight.most_buffers.load(Relaxed).max(self.private_buffers_in_use));
-        raise(&mut self.flat_buffer_memory, flight.block_bytes.peak());
-        raise(&mut self.flat_buffers_in_use, flight.blocks.peak());
+        let (private_buffer_memory, private_buffers_in_use) = (memory.peak() as u64, memory.charges.peak());
+        self.merge(&Self {
+            blob_bytes_read: workspace.blob_bytes_read.load(Relaxed),
+            blob_bytes_written: workspace.blob_bytes_written.load(Relaxed),
+            blob_files_in_use: flight.most_blob_files.load(Relaxed),
+            buffer_memory: flight.most_memory.load(Relaxed).max(private_buffer_memory),
+            buffers_in_use: flight.most_buffers.load(Relaxed).max(private_buffers_in_use),
+            buffers_spooled: workspace.buffers_spooled.load(Relaxed),
+            bytes_spooled: workspace.bytes_spooled.load(Relaxed),
+            flat_buffer_memory: flight.block_bytes.peak(),
+            flat_buffers_in_use: flight.blocks.peak(),
+            private_buffer_memory,
+            private_buffers_in_use,
+            rows_read: components.iter().map(ComponentReport::rows_read).sum(),
+            rows_written: components.iter().map(ComponentReport::rows_written).sum(),
+        });
+    }
+
+    /// Counts in other flows.
+    pub fn merge(&mut self, other: &Self) {
+        self.blob_bytes_read += other.blob_bytes_read;
+        self.blob_bytes_written += other.blob_bytes_written;
+        self.buffers_spooled += other.buffers_spooled;
+        self.bytes_spooled += other.bytes_spooled;
+        self.rows_read += other.rows_read;
+        self.rows_written += other.rows_written;
+        self.blob_files_in_use = self.blob_files_in_use.max(other.blob_files_in_use);
+        self.buffer_memory = self.buffer_memory.max(other.buffer_memory);
+        self.buffers_in_use = self.buffers_in_use.max(other.buffers_in_use);
+        self.flat_buffer_memory = self.flat_buffer_memory.max(other.flat_buffer_memory);
+        self.flat_buffers_in_use = self.flat_buffers_in_use.max(other.flat_buffers_in_use);
+        self.private_buffer_memory = self.private_buffer_memory.max(other.private_buffer_memory);
+        self.private_buffers_in_use = self.private_buffers_in_use.max(other.private_buffers_in_use);
     }
 
     /// The twelve, by SSIS's names.
@@ -108,7 +130,7 @@ pub(crate) struct Flight {
     block_bytes: Gauge,
     most_memory: AtomicU64,
     /// The same since it was last taken.
-    recent_memory: AtomicU64,
+    pub recent_memory: AtomicU64,
     most_buffers: AtomicU64,
     most_blob_files: AtomicU64,
 }

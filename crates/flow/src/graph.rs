@@ -1,16 +1,17 @@
 //! A data flow as the engine takes it: nodes, and the edges into them.
 
 use rowmill_types::{ColumnId, DataType, ErrorField};
+use serde::{Deserialize, Serialize};
 
 /// The shape of a data flow. Every node comes after the nodes that feed it.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Graph {
     /// The nodes.
     pub nodes: Vec<Node>,
 }
 
 /// A component's place in a [`Graph`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Node {
     /// Its name, for errors and counters.
     pub name: String,
@@ -25,7 +26,7 @@ pub struct Node {
 }
 
 /// What a component does with rows, as far as can be told before it starts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Kind {
     /// Brings them in.
     Source,
@@ -52,7 +53,7 @@ pub enum Kind {
 }
 
 /// An output of a [`Node`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Output {
     /// Its name, for counters.
     pub name: String,
@@ -63,7 +64,7 @@ pub struct Output {
 }
 
 /// The output that feeds an input. One output may feed several inputs, which all get its rows.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Edge {
     /// The position of the node.
     pub node: usize,

@@ -5,13 +5,15 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
+use rowmill_diagnostic::wire;
 use rowmill_types::Disposition;
+use serde::{Deserialize, Serialize};
 
 use crate::counters::Flight;
 use crate::{Edge, Graph, Kind, Sizing};
 
 /// What a component does with rows, as the totals count it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Role {
     /// It brings them in.
     Source,
@@ -43,7 +45,7 @@ impl Phase {
 }
 
 /// A component's figures so far.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct ComponentReport {
     /// Its name.
     pub name: String,
@@ -68,7 +70,7 @@ pub struct ComponentReport {
 }
 
 /// An output's figures so far.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct OutputReport {
     /// Its name.
     pub name: String,
@@ -81,12 +83,13 @@ pub struct OutputReport {
 }
 
 /// The failures of one kind in one column.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct RejectReport {
     /// The column, or the case of a split.
     pub subject: String,
     /// The code of the fault, such as `truncation`.
-    pub reason: &'static str,
+    #[serde(deserialize_with = "wire::code")]
+    pub reason: wire::Code,
     /// Whether the rows were redirected. Otherwise they went on.
     pub redirected: bool,
     /// How many there were.
@@ -98,6 +101,8 @@ pub struct RejectReport {
 pub struct Meter {
     pub(crate) nodes: Vec<NodeMeter>,
     pub(crate) flight: Flight,
+    /// The latest figures of each part of the flow that runs in another process.
+    parts: Mutex<Vec<Vec<ComponentReport>>>,
 }
 
 #[derive(Debug)]
@@ -154,7 +159,11 @@ impl Meter {
                 rejects: Mutex::default(),
             }
         };
-        Self { nodes: graph.nodes.iter().enumerate().map(meter).collect(), flight: Flight::default() }
+        Self {
+            nodes: graph.nodes.iter().enumerate().map(meter).collect(),
+            flight: Flight::default(),
+            parts: Mutex::default(),
+        }
     }
 
     /// Runs `work` on a node's clock.
@@ -172,7 +181,23 @@ impl Meter {
 
     /// Each component's figures at this moment.
     pub fn report(&self) -> Vec<ComponentReport> {
-        self.nodes.iter().map(NodeMeter::report).collect()
+        let (mut reports, parts) = (Vec::from_iter(self.nodes.iter().map(NodeMeter::report)), self.parts.lock());
+        for part in parts.iter() {
+            for (own, other) in reports.iter_mut().zip(part) {
+                let share = other.progress.map(|progress| progress / parts.len() as f64);
+                own.progress = own.progress.into_iter().chain(share).reduce(|sum, share| sum + share);
+                own.add(other.clone());
+            }
+        }
+        reports
+    }
+
+    /// Takes the figures so far of part `at` among the `count` that run elsewhere, and the memory that it has held.
+    pub fn mirror(&self, (at, count): (usize, usize), reports: Vec<ComponentReport>, memory: u64) {
+        let mut parts = self.parts.lock();
+        parts.resize(count.max(at + 1), Vec::new());
+        parts[at] = reports;
+        self.flight.recent_memory.fetch_max(memory, Relaxed);
     }
 }
 
@@ -218,7 +243,8 @@ impl ComponentReport {
     /// Adds the figures of another run of the same component.
     pub fn add(&mut self, other: Self) {
         (self.rows_in, self.busy) = (self.rows_in + other.rows_in, self.busy + other.busy);
-        self.largest_buffer = self.largest_buffer.max(other.largest_buffer);
+        (self.largest_buffer, self.sizing) =
+            (self.largest_buffer.max(other.largest_buffer), self.sizing.max(other.sizing));
         self.phases.iter_mut().zip(other.phases).for_each(|(own, other)| *own += other);
         for (own, other) in self.outputs.iter_mut().zip(other.outputs) {
             (own.rows, own.buffers) = (own.rows + other.rows, own.buffers + other.buffers);

@@ -8,6 +8,7 @@ use std::thread::{self, Scope};
 
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use rowmill_diagnostic::{Diagnostic, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::desk::Post;
 use crate::operator::Job;
@@ -16,7 +17,7 @@ use crate::tree::{self, Start, Tree};
 use crate::{Cancellation, Claim, Graph, Meter, Operator, Seats, Workspace};
 
 /// How a flow is run. None of it changes the rows, which the test cases prove by varying all of it.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Tuning {
     /// The most workers.
     pub threads: usize,

@@ -2,9 +2,10 @@
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_model::Name;
+use serde::{Deserialize, Serialize};
 
 /// One such case.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Departure {
     /// A date that fits only with day and month swapped was a row error.
     AmbiguousDate,

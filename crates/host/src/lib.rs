@@ -13,6 +13,7 @@ mod leniency;
 mod mode;
 pub mod process_group;
 mod reference;
+mod slice;
 mod stage;
 
 pub use binder::Binder;
@@ -26,6 +27,7 @@ use rowmill_expr::Variables;
 use rowmill_model::tasks::ExecuteProcess;
 use rowmill_model::{ConnectionKind, Name};
 use rowmill_types::{Column, Fault};
+pub use slice::{Divisible, Extent, KeyRange, Share, undivided};
 pub use stage::{Effect, InProcess, Launch, Stage};
 
 use std::fs::File;
@@ -84,6 +86,12 @@ pub trait Host: Variables + Send + Sync {
 
     /// Says that changes to a database are about to be committed, after which the task cannot simply be run again.
     fn before_commit(&self, database: &str) -> Result<()>;
+
+    /// Says that something is about to happen which must not happen twice, such as a write to a pipe. On a cluster it
+    /// keeps the unit from being tried again, and fails if the unit has been given up already.
+    fn before_change(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// A path of the package as this machine has it. While binding, it also tells validation what will be needed.
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf>;

@@ -6,7 +6,7 @@ use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Operator, Tuning, Workspace};
 use rowmill_types::ColumnId;
 
-use crate::Host;
+use crate::{Divisible, Host};
 
 /// A component that is bound to its columns. It has changed nothing yet, and may be dropped.
 pub trait Stage {
@@ -19,6 +19,11 @@ pub trait Stage {
     /// Opens what it needs and gives the engine its operator. Whatever changes something outside the flow must wait
     /// in an [`Effect`].
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator>;
+
+    /// How its work is divided among slices, if it is a source or a destination that can do so.
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        None
+    }
 }
 
 /// A change that waits for the end of its flow. Dropping it undoes whatever it had prepared.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use rowmill_diagnostic::{Diagnostic, Place, Topic};
 use rowmill_types::Conventions;
+use serde::{Deserialize, Serialize};
 
 use crate::{
     Concealed, Configuration, Connection, Executable, Formula, Properties, PropertyError, PropertyValue, Variable,
@@ -143,7 +144,7 @@ pub enum Condition {
 }
 
 /// How an executable ended, or must have ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
     /// It succeeded.
     Success,

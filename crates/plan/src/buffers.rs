@@ -3,13 +3,14 @@
 use rowmill_flow::Tuning;
 use rowmill_model::DataFlow;
 use rowmill_types::DataType;
+use serde::{Deserialize, Serialize};
 
 /// The bounds of an SSIS buffer, in bytes.
 const SSIS_SMALLEST: u64 = 64 << 10;
 const SSIS_LARGEST: u64 = i32::MAX as u64;
 
 /// The settings of a Data Flow Task. Those that its package leaves alone are `None`.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct BufferSettings {
     /// DefaultBufferMaxRows.
     pub max_rows: Option<u32>,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rowmill_flow::{Edge, Graph, Kind, Layout, Tuning};
 use rowmill_types::{ColumnId, Field, Schema};
 
+use crate::Shape;
 use crate::buffers::{BufferSettings, ssis_width};
 
 /// How a data flow runs. Components and trees are referred to by their positions here.
@@ -20,6 +21,8 @@ pub struct Explanation {
     pub paths: Vec<PathPlan>,
     /// Its execution trees.
     pub trees: Vec<TreePlan>,
+    /// How each source and destination is divided among slices, or why the flow cannot be.
+    pub slicing: Result<Vec<String>, String>,
 }
 
 /// A component of an [`Explanation`].
@@ -103,8 +106,8 @@ pub struct SsisBuffer {
 }
 
 impl Explanation {
-    /// Explains a graph, given the columns of each output of each node.
-    pub(crate) fn new(graph: &Graph, schemas: &[Vec<Schema>], settings: BufferSettings, tuning: Tuning) -> Self {
+    pub(crate) fn new(shape: &Shape) -> Self {
+        let &Shape { ref graph, ref schemas, settings, tuning, .. } = shape;
         let (layout, paths) = (Layout::new(graph, tuning.rewrites), paths(graph, schemas));
         let components = graph.nodes.iter().enumerate().map(|(at, node)| ComponentPlan {
             name: node.name.clone(),
@@ -135,7 +138,14 @@ impl Explanation {
                 ssis: ssis.iter().filter(|buffer| layout.homes[buffer.from.node] == tree).cloned().collect(),
             }
         });
-        Self { settings, tuning, components: components.collect(), trees: trees.collect(), paths }
+        Self {
+            settings,
+            tuning,
+            components: components.collect(),
+            trees: trees.collect(),
+            paths,
+            slicing: shape.slicing.clone(),
+        }
     }
 
     /// Whether a tree starts at this component.

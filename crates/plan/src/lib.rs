@@ -11,6 +11,7 @@ mod order;
 mod prune;
 mod registry;
 mod rehearsal;
+mod slicing;
 mod tap;
 
 use std::sync::Arc;
@@ -28,6 +29,7 @@ use rowmill_host::{Effect, Host, Launch, Mode, Stage};
 use rowmill_model::DataFlow;
 use rowmill_script::Surroundings;
 use rowmill_types::{Conventions, Schema};
+use serde::{Deserialize, Serialize};
 pub use tap::{Point, Receiver, TAP, Taps};
 
 /// A data flow that is ready to start.
@@ -39,7 +41,7 @@ pub struct Plan {
 }
 
 /// All of a plan but its components.
-#[derive(Debug)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Shape {
     /// The graph.
     pub graph: Graph,
@@ -47,6 +49,8 @@ pub struct Shape {
     pub tuning: Tuning,
     /// How many nodes at the end of the graph are taps.
     pub taps: usize,
+    /// How each source and destination is divided among slices, or why the flow cannot be.
+    pub slicing: Result<Vec<String>, String>,
     settings: BufferSettings,
     /// The columns of each output of each node.
     schemas: Vec<Vec<Schema>>,
@@ -92,9 +96,10 @@ impl Plan {
         }
         let taps = bound.len() - flow.components.len();
         prune::mark_wanted(&mut bound, tuning.rewrites);
+        let slicing = slicing::ways(flow, &mut bound, databases);
         let parts = bound.into_iter().map(|bound| (bound.node, bound.schemas, (bound.stage, bound.place, bound.took)));
         let ((nodes, schemas, stages), settings) = (parts.collect(), BufferSettings::of(flow));
-        let shape = Shape { graph: Graph { nodes }, tuning: settings.limit(tuning), taps, settings, schemas };
+        let shape = Shape { graph: Graph { nodes }, tuning: settings.limit(tuning), taps, slicing, settings, schemas };
         (Some(Self { shape, stages }), problems)
     }
 
@@ -124,6 +129,6 @@ impl Plan {
 impl Shape {
     /// How the flow runs.
     pub fn explain(&self) -> Explanation {
-        Explanation::new(&self.graph, &self.schemas, self.settings, self.tuning)
+        Explanation::new(self)
     }
 }

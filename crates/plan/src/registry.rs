@@ -95,6 +95,13 @@ pub fn writes_outside(component: &Kind, kind: rowmill_flow::Kind) -> bool {
         && !matches!(component, Kind::Discard(discard) if !discard.is_data_reader)
 }
 
+/// Whether a transformation treats each row as it would if it saw no others. A Row Count's figures are added up.
+pub fn takes_rows_singly(component: &Kind, kind: rowmill_flow::Kind) -> bool {
+    matches!(kind, Row | RowUnlessSpooled | Multicast | Union)
+        && !matches!(component, Kind::Assert(own) if own.min_rows.or(own.max_rows).is_some())
+        || matches!(component, Kind::Discard(discard) if !discard.is_data_reader)
+}
+
 /// What a component asks of a database, if it is of a kind that uses one.
 pub fn usage<'a>(kind: &'a Kind, host: &dyn Host, conventions: Conventions) -> Option<Usage<'a>> {
     Some(match kind {

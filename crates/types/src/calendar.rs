@@ -102,7 +102,7 @@ pub fn local_now() -> i64 {
 static LOCAL_ZONE: RwLock<Option<jiff::tz::TimeZone>> = RwLock::new(None);
 
 /// A time zone.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Zone(jiff::tz::TimeZone);
 
 impl Zone {

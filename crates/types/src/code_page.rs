@@ -7,10 +7,11 @@ use std::path::Path;
 
 use encoding_rs::{DecoderResult, EncoderResult, Encoding};
 use rowmill_diagnostic::Diagnostic;
+use serde::{Deserialize, Serialize};
 use yore::code_pages as dos;
 
 /// A text encoding, known by its Windows number.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct CodePage(u16);
 
 #[derive(Clone, Copy)]

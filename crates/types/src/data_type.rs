@@ -6,7 +6,7 @@ use crate::CodePage;
 use crate::decimal::POWERS;
 
 /// An SSIS data type with its sizes. A length is a limit to check, never space to reserve.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs, reason = "the variants and their sizes are SSIS's own, DT_BOOL to DT_NTEXT")]
 pub enum DataType {
     /// DT_NULL and DT_EMPTY, which have no value.
@@ -99,6 +99,7 @@ pub struct Sizes {
 }
 
 use DataType::*;
+use serde::{Deserialize, Serialize};
 
 /// Each type with placeholder sizes, its name and its numeric code.
 const CATALOG: [(DataType, &str, u32); 31] = [

@@ -1,5 +1,7 @@
 //! What becomes of a row that fails.
 
+use serde::{Deserialize, Serialize};
+
 /// What happens to a row that fails.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Disposition {
@@ -22,7 +24,7 @@ pub struct Dispositions {
 }
 
 /// What a column of an error output holds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ErrorField {
     /// SSIS's ErrorCode.
     Code,

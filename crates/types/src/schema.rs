@@ -2,15 +2,16 @@
 
 use rowmill_diagnostic::words::is_same_name;
 use rowmill_diagnostic::{Diagnostic, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::{DataType, SortKey};
 
 /// A column's lineage id, which is unique within its data flow.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct ColumnId(pub u32);
 
 /// One column of a [`Schema`].
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Field {
     /// Its lineage id.
     pub id: ColumnId,
@@ -33,11 +34,12 @@ impl Field {
 }
 
 /// The columns on a path, in order.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Schema {
     /// The columns.
     pub fields: Vec<Field>,
     /// The order that the rows are known, or claimed, to be in.
+    #[serde(skip)]
     pub order: Vec<SortKey>,
 }
 

@@ -26,7 +26,10 @@ fn flow(flow: &FlowPlan) -> Value {
         "set_at_run_time": flow.computed,
     });
     match &flow.explanation {
-        Ok(plan) => joined([head, settings(plan), trees(plan), graph(plan)]),
+        Ok(plan) => {
+            let slicing = json!({"can_be_sliced": plan.slicing.is_ok(), "why_not_sliced": plan.slicing.as_ref().err()});
+            joined([head, settings(plan), trees(plan), graph(plan), slicing])
+        }
         Err(obstacles) => joined([head, json!({"findings": obstacles.iter().map(problem).collect::<Value>()})]),
     }
 }

@@ -65,6 +65,11 @@ impl Page {
         let heading =
             if dropped.is_empty() { "No columns are dropped." } else { "Unread columns, and where they are dropped" };
         self.section(heading, dropped);
+        self.line("");
+        match &plan.slicing {
+            Ok(ways) => self.wrap("  ", &format!("On a cluster it can be sliced: {}.", ways.join("; "))),
+            Err(why) => self.wrap("  ", &format!("On a cluster it cannot be sliced: {why}.")),
+        }
     }
 
     /// A problem, without the first `known` names of where it is.

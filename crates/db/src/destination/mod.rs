@@ -7,7 +7,7 @@ mod writer;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Kind, Operator, Store};
-use rowmill_host::{Binder, Launch, Stage};
+use rowmill_host::{Binder, Divisible, Host, Launch, Share, Stage};
 use rowmill_model::components::{ExternalColumn, TableDestination, Upsert};
 use rowmill_model::{ColumnRef, Name};
 use rowmill_tsql::TableName;
@@ -102,5 +102,26 @@ impl Stage for Bound {
         Ok(Operator::outside(Kind::Writer, launch.workspace, &launch.tuning, move |desk| {
             Writer::new(self.link.at(desk, self.settings.timeout), fit, upserter, &self.settings, store, desk).run()
         }))
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(self)
+    }
+}
+
+impl Divisible for Bound {
+    fn way(&self) -> Result<&'static str, &'static str> {
+        match &self.settings {
+            _ if self.plan.is_some() => Err("updates rows by key, which depends on their order"),
+            own if own.first_row.or(own.last_row).is_some() || own.max_errors > 0 => {
+                Err("counts its rows or its errors")
+            }
+            _ => Ok("loads each slice by itself"),
+        }
+    }
+
+    /// A table that is to be created is created now, and not by every slice at once.
+    fn divide(&self, count: usize, _host: &dyn Host) -> Result<Vec<Share>> {
+        self.link.link.with(self.settings.timeout, |connection| self.fit(connection)).map(|_| vec![Share::Same; count])
     }
 }

@@ -52,6 +52,7 @@ impl References for Databases {
                 false => Err(problem),
             })?
         };
+        self.expect_reading(&link, &rowset);
         if settings.caching != Caching::Full {
             link.declare(Use::Lookup);
         }
@@ -140,7 +141,7 @@ impl Reference for Bound {
 
     fn read(&self, bytes: usize, take: &mut dyn FnMut(Vec<Column>) -> Result<()>) -> Result<()> {
         let fields = [names(&self.keys), names(&self.columns)].concat();
-        let reading = Reading { rowset: self.rowset.clone(), fields, bytes };
+        let reading = Reading { rowset: self.rowset.clone(), keys: None, fields, bytes };
         let mut convert = |mut rows: Rows| {
             let mut is_lost = vec![false; rows.len];
             for (values, &(_, data_type)) in rows.columns.iter_mut().zip(&self.keys) {

@@ -168,8 +168,12 @@ impl Search {
             Way::Batched(batched) => batched.run(keys, rows, connection, take),
             Way::Single(query, fields, script) => rows.into_iter().try_for_each(|row| {
                 let query = BoundQuery { parameters: values(keys, row).collect(), ..query.clone() };
-                let reading =
-                    Reading { rowset: BoundRowset::Query(query.clone()), fields: fields.clone(), bytes: 1 << 16 };
+                let reading = Reading {
+                    rowset: BoundRowset::Query(query.clone()),
+                    keys: None,
+                    fields: fields.clone(),
+                    bytes: 1 << 16,
+                };
                 reading.pick(&mut |rows| take(vec![row; rows.len], rows), |picker| match script {
                     Some(script) => script.lock().run(&query.parameters, Some(picker), connection),
                     None => connection.run(&query, Some(picker)),

@@ -12,8 +12,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, mpsc};
 
 use futures_util::TryStreamExt;
-use object_store::ObjectStore;
 use object_store::path::Path as Key;
+use object_store::{ObjectStore, ObjectStoreExt};
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Cancellation;
 use rowmill_host::Host;
@@ -81,6 +81,12 @@ impl Object {
             .collect();
         let files = objects.iter().filter(|object| object.size > 0 || !parents.contains(object.location.as_ref()));
         Ok((files.filter_map(|object| name(&object.location)).collect(), folders.iter().filter_map(name).collect()))
+    }
+
+    /// Removes it.
+    pub fn remove(&self) -> Result<()> {
+        let (store, key) = (self.store.clone(), self.key.clone());
+        self.wait("remove", &self.send(async move { store.delete(&key).await }))
     }
 
     fn send<T: Send + 'static>(

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Operator;
-use rowmill_host::{Access, Binder, Effect, Host, Launch, Stage};
+use rowmill_host::{Access, Binder, Divisible, Effect, Host, Launch, Stage};
 use rowmill_model::components::{Compression, TableDestination, Timestamps};
 use rowmill_model::{ConnectionKind, PropertyValue, RowsetAccess};
 use rowmill_tsql::TableName;
@@ -85,6 +85,16 @@ impl Stage for Bound {
         addition.prepare()?;
         launch.on_success(addition);
         write::start(&file, self.columns, Compression::Snappy, launch)
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(self)
+    }
+}
+
+impl Divisible for Bound {
+    fn way(&self) -> Result<&'static str, &'static str> {
+        Ok("adds a file to its table for each slice")
     }
 }
 

@@ -6,6 +6,7 @@
 mod append;
 mod batch;
 mod copy;
+mod parts;
 mod path;
 mod publication;
 mod staging;
@@ -25,6 +26,7 @@ use rowmill_model::ObjectUrl;
 pub use self::append::{Seam, half_appended, undo_append};
 pub use self::batch::Batch;
 pub use self::copy::copy_stored;
+pub use self::parts::Target;
 pub use self::publication::{Publishable, publish_at_end};
 pub use self::staging::Staged;
 pub use self::text::{Block, TextFile};
@@ -101,6 +103,9 @@ impl OutputFile {
     /// Begins a file or an object. [`Self::sync`] must follow the last write.
     pub fn open(path: &Path, mode: Mode, launch: &mut Launch) -> Result<Self> {
         let Some(object) = Object::at(path, &**launch.host)? else {
+            if mode.direct || path::is_stream(path) {
+                launch.host.before_change()?;
+            }
             let output = Self::create(path, mode)?;
             // Rows that are added in place stay if the flow fails, so a resumed run would add them again.
             if mode.direct && mode.append && output.reservation.is_some() {
@@ -125,11 +130,9 @@ impl OutputFile {
         if mode.create_folders {
             fs::create_dir_all(folder).map_err(|error| Diagnostic::io("make the folder", folder, &error))?;
         }
-        // These names lead to a file that the shell has opened, which must not be replaced or emptied.
-        let inherited = ["/dev/fd", "/proc"].iter().any(|name| path.starts_with(name));
         let (route, reservation) = if let Some(stream) = path::standard_stream(path) {
             (Route::Direct(stream.map_err(failed)?), None)
-        } else if inherited || fs::metadata(path).is_ok_and(|found| !found.is_file()) {
+        } else if path::is_stream(path) {
             (Route::Direct(File::options().append(true).open(path).map_err(failed)?), None)
         } else {
             let target = path::resolve(path).map_err(|error| match error.kind() {

@@ -9,6 +9,12 @@ pub fn folder(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Whether it names a pipe, a device, or a file that the shell has opened, none of which may be replaced or emptied.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/fd", "/dev/stdout", "/dev/stderr", "/proc"].iter().any(|name| path.starts_with(name))
+        || path.metadata().is_ok_and(|found| !found.is_file())
+}
+
 /// The file behind any symbolic links, which need not exist yet.
 pub fn resolve(path: &Path) -> io::Result<PathBuf> {
     match path.canonicalize() {

@@ -13,6 +13,7 @@ use rowmill_types::{
     Texts,
 };
 
+use super::extents::Earlier;
 use super::rows::{Lines, Rows};
 use crate::conversion_error_code as error_code;
 use crate::flat::dialect::Dialect;
@@ -118,7 +119,7 @@ impl Columns {
     }
 
     /// Converts the rows and sends them on.
-    pub fn send(&self, rows: Rows, file: Arc<str>, dialect: &Dialect, out: &mut Outputs) {
+    pub fn send(&self, rows: Rows, (file, earlier): (Arc<str>, Earlier), dialect: &Dialect, out: &mut Outputs) {
         let line_end = rows.counted_line_end(dialect);
         let Rows { mut text, ascii, mut table, first_line, mut blank, truncated, totals, .. } = rows;
         let len = table.rows.len();
@@ -144,7 +145,7 @@ impl Columns {
             None => {}
         }
         let fields: Vec<Texts> = table.fields.into_iter().map(|spans| lines.with_spans(spans)).collect();
-        let mut buffer = Buffer::new(len).with_origin(Arc::new(Lines::new(file, lines, first_line, line_end)));
+        let mut buffer = Buffer::new(len).with_origin(Arc::new(Lines::new(file, lines, first_line, line_end, earlier)));
         for &field in &self.unnamed {
             if let Some(row) = fields[field].iter().position(|value| !value.trim_ascii().is_empty()) {
                 let problem = Diagnostic::error(

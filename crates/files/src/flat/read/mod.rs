@@ -5,6 +5,7 @@
 
 mod columns;
 mod driver;
+mod extents;
 mod fixed;
 mod head;
 mod header;
@@ -23,7 +24,7 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_flow::{Kind, Operator, Outputs, Relay};
-use rowmill_host::{Binder, Departure, Host, Launch, Stage};
+use rowmill_host::{Binder, Departure, Divisible, Extent, Host, Launch, Share, Stage};
 use rowmill_model::components::{FlatFileSource, RowShape, Tolerance, Totals};
 use rowmill_model::connections::{FlatFile, HeaderMatch};
 use rowmill_model::tasks::ExecuteProcess;
@@ -31,6 +32,7 @@ use rowmill_types::{CodePage, ColumnId};
 
 use self::columns::Columns;
 pub use self::driver::{Driver, Parser};
+use self::extents::{Earlier, Range};
 use self::opening::Opening;
 pub use self::pieces::{Cutter, Piece, Pieces, within_cells};
 pub use self::rows::Lines;
@@ -67,7 +69,12 @@ pub fn bind(settings: &FlatFileSource, binder: &mut Binder) -> Result<Box<dyn St
         }
     };
     let expected = Expected::new(file.columns.iter().map(|column| listed(&column.name)).collect(), &settings.rules);
-    Ok(Box::new(Files { paths, program: settings.program.clone(), bound: Bound { file, dialect, columns, expected } }))
+    Ok(Box::new(Files {
+        paths,
+        extents: None,
+        program: settings.program.clone(),
+        bound: Bound { file, dialect, columns, expected },
+    }))
 }
 
 type Warn = Arc<dyn Fn(Diagnostic) + Send + Sync>;
@@ -82,6 +89,8 @@ struct Bound {
 
 struct Files {
     paths: Vec<Wanted>,
+    /// What a slice reads in their place.
+    extents: Option<Vec<Extent>>,
     program: Option<ExecuteProcess>,
     bound: Bound,
 }
@@ -97,13 +106,19 @@ impl Stage for Files {
             (launch.host.clone(), Arc::new(launch.warner()) as Warn, launch.tuning.piece_bytes);
         if let Some(program) = &self.program {
             let output = printed_by(program, launch)?;
-            return Ok(self.bound.open(output, &host, &warn, piece_bytes)?.into_operator(launch));
+            return Ok(self.bound.open(output, None, &host, &warn, piece_bytes)?.into_operator(launch));
         }
-        let files = paths::list(&self.paths, &*host)?;
+        let whole = |path| Extent { path, bytes: None, version: None };
+        let files = match self.extents.clone() {
+            Some(extents) => extents,
+            None => paths::list(&self.paths, &*host)?.into_iter().map(whole).collect(),
+        };
         let watch = Watch::new(launch);
-        let open = move |path: &str| {
-            watch.add(path.as_ref())?;
-            self.bound.clone().open(input(path, &self.bound.file, &*host)?, &host, &warn, piece_bytes)
+        let open = move |extent: &Extent| {
+            watch.add(extent.path.as_ref())?;
+            let input = input(&extent.path, &self.bound.file, &*host)?;
+            extents::check_version(extent)?;
+            self.bound.clone().open(input, extent.bytes, &host, &warn, piece_bytes)
         };
         if let [only] = &files[..] {
             return Ok(open(only)?.into_operator(launch));
@@ -113,6 +128,31 @@ impl Stage for Files {
             let mut numbered = files.iter().enumerate();
             numbered.try_for_each(|(at, path)| open(path)?.hand_over((at, files.len()), desk))
         }))
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(self)
+    }
+}
+
+impl Divisible for Files {
+    fn way(&self) -> Result<&'static str, &'static str> {
+        if self.program.is_some() {
+            Err("reads what a program prints")
+        } else {
+            Ok("is divided by files, and by ranges of plain files")
+        }
+    }
+
+    fn divide(&self, count: usize, host: &dyn Host) -> Result<Vec<Share>> {
+        let is_plain = |path: &str| self.bound.file.compression.codec(path).is_none();
+        extents::divide(paths::list(&self.paths, host)?, count, is_plain)
+    }
+
+    fn take(&mut self, share: Share) {
+        if let Share::Files(extents) = share {
+            self.extents = Some(extents);
+        }
     }
 }
 
@@ -131,10 +171,11 @@ fn printed_by(program: &ExecuteProcess, launch: &Launch) -> Result<InputFile> {
 }
 
 impl Bound {
-    /// Reads the head of one file.
+    /// Reads the head of one file, of which a slice takes only some `bytes`.
     fn open(
         mut self,
         input: InputFile,
+        bytes: Option<(u64, u64)>,
         host: &Arc<dyn Host>,
         warn: &Warn,
         piece_bytes: usize,
@@ -149,6 +190,9 @@ impl Bound {
             head.departures.retain(|&departure| departure != Departure::HeaderOrder);
             head.positions.sort_unstable();
         }
+        if bytes.is_some_and(|(from, _)| from > 0) {
+            (head.departures, head.warnings) = Default::default();
+        }
         head.departures.iter().for_each(|&departure| host.departed(departure, 1));
         head.warnings
             .into_iter()
@@ -160,7 +204,16 @@ impl Bound {
         let size = piece_bytes * (head.dialect.fields.len() / 32).clamp(1, 8);
         let row_end = head.dialect.row_end.bytes().last().copied().unwrap_or(b'\n');
         let size = within_cells(size, &read[offset..], row_end, head.dialect.fields.len());
-        let pieces = Pieces::new(input, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
+        let find = |(file, bytes)| Range::find(file, bytes, offset as u64, &head.dialect, encoding);
+        let range = input.file().zip(bytes).map(find).transpose().map_err(failed)?.flatten();
+        let mut pieces =
+            Pieces::new(input, read, offset, Cutter::new(&head.dialect, encoding), size).map_err(failed)?;
+        match (&range, bytes) {
+            (Some(range), _) => pieces.narrow(range.bytes.clone()),
+            // A file that turns out to have no sure places to cut is all the first range's.
+            (None, Some((1.., _))) => pieces.narrow(0..0),
+            (None, _) => {}
+        }
         let reader = Reader {
             host: host.clone(),
             warn: warn.clone(),
@@ -168,6 +221,8 @@ impl Bound {
             encoding,
             dialect: head.dialect,
             columns: self.columns,
+            ends_file: range.as_ref().is_none_or(|range| range.ends_file),
+            earlier: range.map(|range| range.earlier).unwrap_or_default(),
             relay: Relay::new(Carried { line, ..Carried::default() }),
         };
         Ok(Driver::new(pieces, reader))
@@ -181,6 +236,9 @@ struct Reader {
     encoding: CodePage,
     dialect: Dialect,
     columns: Columns,
+    /// Whether its last piece is the file's.
+    ends_file: bool,
+    earlier: Earlier,
     relay: Relay<Carried>,
 }
 
@@ -205,23 +263,24 @@ impl Parser for Reader {
         let Some(Piece { bytes, last }) = piece? else { return Ok(()) };
         let ascii = self.encoding.unit() == 1 && bytes.is_ascii();
         let (text, valid) = if ascii { (bytes, true) } else { self.encoding.decode(bytes) };
-        let guess = Rows::split(text, ascii, &self.dialect, last && valid);
+        let guess = Rows::split(text, ascii, &self.dialect, last && self.ends_file && valid);
         let (mut rows, rest_len) = leg.run(|carried| self.confirm(guess, carried, last, valid));
-        let place = Place::line(&self.name, rows.first_line + rows.lines);
+        let place = || Place::line(&self.name, self.earlier.lines() + rows.first_line + rows.lines);
         let error = match rows.table.flaw {
-            Some((flaw, field)) => Some(flaw_error(flaw).at(self.columns.place(place, field))),
-            None if !valid => Some(encoding_error(self.encoding).at(place)),
-            None => (rest_len > MAX_ROW).then(|| long_row_error().at(place)),
+            Some((flaw, field)) => Some(flaw_error(flaw).at(self.columns.place(place(), field))),
+            None if !valid => Some(encoding_error(self.encoding).at(place())),
+            None if last && !self.ends_file && rest_len > 0 => Some(flaw_error(Flaw::UnclosedQualifier).at(place())),
+            None => (rest_len > MAX_ROW).then(|| long_row_error().at(place())),
         };
         error.into_iter().for_each(|error| out.fail(rows.table.rows.len() as u32, error));
-        if last && rest_len > 0 && valid && rows.table.flaw.is_none() {
+        if last && self.ends_file && rest_len > 0 && valid && rows.table.flaw.is_none() {
             self.host.departed(Departure::TrailingEmptyLines, 1);
         }
         rows.truncated = rows.truncated && !self.dialect.strict && self.host.departs(Departure::TruncatedFile);
         if rows.truncated {
             self.host.departed(Departure::TruncatedFile, 1);
         }
-        self.columns.send(rows, self.name.clone(), &self.dialect, out);
+        self.columns.send(rows, (self.name.clone(), self.earlier.clone()), &self.dialect, out);
         Ok(())
     }
 }
@@ -237,9 +296,10 @@ impl Reader {
             if !last && valid && (1 << 20..(2 * carried.tried).min(MAX_ROW)).contains(&carried.rest.len()) {
                 return (Rows::split(Vec::new(), true, &self.dialect, false), 0);
             }
-            rows = Rows::split(std::mem::take(&mut carried.rest), false, &self.dialect, last && valid);
+            rows =
+                Rows::split(std::mem::take(&mut carried.rest), false, &self.dialect, last && self.ends_file && valid);
         }
-        if self.columns.totals != Totals::Keep {
+        if self.columns.totals != Totals::Keep && (self.ends_file || !last) {
             rows.find_totals(&self.dialect, last || !valid);
         }
         rows.first_line = carried.line;
@@ -248,7 +308,7 @@ impl Reader {
             carried.blank.get_or_insert_with(|| (rows.line(first as usize, &self.dialect), 0)).1 += rows.blank.len();
         }
         if let Some((line, count)) = carried.blank.filter(|_| last) {
-            (self.warn)(blank_rows_warning(count).at(Place::line(&self.name, line)));
+            (self.warn)(blank_rows_warning(count).at(Place::line(&self.name, self.earlier.lines() + line)));
         }
         carried.rest = rows.text.split_off(rows.table.consumed);
         carried.tried = carried.rest.len();

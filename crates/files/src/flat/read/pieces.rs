@@ -133,8 +133,8 @@ pub struct Pieces {
 }
 
 enum Access {
-    /// Each worker reads its own piece of the bytes from `start` to `end`.
-    Parallel { start: u64, end: u64 },
+    /// Each worker reads its own piece of the bytes from `start` to `end`, in a file of `len` bytes.
+    Parallel { start: u64, end: u64, len: u64 },
     /// Workers read in turn, and pass on the bytes after their cut.
     Serial { rest: Relay<Vec<u8>>, ended: AtomicBool },
 }
@@ -146,11 +146,19 @@ impl Pieces {
         let len = input.file().map(File::metadata).transpose()?.map(|metadata| metadata.len());
         // The files of /proc claim to be empty.
         let access = if let Some(end) = len.filter(|&len| len >= read.len() as u64 && cutter.can_seek()) {
-            Access::Parallel { start: start as u64, end }
+            Access::Parallel { start: start as u64, end, len: end }
         } else {
             Access::Serial { rest: Relay::new(read.split_off(start)), ended: AtomicBool::new(false) }
         };
         Ok(Self { input, cutter, size, access })
+    }
+
+    /// Keeps to these bytes, which start and end with a row. A file that is read in turn can only be left out.
+    pub fn narrow(&mut self, bytes: std::ops::Range<u64>) {
+        match &mut self.access {
+            Access::Parallel { start, end, .. } => (*start, *end) = (bytes.start, bytes.end),
+            Access::Serial { ended, .. } => *ended.get_mut() = true,
+        }
     }
 
     pub fn is_stream(&self) -> bool {
@@ -163,7 +171,7 @@ impl Pieces {
 
     /// The number of pieces, if it is known.
     pub fn count(&self) -> Option<u64> {
-        let Access::Parallel { start, end } = self.access else { return None };
+        let Access::Parallel { start, end, .. } = self.access else { return None };
         Some((end - start).div_ceil(self.size as u64).max(1))
     }
 
@@ -183,11 +191,11 @@ impl Pieces {
     fn piece(&self, number: u64) -> io::Result<Option<Piece>> {
         match self.access {
             Access::Serial { ref rest, ref ended } => rest.leg(number).run(|rest| self.read_on(rest, ended)),
-            Access::Parallel { start, end } => {
+            Access::Parallel { start, end, len } => {
                 let [from, to] = [number, number + 1].map(|number| self.cut(start, end, number * self.size as u64));
                 let (from, to, last) = (from?, to?, !self.has(number + 1));
                 let bytes = self.read_at(from, to.checked_sub(from).ok_or_else(changed)? as usize)?;
-                if last && self.file()?.metadata()?.len() != end {
+                if last && self.file()?.metadata()?.len() != len {
                     return Err(changed());
                 }
                 Ok(Some(Piece { bytes, last }))

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rowmill_flow::Origin;
 use rowmill_types::{Column, DataType, Texts};
 
+use super::extents::Earlier;
 use super::table::Table;
 use crate::flat::dialect::Dialect;
 use crate::ordinary;
@@ -112,16 +113,17 @@ pub struct Lines {
     rows: Texts,
     first: u64,
     line_end: Option<u8>,
+    earlier: Earlier,
 }
 
 impl Lines {
-    pub fn new(file: Arc<str>, rows: Texts, first: u64, line_end: Option<u8>) -> Self {
-        Self { file, rows, first, line_end }
+    pub fn new(file: Arc<str>, rows: Texts, first: u64, line_end: Option<u8>, earlier: Earlier) -> Self {
+        Self { file, rows, first, line_end, earlier }
     }
 
     /// For text whose lines end with LF or CRLF.
     pub fn of_text(file: Arc<str>, rows: Texts, first: u64) -> Self {
-        Self { file, rows, first, line_end: Some(b'\n') }
+        Self::new(file, rows, first, Some(b'\n'), Earlier::default())
     }
 }
 
@@ -131,9 +133,10 @@ impl Origin for Lines {
     }
 
     fn lines(&self, rows: &[u32]) -> Vec<u64> {
-        let (mut line, mut counted) = (self.first, 0);
+        let first = self.earlier.lines() + self.first;
+        let (mut line, mut counted) = (first, 0);
         let line_of = |&row: &u32| {
-            let Some(end) = self.line_end else { return self.first + u64::from(row) };
+            let Some(end) = self.line_end else { return first + u64::from(row) };
             let start = self.rows.spans()[row as usize].start as usize;
             line += memchr::memchr_iter(end, &self.rows.bytes()[counted..start]).count() as u64;
             counted = start;

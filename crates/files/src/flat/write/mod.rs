@@ -12,14 +12,14 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rowmill_diagnostic::{Diagnostic, Place, Result};
 use rowmill_flow::{Buffer, Input, Operator, Sink};
-use rowmill_host::{Binder, Departure, Effect, Host, Launch, Stage};
+use rowmill_host::{Binder, Departure, Divisible, Effect, Host, Launch, Stage};
 use rowmill_model::components::FlatFileDestination;
 use rowmill_model::connections::{FileColumn, FlatFile, Format};
 use rowmill_types::{CodePage, Column, ColumnId, DataType, Failure, Fault, Printer};
 
 use self::layout::{Layout, Printed};
 use super::dialect::Dialect;
-use crate::publish::{Block, Mode, Seam, TextFile};
+use crate::publish::{Block, Mode, Seam, Target, TextFile};
 
 /// Binds the component.
 pub fn bind(settings: &FlatFileDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -49,13 +49,14 @@ pub fn bind(settings: &FlatFileDestination, binder: &mut Binder) -> Result<Box<d
     let layout = Layout::new(&file, Dialect::new(&file)?, settings.quoting, printer);
     let mode = Mode { append: !settings.overwrite, create_folders: settings.create_folders, direct: settings.direct };
     binder.problems.extend(mode.check(&file.path).err());
-    Ok(Box::new(Bound { settings: settings.clone(), file, mode, sources, layout }))
+    let target = Target { path: file.path.clone().into(), mode };
+    Ok(Box::new(Bound { settings: settings.clone(), file, target, sources, layout }))
 }
 
 struct Bound {
     settings: FlatFileDestination,
     file: FlatFile,
-    mode: Mode,
+    target: Target,
     /// What fills each field. One that nothing fills is empty.
     sources: Vec<Option<ColumnId>>,
     layout: Layout,
@@ -71,11 +72,15 @@ impl Stage for Bound {
         if !launch.host.departs(Departure::UnfinishedLine) {
             seam.finished.clear();
         }
-        let file = TextFile::create(self.file.path.as_ref(), self.mode, &prelude, seam, launch)?;
+        let file = TextFile::create(&self.target.path, self.target.mode, &prelude, seam, launch)?;
         let writer = Arc::new(Writer { bound: *self, file, ambiguous: Mutex::default() });
         let (host, warn) = (launch.host.clone(), Box::new(launch.warner()));
         launch.on_success(Publication { writer: writer.clone(), takes_rejects: launch.takes_rejects, host, warn });
         Ok(Operator::Destination(Input::new(writer)))
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(&mut self.target)
     }
 }
 

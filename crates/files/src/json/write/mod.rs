@@ -9,14 +9,14 @@ use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Buffer, Input, Operator, Sink};
-use rowmill_host::{Access, Binder, Host, Launch, Stage};
+use rowmill_host::{Access, Binder, Divisible, Host, Launch, Stage};
 use rowmill_model::components::JsonDestination;
 use rowmill_model::connections::Codec;
 use rowmill_types::ColumnId;
 
 use self::members::Members;
 use crate::local;
-use crate::publish::{Block, Mode, Publishable, Seam, TextFile, publish_at_end};
+use crate::publish::{Block, Mode, Publishable, Seam, Target, TextFile, publish_at_end};
 
 /// Binds the component.
 pub fn bind(settings: &JsonDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -31,12 +31,11 @@ pub fn bind(settings: &JsonDestination, binder: &mut Binder) -> Result<Box<dyn S
             .help("write JSON Lines: end the name with .jsonl, or set `lines: true`"));
     }
     let (codec, members) = (file.compression.codec(&file.path), Members::bind(settings, binder)?);
-    Ok(Box::new(Bound { path, mode, codec, is_array: !file.has_lines(), members }))
+    Ok(Box::new(Bound { target: Target { path, mode }, codec, is_array: !file.has_lines(), members }))
 }
 
 struct Bound {
-    path: PathBuf,
-    mode: Mode,
+    target: Target,
     codec: Option<Codec>,
     is_array: bool,
     members: Members,
@@ -49,10 +48,20 @@ impl Stage for Bound {
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
         let seam = Seam { skip: 0, row_end: b"\n".into(), finished: b"\n".into(), codec: self.codec };
-        let file = TextFile::create(&self.path, self.mode, if self.is_array { b"[" } else { b"" }, seam, launch)?;
+        let file = TextFile::create(
+            &self.target.path,
+            self.target.mode,
+            if self.is_array { b"[" } else { b"" },
+            seam,
+            launch,
+        )?;
         let writer = Arc::new(Writer { file, is_array: self.is_array, members: self.members });
         publish_at_end(writer.clone(), launch);
         Ok(Operator::Destination(Input::new(writer)))
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(&mut self.target)
     }
 }
 

@@ -14,18 +14,20 @@ mod plain;
 mod statistics;
 mod writer;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::{Input, Operator};
-use rowmill_host::{Access, Binder, Launch, Stage};
+use rowmill_host::{Access, Binder, Divisible, Launch, Stage};
 use rowmill_model::components::{Compression, ParquetDestination};
 use rowmill_types::ColumnId;
 
 pub use self::columns::{Columns, Rules};
 use self::writer::Writer;
-use crate::publish::{Mode, OutputFile, publish_at_end};
+use crate::publish::{Mode, OutputFile, Target, publish_at_end};
+
+const MODE: Mode = Mode { append: false, create_folders: true, direct: false };
 
 /// Binds the component.
 pub fn bind(settings: &ParquetDestination, binder: &mut Binder) -> Result<Box<dyn Stage>> {
@@ -33,11 +35,11 @@ pub fn bind(settings: &ParquetDestination, binder: &mut Binder) -> Result<Box<dy
     let ParquetDestination { dispositions, timestamps, .. } = *settings;
     let rules = Rules { dispositions, error_code: crate::conversion_error_code, drops_ignored: false, timestamps };
     let columns = Columns::bind(settings.columns.as_deref(), rules, binder)?;
-    Ok(Box::new(Bound { path, compression: settings.compression, columns }))
+    Ok(Box::new(Bound { target: Target { path, mode: MODE }, compression: settings.compression, columns }))
 }
 
 struct Bound {
-    path: PathBuf,
+    target: Target,
     compression: Compression,
     columns: Columns,
 }
@@ -48,13 +50,17 @@ impl Stage for Bound {
     }
 
     fn start(self: Box<Self>, launch: &mut Launch) -> Result<Operator> {
-        start(&self.path, self.columns, self.compression, launch)
+        start(&self.target.path, self.columns, self.compression, launch)
+    }
+
+    fn divisible(&mut self) -> Option<&mut dyn Divisible> {
+        Some(&mut self.target)
     }
 }
 
 /// Begins a file, which is published when the flow has succeeded.
 pub fn start(path: &Path, columns: Columns, compression: Compression, launch: &mut Launch) -> Result<Operator> {
-    let output = OutputFile::open(path, Mode { append: false, create_folders: true, direct: false }, launch)?;
+    let output = OutputFile::open(path, MODE, launch)?;
     let columns = Arc::new(columns);
     let writer = Arc::new(Writer::new(output, columns.clone(), compression, launch)?);
     publish_at_end(writer.clone(), launch);
