@@ -282,6 +282,26 @@ impl Context {
         !self.tally.has_committed.load(SeqCst)
     }
 
+    /// The errors of each executable around it, whether that is doomed, and whether it has committed rows.
+    pub fn tallies(&self) -> Vec<(u32, bool, bool)> {
+        let tallies = self.ancestry().filter(|context| !matches!(context.role, Role::Pass | Role::Attempt { .. }));
+        let read = |Tally { errors, doomed, has_committed, .. }: &Tally| {
+            (errors.load(SeqCst), doomed.load(SeqCst), has_committed.load(SeqCst))
+        };
+        tallies.map(|context| read(&context.tally)).collect()
+    }
+
+    /// Adds those of the same frames on another worker. A try shares the figures of its executable.
+    pub fn add_tallies(&self, mut tallies: &[(u32, bool, bool)]) {
+        for context in self.ancestry().filter(|context| context.role != Role::Pass) {
+            let [(errors, doomed, has_committed), outer @ ..] = tallies else { return };
+            context.tally.errors.fetch_add(*errors, SeqCst);
+            context.tally.doomed.fetch_or(*doomed, SeqCst);
+            context.tally.has_committed.fetch_or(*has_committed, SeqCst);
+            tallies = if matches!(context.role, Role::Attempt { .. }) { tallies } else { outer };
+        }
+    }
+
     /// Applies FailParentOnFailure and FailPackageOnFailure. A try that will be repeated takes the package's place.
     pub fn spread_failure(&self, policy: &FailurePolicy) {
         let parent = self.outer.as_ref().filter(|_| policy.fails_parent);

@@ -9,29 +9,36 @@ use rowmill_diagnostic::words::counted;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
 use rowmill_flow::{Cancellation, Engine, Folders, Graph, Guard, Meter, Phase, Role, Workspace};
 use rowmill_host::{Access, Departure, Effect, Host, Remark};
-use rowmill_model::{DataFlow, EventKind, Outcome};
-use rowmill_plan::{Plan, Started};
+use rowmill_model::{Component, ComponentKind, DataFlow, EventKind, Outcome};
+use rowmill_plan::{Explanation, Plan, Shape, Started};
 
 use crate::context::Context;
 use crate::control::raise::Occurrence;
+use crate::remote::slices;
+use crate::trial::diversion::might_write;
 use crate::{Event, FlowSummary, LiveFlow, pipeline_events};
+
+/// Plans a flow to run now.
+pub fn draft(flow: &DataFlow, databases: &Databases, context: &Context) -> (Option<Plan>, Vec<Diagnostic>) {
+    let (conventions, tuning) = (context.scope.conventions, context.run.options.engine.tuning);
+    Plan::draft(flow, Arc::new(context.clone()), databases, conventions, tuning, context, context.fixtures())
+}
 
 /// Runs a flow, and reports its errors.
 pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
     let (start, engine) = (Instant::now(), &context.run.options.engine);
     let (host, workspace): (Arc<dyn Host>, _) = (Arc::new(context.clone()), workspace_for(flow, context));
     let databases = Arc::new(context.databases(false));
-    let (plan, mut problems) = Plan::draft(
-        flow,
-        Arc::new(context.clone()),
-        &databases,
-        context.scope.conventions,
-        engine.tuning,
-        context,
-        context.fixtures(),
-    );
+    let (mut plan, mut problems) = draft(flow, &databases, context);
     // What keeps a flow from being planned at all is never excused, or the flow would pass untried.
     problems.retain(|problem| plan.is_none() || !context.excuses(problem));
+    if let Some(plan) = plan.as_mut().filter(|_| problems.is_empty()) {
+        match prepare(flow, plan, &databases, &workspace, context) {
+            Ok(Some(outcome)) => return outcome,
+            Ok(None) => {}
+            Err(problem) => problems.push(problem),
+        }
+    }
     crate::connections::seat_scripts(flow, &databases, context);
     let open = || if context.is_sealed() { Ok(()) } else { databases.open() };
     // A script raises events from its start on.
@@ -50,10 +57,7 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         }
     };
     context.remark_on(Remark::Ran, None, "");
-    let live = LiveFlow { meter: meter.clone(), taps: shape.taps, workspace: workspace.clone() };
-    context.run.observer.event(Event::FlowStarted(context.task(), &shape, &live));
-    let explanation = (context.run.observer.wants_pipeline_events() || context.has_logs()).then(|| shape.explain());
-    explanation.iter().for_each(|plan| pipeline_events::before(plan, &workspace, context));
+    let running = Running { start, ..Running::begin(&shape, meter.clone(), &workspace, context) };
     let (cancellation, mask) = (context.cancellation.clone(), Some(context.run.secrets.clone() as _));
     let result = Engine { tuning: shape.tuning, cancellation, mask, forgives: context.rehearses(), ..engine.clone() }
         .run(&shape.graph, operators, &workspace, &meter);
@@ -67,32 +71,77 @@ pub fn execute(flow: &DataFlow, context: &Context) -> Outcome {
         let message = "this task fails, but its flow ran to the end: outside a transaction, what it wrote stays";
         context.warn(Diagnostic::warning("committed", message).help("take that out before the flow runs again"));
     }
-    explanation.iter().for_each(|plan| pipeline_events::after(plan, &meter, context));
-    context.run.counters.lock().add(&meter, &workspace);
-    let summary = FlowSummary {
-        task: context.task().to_vec(),
-        outcome,
-        runs: 1,
-        elapsed: start.elapsed(),
-        components: live.report(),
-    };
-    let rejects =
-        summary.components.iter().flat_map(|component| &component.rejects).map(|reject| (reject.reason, reject.rows));
-    for (reason, rows) in rejects.chain(failed_on.map(|code| (code, 1))) {
-        let ambiguities = [Departure::AmbiguousDate, Departure::AmbiguousNumber];
-        ambiguities
-            .into_iter()
-            .filter(|departure| departure.name() == reason)
-            .for_each(|departure| context.departed(departure, rows));
+    failed_on.into_iter().for_each(|code| count_ambiguity(code, 1, context));
+    running.end(outcome, &shape.graph, context)
+}
+
+/// Does what a cluster needs before a flow starts. It gives an outcome if the flow's work is done elsewhere.
+fn prepare(
+    flow: &DataFlow,
+    plan: &mut Plan,
+    databases: &Databases,
+    workspace: &Arc<Workspace>,
+    context: &Context,
+) -> Result<Option<Outcome>> {
+    let acts_at_once =
+        |own: &Component| matches!(own.kind, ComponentKind::ScriptComponent(_)) || might_write(own, context).is_some();
+    if context.may_be_sent_again() && flow.components.iter().any(acts_at_once) {
+        context.before_change()?;
     }
-    if outcome == Outcome::Success {
-        explanation.iter().for_each(|plan| context.log_ends_of_rows(plan));
-        announce_rows(&summary, context);
-        warn_of_lost_rows(&summary, &shape.graph, context);
+    match slices::narrow(plan, databases, context)? {
+        true => Ok(Some(Outcome::Success)),
+        false => Ok(slices::execute(flow, plan, databases, workspace, context)),
     }
-    context.run.observer.event(Event::FlowEnded(&summary, &live));
-    context.run.add_flow(summary);
-    outcome
+}
+
+/// A flow whose rows are moving, here or in slices.
+pub struct Running {
+    pub live: LiveFlow,
+    start: Instant,
+    /// Its plan, if anything takes its pipeline events.
+    plan: Option<Explanation>,
+}
+
+impl Running {
+    pub fn begin(shape: &Shape, meter: Arc<Meter>, workspace: &Arc<Workspace>, context: &Context) -> Self {
+        let live = LiveFlow { meter, taps: shape.taps, workspace: workspace.clone() };
+        context.run.observer.event(Event::FlowStarted(context.task(), shape, &live));
+        let plan = (context.run.observer.wants_pipeline_events() || context.has_logs()).then(|| shape.explain());
+        if let Some(plan) = &plan {
+            pipeline_events::raise(pipeline_events::of_start(workspace), plan, context);
+            context.log_starts_of_rows(plan);
+        }
+        Self { live, start: Instant::now(), plan }
+    }
+
+    pub fn end(self, outcome: Outcome, graph: &Graph, context: &Context) -> Outcome {
+        let Self { live, start, plan } = self;
+        plan.iter().for_each(|plan| {
+            pipeline_events::raise(pipeline_events::of_end(plan, &live.meter.report()), plan, context)
+        });
+        context.run.counters.lock().add(&live.meter, &live.workspace);
+        let (task, components) = (context.task().to_vec(), live.report());
+        let summary = FlowSummary { task, outcome, runs: 1, elapsed: start.elapsed(), components };
+        // The figures of slices are looked at once they have been added up.
+        if !context.is_slice() {
+            let rejects = summary.components.iter().flat_map(|component| &component.rejects);
+            rejects.for_each(|reject| count_ambiguity(reject.reason, reject.rows, context));
+            if outcome == Outcome::Success {
+                plan.iter().for_each(|plan| context.log_ends_of_rows(plan));
+                announce_rows(&summary, context);
+                warn_of_lost_rows(&summary, graph, context);
+            }
+        }
+        context.run.observer.event(Event::FlowEnded(&summary, &live));
+        context.run.add_flow(summary);
+        outcome
+    }
+}
+
+/// Counts failed rows as departures, if SSIS would have guessed at their values.
+fn count_ambiguity(code: &str, rows: u64, context: &Context) {
+    let ambiguities = [Departure::AmbiguousDate, Departure::AmbiguousNumber].into_iter();
+    ambiguities.filter(|departure| departure.name() == code).for_each(|departure| context.departed(departure, rows));
 }
 
 /// Raises OnInformation for each destination, as SSIS does at the end of a flow.
@@ -139,7 +188,8 @@ fn workspace_for(flow: &DataFlow, context: &Context) -> Arc<Workspace> {
     Workspace::new(context.run.memory.clone(), folders(&flow.buffer_temp_path), folders(&flow.blob_temp_path))
 }
 
-/// Makes a flow's changes, or drops them: first the run's own state, then tables, and then files.
+/// Makes a flow's changes, or drops them: first the run's own state, then tables, and then files. A slice commits
+/// its tables last.
 fn conclude(
     result: Result<()>,
     effects: Vec<(usize, Box<dyn Effect>)>,
@@ -155,6 +205,13 @@ fn conclude(
     let result = result.and_then(|()| effects.iter().try_for_each(prepare));
     let (outside, own): (Vec<_>, Vec<_>) = effects.into_iter().partition(|(_, effect)| effect.acts_outside());
     context.note(|deeds| deeds.acted_outside |= !outside.is_empty() || databases.are_written());
+    // A flow that has failed still publishes its rejects, unless its unit has been given up.
+    let allowed = match context.is_slice() {
+        true => context.before_slice_commits(),
+        false if outside.is_empty() => Ok(()),
+        false => context.before_change(),
+    };
+    let (outside, result) = (if allowed.is_ok() { outside } else { Vec::new() }, result.and(allowed));
     // An error's handlers may need the locks that the flow has.
     let fail = |error| {
         databases.release();
@@ -169,16 +226,21 @@ fn conclude(
         done.map_or_else(|error| fail(error.within(&graph.nodes[node].name)), |()| outcome)
     };
     let mut outcome = own.into_iter().fold(result.map_or_else(fail, |()| Outcome::Success), apply);
-    if outcome == Outcome::Success {
-        outcome = databases.commit().map_or_else(fail, |()| outcome);
+    let commit = |outcome| {
+        let committed = if outcome == Outcome::Success { databases.commit() } else { Ok(()) };
+        databases.release();
+        committed.map_or_else(fail, |()| outcome)
+    };
+    if !context.is_slice() {
+        outcome = commit(outcome);
     }
-    databases.release();
     let (mut is_published, mut outside) = (false, outside.into_iter().peekable());
     while let Some(effect) = outside.next_if(|_| outcome == Outcome::Success) {
         outcome = apply(outcome, effect);
         is_published |= outcome == Outcome::Success;
     }
     let outcome = outside.fold(outcome, apply);
+    let outcome = if context.is_slice() { commit(outcome) } else { outcome };
     if is_published && outcome != Outcome::Success {
         context.forbid_retries();
         let message = "this task fails, but the files of the destinations before that one may have been written";

@@ -1,6 +1,8 @@
 //! What a run tells the outside.
 
+use std::cell::Cell;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use rowmill_diagnostic::Diagnostic;
@@ -8,12 +10,13 @@ use rowmill_flow::{ComponentReport, Counters, Mask, Meter, Workspace};
 use rowmill_host::Departure;
 use rowmill_model::{Outcome, Package};
 use rowmill_plan::{Explanation, Shape};
+use serde::{Deserialize, Serialize};
 
 use crate::PipelineEvent;
 
 /// Something that happened in a run. A task is named by its containers' names and then its own.
 ///
-/// A pass of a task starts and ends on one thread, which tells parallel passes apart.
+/// A pass of a task starts and ends on one [strand](Moment), which tells parallel passes apart.
 #[derive(Debug, Clone, Copy)]
 pub enum Event<'a> {
     /// The run began. The mask hides its secrets, those that it has yet to meet too.
@@ -40,6 +43,38 @@ pub enum Event<'a> {
     Problem(&'a Diagnostic),
     /// A script had this to say. Output that cannot be traced to one script has no task.
     Said(&'a [String], Voice, &'a str),
+}
+
+/// Where and when the event that an observer is being told of happened.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment {
+    /// Its thread, on whichever machine.
+    pub strand: u64,
+    /// How long ago, which is nothing unless it was on another machine.
+    pub age: Duration,
+}
+
+thread_local! {
+    static MOMENT: Cell<Moment> = Cell::new(Moment { strand: Moment::new_strand(), age: Duration::ZERO });
+}
+
+impl Moment {
+    /// That of the event in hand.
+    pub fn present() -> Self {
+        MOMENT.get()
+    }
+
+    pub(crate) fn new_strand() -> u64 {
+        static STRANDS: AtomicU64 = AtomicU64::new(0);
+        STRANDS.fetch_add(1, Relaxed)
+    }
+
+    /// Makes it that of the events that `tell` tells of.
+    pub(crate) fn during(self, tell: impl FnOnce()) {
+        let own = MOMENT.replace(self);
+        tell();
+        MOMENT.set(own);
+    }
 }
 
 /// One run of a data flow, which any thread may look at while its rows move. It equals only itself.
@@ -70,7 +105,7 @@ impl PartialEq for LiveFlow {
 }
 
 /// How a script said something.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Voice {
     /// With FireInformation.
     Information,
@@ -96,7 +131,7 @@ impl<F: Fn(Event) + Send + Sync> Observer for F {
 }
 
 /// What a data flow did, in one run or in all its runs.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct FlowSummary {
     /// The names of its containers, and then its own.
     pub task: Vec<String>,
@@ -111,8 +146,16 @@ pub struct FlowSummary {
 }
 
 impl FlowSummary {
+    /// Adds a run of a flow to its earlier ones in a list, or else to the list's end.
+    pub(crate) fn add_to(flows: &mut Vec<Self>, flow: Self) {
+        match flows.iter_mut().rfind(|own| own.task == flow.task && own.components.len() == flow.components.len()) {
+            Some(earlier) => earlier.add(flow),
+            None => flows.push(flow),
+        }
+    }
+
     /// Adds a later run. The outcome is that of the last run that did not succeed, if any did not.
-    pub(crate) fn add(&mut self, later: Self) {
+    fn add(&mut self, later: Self) {
         (self.runs, self.elapsed) = (self.runs + later.runs, self.elapsed + later.elapsed);
         self.outcome = if later.outcome == Outcome::Success { self.outcome } else { later.outcome };
         self.components.iter_mut().zip(later.components).for_each(|(own, later)| own.add(later));

@@ -14,6 +14,7 @@ use rowmill_types::{Column, Printer};
 use crate::checkpoint::{self, Deeds, Stored};
 use crate::context::Context;
 use crate::control::raise::Occurrence;
+use crate::remote::Outbox;
 
 impl Variables for Context {
     fn read(&self, namespace: Option<&str>, name: &str) -> Result<Column> {
@@ -156,6 +157,7 @@ impl Host for Context {
 
     fn capture(&self, program: &rowmill_model::tasks::ExecuteProcess, output: Option<std::fs::File>) -> Result<()> {
         if output.is_some() {
+            self.before_change()?;
             let text = format!("the program {}, which nothing keeps from making changes", program.program);
             self.remark_on(Remark::Ran, None, &text);
         }
@@ -180,6 +182,10 @@ impl Host for Context {
 
     fn before_commit(&self, database: &str) -> Result<()> {
         checkpoint::before_commit(database, self)
+    }
+
+    fn before_change(&self) -> Result<()> {
+        self.outbox().map_or(Ok(()), Outbox::forbid_retries)
     }
 
     fn local_path(&self, path: &str, access: Access) -> Result<PathBuf> {

@@ -24,6 +24,7 @@ mod paths;
 mod pipeline_events;
 mod probe;
 mod property_path;
+pub mod remote;
 mod review;
 mod run;
 mod secrets;
@@ -42,7 +43,7 @@ use std::time::Instant;
 
 pub use configurations::apply_configuration;
 pub use environment::{apply_environment, hide_secrets};
-pub use events::{Event, FlowSummary, LiveFlow, Observer, Summary, Voice};
+pub use events::{Event, FlowSummary, LiveFlow, Moment, Observer, Summary, Voice};
 pub use explain::{FlowPlan, PackagePlan, explain};
 pub use overrides::Overrides;
 pub use paths::local_path;
@@ -74,6 +75,8 @@ pub struct Options {
     pub environment: rowmill_model::Environment,
     /// The memory that the run may use, in bytes. The default is half of what the machine or its container allows.
     pub memory: Option<usize>,
+    /// A budget that it shares with other runs, in place of `memory`.
+    pub budget: Option<Arc<rowmill_flow::Memory>>,
     /// Where a flow that names no folders of its own keeps temporary files. The default is the system's folder.
     pub temp_folders: Vec<PathBuf>,
     /// Whether to go on from where the last run of the package with these arguments failed, if it did.
@@ -123,13 +126,19 @@ pub fn run(package: Package, options: Options, observer: Arc<dyn Observer>) -> S
     let (start, name, run) = (Instant::now(), package.root.name.clone(), Run::real_or_not(options, observer));
     let mask: Arc<dyn rowmill_flow::Mask> = run.secrets.clone();
     run.observer.event(Event::RunStarted(&mask));
-    let outcome = execute(package, &run);
+    let (outcome, checkpoint) = execute_and_close(package, &run);
+    run.summary(name, outcome, start.elapsed(), checkpoint)
+}
+
+/// Also gives the checkpoint that is left to go on from.
+fn execute_and_close(package: Package, run: &Arc<Run>) -> (Outcome, Option<PathBuf>) {
+    let outcome = execute(package, run);
     let checkpoint = run.checkpoint().close(outcome).unwrap_or_else(|mut problem| {
         problem.severity = Severity::Warning;
         run.observer.event(Event::Problem(&problem));
         None
     });
-    run.summary(name, outcome, start.elapsed(), checkpoint)
+    (outcome, checkpoint)
 }
 
 fn execute(package: Package, run: &Arc<Run>) -> Outcome {

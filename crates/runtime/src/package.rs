@@ -47,7 +47,11 @@ impl Instance {
 pub fn execute(package: Package, run: &Arc<Run>, caller: Option<&Context>) -> Outcome {
     let (context, mut problems) = configurations::enter(package, run, caller, false);
     match caller.map_or_else(|| only::choose(&context), |_| Ok(())) {
-        Ok(()) => problems.extend(validate::package(&context, Depth::BeforeRun).problems),
+        Ok(()) => {
+            let found = validate::package(&context, Depth::BeforeRun);
+            run.remote.get().iter().for_each(|remote| remote.note_paths(found.paths.clone()));
+            problems.extend(found.problems);
+        }
         Err(problem) => problems.push(problem),
     }
     problems.retain(|problem| !context.excuses(problem));

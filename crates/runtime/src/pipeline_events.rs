@@ -1,6 +1,6 @@
 //! SSIS's data-flow events.
 
-use rowmill_flow::{ComponentReport, Meter, Workspace};
+use rowmill_flow::{ComponentReport, Workspace};
 use rowmill_plan::{Explanation, PathPlan};
 
 use crate::Event;
@@ -44,27 +44,24 @@ impl PipelineEvent<'_> {
     }
 }
 
-/// Raises the events of a flow that is about to run.
-pub fn before(plan: &Explanation, workspace: &Workspace, context: &Context) {
-    let events =
-        [PipelineEvent::Initialization(workspace), PipelineEvent::ExecutionTrees, PipelineEvent::ExecutionPlan];
-    raise(events.into_iter(), plan, context);
-    context.log_starts_of_rows(plan);
+/// The events of a flow that is about to run.
+pub fn of_start(workspace: &Workspace) -> impl Iterator<Item = PipelineEvent<'_>> {
+    [PipelineEvent::Initialization(workspace), PipelineEvent::ExecutionTrees, PipelineEvent::ExecutionPlan].into_iter()
 }
 
-/// Raises the events of a flow that has ended.
-pub fn after(plan: &Explanation, meter: &Meter, context: &Context) {
-    let reports = meter.report();
+/// The events of a flow that has ended with these figures.
+pub fn of_end<'a>(plan: &'a Explanation, reports: &'a [ComponentReport]) -> impl Iterator<Item = PipelineEvent<'a>> {
     let sizes =
         plan.trees.iter().enumerate().map(|(at, tree)| PipelineEvent::BufferSizeTuning(at, &reports[tree.root]));
     let sent = plan.paths.iter().map(|path| {
         let output = &reports[path.from.node].outputs[path.from.output];
         PipelineEvent::RowsSent { path, rows: output.rows, buffers: output.buffers }
     });
-    raise(sizes.chain(sent).chain(reports.iter().map(PipelineEvent::ComponentTime)), plan, context);
+    sizes.chain(sent).chain(reports.iter().map(PipelineEvent::ComponentTime))
 }
 
-fn raise<'a>(events: impl Iterator<Item = PipelineEvent<'a>>, plan: &Explanation, context: &Context) {
+/// Shows and logs them.
+pub fn raise<'a>(events: impl Iterator<Item = PipelineEvent<'a>>, plan: &Explanation, context: &Context) {
     for event in events {
         context.run.observer.event(Event::Pipeline(context.task(), plan, event));
         context.log_pipeline(plan, event);

@@ -21,6 +21,13 @@ pub fn set(package: &mut Package, path: &str, text: &str) -> Result<()> {
     })
 }
 
+/// The variable or parameter whose value a path sets, if that is all that it sets.
+pub fn variable_valued_by(path: &str) -> Option<&str> {
+    let mut members = path.rmatch_indices('.').map(|(at, _)| path[at..].trim_end());
+    let (name, rest) = members.find_map(|own| member(own, "Variables").or_else(|| member(own, "Parameters")))?;
+    (rest.is_empty() || property(rest)?.eq_ignore_ascii_case("Value")).then_some(name)
+}
+
 fn set_from_root(package: &mut Package, path: &str, value: PropertyValue) -> Result<()> {
     let rest = after(path.strip_prefix('\\').unwrap_or(path), "Package").ok_or_else(malformed)?;
     if let Some((name, rest)) = member(rest, "Connections") {

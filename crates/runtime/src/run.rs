@@ -33,6 +33,7 @@ pub struct Run {
     pub caches: Mutex<BTreeMap<String, Arc<Cache>>>,
     pub departures: Mutex<BTreeMap<Departure, u64>>,
     pub checkpoint: OnceLock<Checkpoint>,
+    pub(crate) remote: OnceLock<crate::remote::Remote>,
     pub scripts: Scripts,
     pub activity: Activity,
     pub trial: crate::trial::Trial,
@@ -51,7 +52,8 @@ impl Run {
     pub fn new(options: Options, observer: Arc<dyn Observer>, connects: bool) -> Arc<Self> {
         let (counters, cache_shapes, caches, departures, checkpoint, flows, children) = Default::default();
         options.environment.time_zone.iter().for_each(rowmill_types::calendar::Zone::make_local);
-        let memory = Memory::new(options.memory, options.engine.tuning.threads);
+        let memory =
+            options.budget.clone().unwrap_or_else(|| Memory::new(options.memory, options.engine.tuning.threads));
         let secrets = Arc::<Secrets>::default();
         let (mask, listener) = (secrets.clone(), observer.clone());
         let scripts = Scripts::new(move |line| listener.event(Event::Said(&[], Voice::Console, &mask.hide(line))));
@@ -67,6 +69,7 @@ impl Run {
             caches,
             departures,
             checkpoint,
+            remote: OnceLock::new(),
             scripts,
             activity: Activity::new(),
             trial: Default::default(),
@@ -118,14 +121,7 @@ impl Run {
 
     /// Adds a run of a flow to the summary. The passes of a loop are added up.
     pub fn add_flow(&self, flow: FlowSummary) {
-        let mut flows = self.flows.lock();
-        match flows
-            .iter_mut()
-            .rfind(|earlier| earlier.task == flow.task && earlier.components.len() == flow.components.len())
-        {
-            Some(earlier) => earlier.add(flow),
-            None => flows.push(flow),
-        }
+        FlowSummary::add_to(&mut self.flows.lock(), flow);
     }
 
     pub fn summary(

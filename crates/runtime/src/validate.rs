@@ -7,7 +7,9 @@ use rowmill_db::codes;
 use rowmill_diagnostic::Diagnostic;
 use rowmill_host::{Access, Host};
 use rowmill_model::tasks::PackageSource;
-use rowmill_model::{Container, DataFlow, Executable, ExecutableKind, Task, TransactionOption, Value, Variable};
+use rowmill_model::{
+    Container, DataFlow, EventHandler, Executable, ExecutableKind, Task, TransactionOption, Value, Variable,
+};
 use rowmill_plan::Plan;
 use rowmill_tsql::UNTRANSLATED;
 use rowmill_types::{Column, DataType};
@@ -41,18 +43,7 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
     let root = &context.package.saved.root;
     let found = PackagePlan { package: root.name.clone(), ..PackagePlan::default() };
     let sql = Gathered::new(context.run.is_real() && matches!(depth, Depth::BeforeRun | Depth::Validate));
-    let mut validator = Validator {
-        depth,
-        found,
-        sql,
-        created: Vec::new(),
-        visits: BTreeMap::new(),
-        unfilled: Vec::new(),
-        tasks: 0,
-        loops: 0,
-        has_unknown_child: false,
-        is_validated_on_call: false,
-    };
+    let mut validator = Validator::new(depth, found, sql);
     validator.found.offers.add_package(&context.package.saved, &context.run.options);
     validator.found.problems.extend(context.run.options.lacks_password(&context.package.saved));
     validator.found.problems.extend(unset(root).map(|problem| context.locate(problem)));
@@ -83,6 +74,18 @@ pub fn package(context: &Context, depth: Depth) -> PackagePlan {
     PackagePlan { problems, statements, ..found }
 }
 
+/// Goes through one executable, only so that the variables which it uses are looked up.
+pub fn part(executable: &Executable, context: &Context) {
+    Validator::new(Depth::BeforeRun, PackagePlan::default(), Gathered::new(false))
+        .executable(executable, context, true);
+}
+
+/// The same for the handlers that an event from here would reach.
+pub fn handlers_around(context: &Context) {
+    let mut validator = Validator::new(Depth::BeforeRun, PackagePlan::default(), Gathered::new(false));
+    context.ancestry().for_each(|owner| validator.handlers(&owner.handlers, owner, true));
+}
+
 /// Each problem once. One missing parameter or unsupported connection is met by every part that uses it.
 fn distinct(mut problems: Vec<Diagnostic>) -> Vec<Diagnostic> {
     let mut seen = BTreeSet::new();
@@ -110,6 +113,21 @@ struct Validator {
 }
 
 impl Validator {
+    fn new(depth: Depth, found: PackagePlan, sql: Gathered) -> Self {
+        Self {
+            depth,
+            found,
+            sql,
+            created: Vec::new(),
+            visits: BTreeMap::new(),
+            unfilled: Vec::new(),
+            tasks: 0,
+            loops: 0,
+            has_unknown_child: false,
+            is_validated_on_call: false,
+        }
+    }
+
     fn executable(&mut self, saved: &Executable, context: &Context, delayed: bool) {
         let context = &context.validating();
         let (configured, delayed) = (context.configured(saved), delayed || saved.delay_validation);
@@ -188,14 +206,18 @@ impl Validator {
             }
             self.loops -= looping;
         }
-        for handler in executable.handlers.iter() {
+        self.handlers(&executable.handlers, context, delayed);
+        self.is_validated_on_call = was_validated_on_call;
+        let caveat = started.and_then(|transaction| transaction::caveat(&transaction));
+        self.found.problems.extend(caveat.map(|warning| context.locate(warning.at(executable.place.clone()))));
+    }
+
+    fn handlers(&mut self, handlers: &[EventHandler], context: &Context, delayed: bool) {
+        for handler in handlers {
             let changed = Variable::new(Variable::USER, "", Value::Object);
             let variables = Occurrence { variable: Some(&changed), ..Occurrence::of(handler.event) }.variables(context);
             self.executable(&handler.body, &context.enter_handler(handler, variables), delayed);
         }
-        self.is_validated_on_call = was_validated_on_call;
-        let caveat = started.and_then(|transaction| transaction::caveat(&transaction));
-        self.found.problems.extend(caveat.map(|warning| context.locate(warning.at(executable.place.clone()))));
     }
 
     /// The problems with what an executable is set to do.
@@ -323,7 +345,8 @@ impl Validator {
             }
             problems.push(problem);
         }
-        self.found.paths.extend(accesses.iter().map(|(path, _)| path.clone()));
+        // A step after one with a mistake is bound twice.
+        self.found.paths.extend(BTreeSet::from_iter(accesses.iter().map(|(path, _)| path.clone())));
         self.created.extend(
             accesses
                 .into_iter()
@@ -394,7 +417,7 @@ fn unset(package: &Executable) -> impl Iterator<Item = Diagnostic> {
     package.variables.iter().filter(is_unset).map(variables::missing)
 }
 
-fn constraint_problems(container: &Container, context: &Context) -> Vec<Diagnostic> {
+pub fn constraint_problems(container: &Container, context: &Context) -> Vec<Diagnostic> {
     let formulas = container.constraints.iter().filter_map(|constraint| constraint.condition.formula());
     let mistakes = formulas.filter_map(|formula| context.scope.check_condition(formula).err());
     container.order().err().into_iter().chain(mistakes).collect()

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use parking_lot::Mutex;
 use rowmill_db::Connection;
 use rowmill_diagnostic::{Diagnostic, Result, Severity};
+use rowmill_host::Host;
 use rowmill_model::{Executable, ExecutableKind, Task};
 
 use super::journal::Record;
@@ -21,6 +22,9 @@ fn own_deeds<R>(context: &Context, change: impl FnOnce(&mut Deeds) -> R) -> Opti
 
 /// Records that changes are about to be committed. Until it is recorded as done, the task is in doubt.
 pub fn before_commit(database: &str, context: &Context) -> Result<()> {
+    if !context.is_marked_in(database) {
+        context.before_change()?;
+    }
     context.note(|deeds| deeds.acted_outside = true);
     let database = context.run.secrets.hide(database);
     let is_new = own_deeds(context, |deeds| {

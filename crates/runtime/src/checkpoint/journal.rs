@@ -51,7 +51,7 @@ pub enum Record {
 }
 
 /// A value of one row: its type's name, its precision and its scale, and its text unless it is NULL.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Stored(String, u8, u8, Option<String>);
 
 impl Stored {

@@ -231,6 +231,11 @@ impl Checkpoint {
         Err(problem)
     }
 
+    /// Whether there is one.
+    pub fn is_kept(&self) -> bool {
+        self.journal.lock().is_some()
+    }
+
     /// Removes the file after a success, and else returns it if there is something to go on from.
     pub fn close(&self, outcome: Outcome) -> Result<Option<PathBuf>> {
         let Some(mut journal) = self.journal.lock().take() else { return Ok(None) };

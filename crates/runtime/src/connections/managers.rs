@@ -20,6 +20,10 @@ use crate::context::Context;
 pub struct Changes(Mutex<BTreeMap<String, Connection>>);
 
 impl Changes {
+    pub fn are_any(&self) -> bool {
+        !self.0.lock().is_empty()
+    }
+
     /// A connection as scripts have left it, before its expressions and the user's overrides.
     pub fn present(&self, saved: &Connection) -> Connection {
         self.0.lock().get(&saved.name).unwrap_or(saved).clone()

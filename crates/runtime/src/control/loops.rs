@@ -11,6 +11,7 @@ use rowmill_types::Column;
 use super::{container, enumerators};
 use crate::checkpoint;
 use crate::context::Context;
+use crate::remote::Passes;
 use crate::tasks::expression::perform;
 use crate::trial::rehearsal;
 
@@ -62,12 +63,19 @@ pub fn foreach(
     // A tap has the passes in their order.
     let most = if context.run.options.taps.is_empty() { items.len().max(1) } else { 1 };
     let (next, workers) = (AtomicUsize::new(0), settings.parallel.clamp(1, most));
+    let sender = (settings.parallel > 1).then(|| Passes::of(executable, children, context)).flatten();
     let work = || {
         while !context.has_failed() && context.cancellation.check().is_ok() {
             let number = next.fetch_add(1, Relaxed);
             let Some(item) = items.get(number) else { break };
             let pass = context.pass(number, (settings.parallel > 1).then_some(executable));
-            if let Err(error) = map(settings, number, item, &pass).and_then(|()| container::run(children, &pass)) {
+            let run = |()| {
+                sender
+                    .as_ref()
+                    .and_then(|own| own.run(number, &pass))
+                    .unwrap_or_else(|| container::run(children, &pass))
+            };
+            if let Err(error) = map(settings, number, item, &pass).and_then(run) {
                 pass.fail(error);
             }
         }

@@ -13,11 +13,13 @@ use std::time::{Duration, Instant};
 
 use rowmill_diagnostic::{Diagnostic, Result};
 use rowmill_flow::Cancellation;
-use rowmill_model::{EventKind, Executable, ExecutableKind, Outcome, TransactionOption};
+use rowmill_host::Host;
+use rowmill_model::{EventKind, Executable, ExecutableKind, Outcome, Task, TransactionOption};
 
 use self::raise::Occurrence;
 use crate::context::Context;
-use crate::{Event, checkpoint, data_flow, trial};
+use crate::tasks::{self, Reach};
+use crate::{Event, checkpoint, data_flow, remote, trial};
 
 /// The longest wait between two tries.
 const MAX_RETRY_DELAY: Duration = Duration::from_secs(3600);
@@ -145,7 +147,15 @@ fn perform(executable: &Executable, context: &Context) -> Result<Outcome> {
             Ok(Outcome::Success)
         }
         ExecutableKind::DataFlow(flow) => Ok(data_flow::execute(flow, context)),
-        ExecutableKind::Task(task) => trial::perform(task, context),
+        ExecutableKind::Task(Task::ExecutePackage(_)) if let Some(result) = remote::child(executable, context) => {
+            result
+        }
+        ExecutableKind::Task(task) => {
+            if context.may_be_sent_again() && tasks::behaviour(task).reach(context) == Reach::Changes {
+                context.before_change()?;
+            }
+            trial::perform(task, context)
+        }
         ExecutableKind::Unsupported(unsupported, _) => Err(unsupported.refusal(&executable.name)),
     }
 }

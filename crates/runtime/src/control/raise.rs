@@ -116,6 +116,9 @@ impl Context {
 
     /// Takes an event from here up to the outermost package. Assumed: it rises even once it has been handled.
     pub fn raise(&self, occurrence: &Occurrence) {
+        if self.is_slice() {
+            return;
+        }
         self.log_occurrence(occurrence);
         if occurrence.kind == EventKind::Error {
             self.spoil_rehearsal();

@@ -194,15 +194,18 @@ pub fn follow_task(task: &Task, is_left_out: bool, context: &Context) {
 
 /// Why a flow cannot run, if some of the SQL or the code that gives it rows might also write.
 pub fn obstacle(flow: &DataFlow, context: &Context) -> Option<String> {
-    let might_write = |component: &Component| {
-        let only_reads = |own: &Use| own.queries.iter().all(|query| own.link.only_reads(query, true));
-        let what = match &component.kind {
-            ComponentKind::ScriptComponent(script) if !script.outputs.is_empty() => "script",
-            _ => usage(component, context).filter(|own| !only_reads(own)).map(|_| "SQL")?,
-        };
-        Some(format!("the {what} of `{}` might change something", component.name))
+    let mut components = flow.components.iter().filter(|component| context.diverts() && !context.is_given(component));
+    components.find_map(|component| might_write(component, context))
+}
+
+/// Says so if a component that is there to read may also change something.
+pub fn might_write(component: &Component, context: &Context) -> Option<String> {
+    let only_reads = |own: &Use| own.queries.iter().all(|query| own.link.only_reads(query, true));
+    let what = match &component.kind {
+        ComponentKind::ScriptComponent(script) if !script.outputs.is_empty() => "script",
+        _ => usage(component, context).filter(|own| !only_reads(own)).map(|_| "SQL")?,
     };
-    flow.components.iter().filter(|component| context.diverts() && !context.is_given(component)).find_map(might_write)
+    Some(format!("the {what} of `{}` might change something", component.name))
 }
 
 /// Notes what a flow reads and would change, and returns whether it may run.

@@ -14,7 +14,8 @@ const LONGEST_TEXT: usize = 4000;
 
 /// The codes of the problems that Rowmill words itself, from nothing but names of files, servers and parts.
 const ONLY_NAMES: &str = "certificate committed deadlock empty-path in-doubt io login lost-error-rows missing-value \
-                          no-files no-path not-found resumed retry unreachable windows-path";
+                          no-files no-path not-found not-spread other-package resumed retry unreachable windows-path \
+                          withheld worker-lost";
 
 /// The files that are part of a package, and not of its data.
 const PACKAGE_FILES: [&str; 7] = ["conmgr", "dtproj", "dtsconfig", "dtsx", "params", "yaml", "yml"];

@@ -11,7 +11,7 @@ use rowmill_diagnostic::Diagnostic;
 use rowmill_model::Package;
 use rowmill_model::paths;
 use rowmill_plan::Shape;
-use rowmill_runtime::{Event, Mode, Observer, Options, Summary};
+use rowmill_runtime::{Event, Mode, Moment, Observer, Options, Summary};
 
 use super::children::Children;
 use super::flows::Flows;
@@ -139,7 +139,7 @@ impl Recorder {
     }
 
     fn now(&self) -> f64 {
-        self.start.elapsed().as_micros() as f64 / 1e6
+        self.start.elapsed().saturating_sub(Moment::present().age).as_micros() as f64 / 1e6
     }
 }
 

@@ -1,7 +1,8 @@
 //! Adds up the passes and the tries of each task.
 
 use std::collections::HashMap;
-use std::thread::{self, ThreadId};
+
+use rowmill_runtime::Moment;
 
 use super::{Span, State, TaskRun};
 
@@ -25,7 +26,7 @@ struct Tally {
 
 struct Pass {
     task: usize,
-    thread: ThreadId,
+    strand: u64,
     /// It is in the future while a retry waits.
     from: f64,
     /// Whether a child package is running in it, which starts and ends under the same names.
@@ -37,7 +38,7 @@ impl Tasks {
         let task = self.position(names);
         match self.own_pass(task) {
             Some(at) => self.open[at].is_in_child = true,
-            None => self.open.push(Pass { task, thread: thread::current().id(), from: now, is_in_child: false }),
+            None => self.open.push(Pass { task, strand: Moment::present().strand, from: now, is_in_child: false }),
         }
     }
 
@@ -71,8 +72,8 @@ impl Tasks {
 
     /// The names of the innermost task that this thread is in.
     pub fn current(&self) -> Option<&[String]> {
-        let thread = thread::current().id();
-        self.open.iter().rfind(|pass| pass.thread == thread).map(|pass| &*self.tallies[pass.task].ended.task)
+        let strand = Moment::present().strand;
+        self.open.iter().rfind(|pass| pass.strand == strand).map(|pass| &*self.tallies[pass.task].ended.task)
     }
 
     pub fn is_running(&self, names: &[String]) -> bool {
@@ -93,8 +94,8 @@ impl Tasks {
     }
 
     fn own_pass(&self, task: usize) -> Option<usize> {
-        let thread = thread::current().id();
-        self.open.iter().rposition(|pass| (pass.task, pass.thread) == (task, thread))
+        let strand = Moment::present().strand;
+        self.open.iter().rposition(|pass| (pass.task, pass.strand) == (task, strand))
     }
 
     fn position(&mut self, names: &[String]) -> usize {
@@ -166,7 +167,7 @@ mod tests {
     fn parallel_passes_end_on_their_own_threads() {
         let (mut tasks, task) = (Tasks::default(), names("a"));
         tasks.start(&task, 1.0);
-        thread::scope(|scope| scope.spawn(|| tasks.start(&task, 2.0)).join().unwrap());
+        std::thread::scope(|scope| scope.spawn(|| tasks.start(&task, 2.0)).join().unwrap());
         tasks.end(&task, 4.0, State::Failed, false);
         let [run] = &tasks.runs(5.0)[..] else { panic!() };
         let spans = Vec::from_iter(run.spans.iter().map(|span| (span.from, span.to, span.state)));

@@ -21,6 +21,7 @@ const COMPLETION: i64 = 2;
 impl Behaviour for ScriptTask {
     fn validate(&self, context: &Context) -> Result<()> {
         rowmill_script::validate(&self.script, context)?;
+        self.results().into_iter().for_each(|name| context.scope.expect_update(name));
         match &context.run.options.compiler {
             Some(scripts) => scripts.find_entry_point(&self.script, &self.entry_point, &context.cancellation),
             None => Ok(()),

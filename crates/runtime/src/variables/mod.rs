@@ -1,5 +1,7 @@
 //! The variables that a task sees: its own, then those of each container around it.
 
+mod carried;
+
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -13,6 +15,8 @@ use rowmill_host::formula;
 use rowmill_model::{Executable, Formula, Table, Value, Variable};
 use rowmill_types::{Cast, Column, Conventions, DataType, Printer, Schema};
 
+pub use self::carried::{Carried, Returned};
+use self::carried::{History, Touch};
 use crate::assumptions;
 use crate::secrets::Secrets;
 
@@ -32,11 +36,16 @@ struct Slot {
     value: RwLock<Value>,
     /// Whether something that has been validated or run may set it.
     may_change: AtomicBool,
+    history: History,
 }
 
 fn slots(variables: impl IntoIterator<Item = Variable>) -> Vec<Slot> {
-    let slot =
-        |variable: Variable| Slot { value: RwLock::new(variable.value.clone()), may_change: false.into(), variable };
+    let slot = |variable: Variable| Slot {
+        value: RwLock::new(variable.value.clone()),
+        may_change: false.into(),
+        history: History::default(),
+        variable,
+    };
     variables.into_iter().map(slot).collect()
 }
 
@@ -154,7 +163,7 @@ impl Scope {
             }
             found => {
                 found.1.may_change.store(true, Relaxed);
-                Ok(found)
+                found.1.touch(Touch::Write).map(|()| found)
             }
         }
     }
@@ -188,8 +197,9 @@ impl Scope {
     }
 
     pub fn assign(&self, name: &str, value: Value) -> Result<Change<'_>> {
-        let (owner, Slot { variable, value: current, .. }) = self.writable(name)?;
+        let (owner, slot @ Slot { variable, value: current, .. }) = self.writable(name)?;
         let value = self.fitted(value, variable)?;
+        slot.note_set();
         let differs = match (std::mem::replace(&mut *current.write(), value.clone()), &value) {
             (Value::Scalar(old), Value::Scalar(new)) => !old.equals(0, new, 0),
             _ => true,
@@ -205,7 +215,8 @@ impl Scope {
     /// Any variable, as it is declared.
     pub fn variable(&self, name: &str) -> Result<&Variable> {
         let (namespace, bare) = rowmill_host::split_name(name);
-        Ok(&self.find(namespace, bare)?.1.variable)
+        let slot = self.find(namespace, bare)?.1;
+        slot.touch(Touch::Read).map(|()| &slot.variable)
     }
 
     /// Has the present value of each sensitive variable masked from now on.
@@ -232,6 +243,7 @@ impl Scope {
     pub fn value(&self, name: &str) -> Result<Value> {
         let (namespace, bare) = rowmill_host::split_name(name);
         let slot = self.find(namespace, bare)?.1;
+        slot.touch(Touch::Read)?;
         let held = slot.value.read().clone();
         match held.data_type().is_some() || slot.variable.expression.is_some() {
             true => self.read(namespace, bare).map(Value::Scalar),
@@ -339,7 +351,8 @@ impl Drop for Computing {
 
 impl Variables for Scope {
     fn read(&self, namespace: Option<&str>, name: &str) -> Result<Column> {
-        let (owner, Slot { variable, value, may_change }) = self.find(namespace, name)?;
+        let (owner, slot @ Slot { variable, value, may_change, .. }) = self.find(namespace, name)?;
+        slot.touch(Touch::Read)?;
         let value = value.read().clone();
         let value = match (&variable.expression, value) {
             // Assumed: it is evaluated on every read.
