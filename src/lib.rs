@@ -18,6 +18,7 @@ mod loading;
 mod mistakes;
 mod new;
 mod schema;
+mod shelf;
 mod testing;
 mod viewing;
 
@@ -29,7 +30,7 @@ pub use rowmill_model::{Concealed, Environment, Loaded, Outcome, Package};
 pub use rowmill_runtime::{
     Event, FlowPlan, FlowSummary, LiveFlow, Loader, Mode, Note, Observer, Offer, Offers, Options, Overrides,
     PackagePlan, PipelineEvent, Remark, Scripts, Shortfall, SqlStatement, Summary, Tapped, TappedTable, Taps,
-    Treatment, Verdict, apply_configuration, apply_environment, check, explain, local_path, needs_setting, run,
+    Treatment, Verdict, apply_configuration, apply_environment, check, explain, local_path, needs_setting, remote, run,
     validate,
 };
 
@@ -44,5 +45,6 @@ pub use crate::export::{Exported, export};
 pub use crate::loading::{FileLoader, is_text_format, load, packages_of, project_of};
 pub use crate::new::{Draft, Drafting, shell_word};
 pub use crate::schema::json_schema;
+pub use crate::shelf::Shelf;
 pub use crate::testing::{is_test_file, load_tests, test};
 pub use crate::viewing::Viewer;

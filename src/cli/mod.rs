@@ -1,6 +1,8 @@
 //! The commands, and what they share.
 
 pub mod check;
+#[cfg(feature = "cluster")]
+mod cluster;
 pub mod compare;
 pub mod completions;
 mod console;
@@ -14,6 +16,8 @@ pub mod export;
 pub mod history;
 mod json;
 pub mod new;
+#[cfg_attr(feature = "cluster", expect(dead_code, reason = "it is compiled so that the tests' build checks it"))]
+mod no_cluster;
 pub mod output;
 mod password;
 mod report;
@@ -28,6 +32,7 @@ pub mod test;
 pub mod ui;
 pub mod usage;
 mod watch;
+pub mod worker;
 
 use std::ffi::{OsStr, OsString};
 use std::fmt::Display;
@@ -35,6 +40,9 @@ use std::io::Write;
 
 use rowmill::Diagnostic;
 use rowmill_diagnostic::words::{counted, printable, size};
+
+#[cfg(not(feature = "cluster"))]
+use self::no_cluster as cluster;
 
 /// The exit codes, which are dtexec's.
 #[derive(Clone, Copy, PartialEq, Eq)]

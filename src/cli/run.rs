@@ -3,8 +3,11 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use rowmill::{Diagnostic, Event, Mode, Observer, Options, Outcome, Package};
+use rowmill::remote::{self, Launch};
+use rowmill::{Diagnostic, Event, Mode, Observer, Options, Outcome, Package, Summary};
+use rowmill_flow::Cancellation;
 use rowmill_web::Record;
 
 use super::console::{Console, Reporting};
@@ -12,7 +15,24 @@ use super::report::Report;
 use super::setup::Setup;
 use super::stream::Stream;
 use super::watch::{Wanted, Watch};
-use super::{Exit, Format, complain, signals};
+use super::{Exit, Format, cluster, complain, signals, worker};
+
+/// The options that only a local run has, or that are a worker's own.
+const NOT_ON_A_CLUSTER: [&str; 13] = [
+    "resume",
+    "checkpoint",
+    "validate",
+    "rehearse",
+    "divert",
+    "only",
+    "Tapping",
+    "stream",
+    "threads",
+    "memory",
+    "temp_folders",
+    "env",
+    "no_env",
+];
 
 /// Run a package
 #[derive(clap::Args)]
@@ -44,6 +64,12 @@ pub struct Arguments {
     create_tables: bool,
     #[command(flatten)]
     resources: Resources,
+    /// Have the workers of a cluster run it: temporal://HOST:PORT/NAMESPACE?queue=NAME
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = NOT_ON_A_CLUSTER)]
+    on: Option<String>,
+    /// On a cluster, divide each data flow that can be, or the one called TASK, among N units that write apart
+    #[arg(long, value_name = "[TASK=]N", requires = "on", value_parser = slices)]
+    slices: Vec<(Option<String>, usize)>,
     #[command(flatten)]
     history: super::history::Keeping,
     /// When the run ends, write a page with its diagrams, row counts, times and errors
@@ -131,9 +157,16 @@ pub fn main(mut arguments: Arguments) -> Exit {
         Ok((package, mut options)) => {
             tune(&mut options, &arguments);
             (options.taps, options.only, options.mode) = (taps, arguments.only, mode);
+            let launch = || Launch {
+                create_tables: arguments.create_tables,
+                slices: arguments.slices,
+                ..arguments.setup.launch()
+            };
             options.create_tables = arguments.create_tables;
             if arguments.validate {
                 (validate(package, options, &watch), None)
+            } else if let Some(address) = &arguments.on {
+                send(package, options, launch(), address, &watch)
             } else {
                 execute(package, options, &watch)
             }
@@ -155,9 +188,39 @@ pub fn execute(package: Package, mut options: Options, watch: &Arc<Watch>) -> (E
     }
     options.state_folder = super::state_folder();
     let cancellation = options.engine.cancellation.clone();
+    watched(&cancellation, signals::GRACE, watch, || rowmill::run(package, options, watch.clone()))
+}
+
+/// The same on a cluster.
+fn send(
+    package: Package,
+    options: Options,
+    launch: Launch,
+    address: &str,
+    watch: &Arc<Watch>,
+) -> (Exit, Option<Record>) {
+    watch.loaded(&package, &options);
+    let (tell, cancellation) =
+        (|problem: &Diagnostic| watch.event(Event::Problem(problem)), options.engine.cancellation.clone());
+    let ran = launch.check(&package, &options).and_then(|()| {
+        cluster::with(address, tell, |cluster| {
+            watched(&cancellation, signals::CLUSTER_GRACE, watch, || {
+                remote::run(package, options, launch, cluster, watch.clone())
+            })
+        })
+    });
+    ran.inspect_err(tell).unwrap_or_else(|problem| watch.never_ran(worker::exit_for(&problem)))
+}
+
+fn watched(
+    cancellation: &Cancellation,
+    grace: Duration,
+    watch: &Arc<Watch>,
+    run: impl FnOnce() -> Summary,
+) -> (Exit, Option<Record>) {
     let stuck = Arc::downgrade(watch);
-    signals::cancel_or(&cancellation, move || stuck.upgrade().iter().for_each(|watch| watch.cut_short()));
-    let summary = watch.during(&cancellation, || rowmill::run(package, options, watch.clone()));
+    signals::cancel_or(cancellation, grace, move || stuck.upgrade().iter().for_each(|watch| watch.cut_short()));
+    let summary = watch.during(cancellation, run);
     let exit = match summary.outcome {
         Outcome::Success | Outcome::Completion => Exit::Success,
         Outcome::Failure => Exit::Failed,
@@ -189,6 +252,12 @@ fn tune(options: &mut Options, arguments: &Arguments) {
     tuning.piece_bytes = arguments.piece_bytes.map_or(tuning.piece_bytes, usize::from);
     tuning.max_rows = arguments.buffer_rows.map(usize::from);
     tuning.rewrites = !arguments.no_rewrites;
+}
+
+fn slices(text: &str) -> Result<(Option<String>, usize), &'static str> {
+    let (task, count) = text.rsplit_once('=').map_or((None, text), |(task, count)| (Some(task.to_owned()), count));
+    let count = count.parse().ok().filter(|count| (1..=9999).contains(count));
+    count.map(|count| (task, count)).ok_or("expected a number from 1 to 9999, after any TASK=")
 }
 
 /// Reads a size in units of 1,024, as SSIS and Windows count them.

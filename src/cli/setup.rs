@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use rowmill::{Diagnostic, Environment, FileLoader, Options, Overrides, Package};
+use rowmill::remote::Launch;
+use rowmill::{Diagnostic, Environment, FileLoader, Options, Overrides, Package, Shelf};
 use rowmill_model::{Executable, ExecutableKind, Task};
 
 use super::environment::Choice;
@@ -61,6 +62,18 @@ impl Setup {
     /// Where the package is looked for.
     pub fn file(&self) -> PathBuf {
         self.name.iter().fold(self.package.clone(), |project, name| project.join(name))
+    }
+
+    /// What a worker needs to load the same package with the same values.
+    pub fn launch(&self) -> Launch {
+        Launch {
+            path: Shelf::names(&self.package),
+            name: self.name.clone(),
+            parameters: self.parameters.clone(),
+            variables: self.properties.clone(),
+            connections: self.targets.connections.clone(),
+            ..Launch::default()
+        }
     }
 
     /// Sets these parameters too.

@@ -10,17 +10,19 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 use super::Exit;
 
 /// How long a run has to clean up. One that waits on a pipe or a dead share is then ended, which loses nothing.
-const GRACE: Duration = Duration::from_millis(1500);
+pub const GRACE: Duration = Duration::from_millis(1500);
+/// The same on a cluster, where the request is passed from worker to worker. It still reaches them if the process ends.
+pub const CLUSTER_GRACE: Duration = Duration::from_secs(10);
 /// One request can come as two signals: `timeout` sends one to the process, and another to its group.
 const ECHO: Duration = Duration::from_millis(100);
 
 /// The first signal asks the run to stop and clean up. A second ends the process at once.
 pub fn cancel(cancellation: &Cancellation) {
-    cancel_or(cancellation, || {});
+    cancel_or(cancellation, GRACE, || {});
 }
 
 /// The same, with something to do if the run does not stop in time, just before the process is ended.
-pub fn cancel_or(cancellation: &Cancellation, give_up: impl FnOnce() + Send + 'static) {
+pub fn cancel_or(cancellation: &Cancellation, grace: Duration, give_up: impl FnOnce() + Send + 'static) {
     let (requested, is_heard) = (cancellation.requested.clone(), Arc::new(AtomicBool::new(false)));
     for signal in [SIGINT, SIGTERM] {
         // Without the handlers a signal kills the process, which loses nothing either.
@@ -33,7 +35,7 @@ pub fn cancel_or(cancellation: &Cancellation, give_up: impl FnOnce() + Send + 's
         }
         std::thread::sleep(ECHO);
         is_heard.store(true, Relaxed);
-        std::thread::sleep(GRACE - ECHO);
+        std::thread::sleep(grace - ECHO);
         give_up();
         signal_hook::low_level::exit(Exit::Cancelled as i32)
     });
