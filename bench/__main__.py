@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeVar
 
-from bench import ROOT, BenchError, growth, overhead, variants
+from bench import ROOT, BenchError, cluster, growth, overhead, variants
 from bench.data import Data
 from bench.db.jobs import DATABASE_JOBS
 from bench.db.race import race_database_job
@@ -24,7 +24,7 @@ from bench.report import DatabaseReport, Report
 
 WORK = ROOT / "target" / "bench"
 SHARED_MEMORY = Path("/dev/shm")
-NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME, growth.NAME]
+NAMES = [*JOBS, *DATABASE_JOBS, overhead.NAME, growth.NAME, cluster.NAME]
 GROUPS = {"files": list(JOBS), "databases": list(DATABASE_JOBS)}
 
 AnyJob = TypeVar("AnyJob", bound=Packaged)
@@ -67,9 +67,10 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def build_release() -> Path:
+def build_release(*, with_cluster: bool) -> Path:
     command = ["cargo", "build", "--release", "--locked", "--bin=rowmill"]
     command += ["--message-format=json-render-diagnostics"]
+    command += ["--features=cluster"] if with_cluster else []
     build = subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE)
     if build.returncode:
         sys.exit(build.returncode)
@@ -79,10 +80,10 @@ def build_release() -> Path:
 
 def main() -> int:
     arguments = parse_arguments()
-    binary = arguments.binary or build_release()
+    names = arguments.jobs or NAMES
+    binary = arguments.binary or build_release(with_cluster=cluster.NAME in names)
     formats = [arguments.format] if arguments.format else FORMATS
     data = Data(arguments.data, arguments.scale, arguments.seed)
-    names = arguments.jobs or NAMES
     jobs = [JOBS[name] for name in names if name in JOBS]
     database_jobs = [DATABASE_JOBS[name] for name in names if name in DATABASE_JOBS]
     if arguments.variants:
@@ -122,6 +123,8 @@ def main() -> int:
             overhead.Overhead(binary, meter, packages, scratch).report(files, arguments.runs)
         if growth.NAME in names:
             growth.report(binary, meter, scratch, formats, arguments.scale)
+        if cluster.NAME in names:
+            cluster.report(race)
     return int(not agreed)
 
 
